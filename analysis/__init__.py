@@ -1,0 +1,37 @@
+"""Analyse a user study that compares recommender systems.
+
+>>> study = analysis.load_study("study.toml")
+>>> analysis.descriptives(study).table
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use: the libraries behind them take seconds to import.
+_HOMES = {
+    "InputError": "errors",
+    "Unsupported": "errors",
+    "Study": "study.model",
+    "load_study": "study.load",
+    "example_study": "study.load",
+    "descriptives": "stats.descriptives",
+    "preferences": "stats.preferences",
+    "correlations": "stats.correlations",
+    "quadratic": "stats.quadratic",
+    "paths": "stats.paths",
+    "impact": "stats.impact",
+    "write_report": "report.write",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'analysis' has no attribute {name!r}")
+    return getattr(import_module(f"analysis.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,37 @@
+"""The two ways in which work stops, and the wording that their messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the cause and the remedy."""
+
+
+class Unsupported(Exception):
+    """The data cannot support one analysis. A report leaves it out and gives this reason."""
+
+
+def quote(text: object, limit: int = 80) -> str:
+    text = str(text)
+    return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}…"'
+
+
+def listing(names: Iterable[object], limit: int = 8) -> str:
+    shown = [quote(name) for name in islice(names, limit + 1)]
+    return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name closest to a mistyped one."""
+    spellings = {option.casefold(): option for option in known}
+    typed = name.casefold()
+    close = get_close_matches(typed, spellings, n=1) or [key for key in spellings if typed in key]
+    if close:
+        return f"Did you mean {quote(spellings[close[0]], 200)}?"
+    return f"Choose from {listing(spellings.values(), 12)}." if spellings else "There are none."
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

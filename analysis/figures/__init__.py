@@ -1,0 +1,1 @@
+"""Result tables to matplotlib figures. Nothing here computes a statistic."""

@@ -1,0 +1,1 @@
+"""Files to tables: formats, and the header layouts of survey tools."""

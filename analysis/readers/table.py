@@ -1,0 +1,159 @@
+"""The table that every reader gives: named columns of tidy text, as the file had them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, count, nearest, quote
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
+
+
+def tidy(text: str) -> str:
+    """Text without padding, doubled or non-breaking spaces, or invisible characters."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """The form in which tidy text is compared: letter case and typographic marks do not count."""
+    return text.lower() if text.isascii() else text.translate(_LOOKALIKES).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each cell is an index into `texts`, so that a value is parsed once however often it occurs."""
+
+    name: str
+    codes: np.ndarray
+    texts: Sequence[str]  # may repeat, and may hold texts that no cell uses; "" is a blank cell
+    labels: Mapping[str, str] = field(default_factory=dict)  # SPSS value labels
+    question: str = ""  # the wording, where the header has it beside a short name
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts)))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each text that is not blank occurs."""
+        totals, found = np.bincount(self.codes).tolist(), Counter[str]()
+        for code in self.used.tolist():
+            found[self.texts[code]] += totals[code]
+        del found[""]
+        return found
+
+    @property
+    def filled(self) -> np.ndarray:
+        return self.map(bool, bool)
+
+    def map(self, convert: Callable[[str], Any], dtype: Any = float) -> np.ndarray:
+        converted = np.zeros(len(self.texts), dtype)
+        converted[self.used] = [convert(self.texts[code]) for code in self.used.tolist()]
+        return converted[self.codes]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def labelled(self) -> Self:
+        """With value labels in place of the codes that have one."""
+        return replace(self, texts=[self.labels.get(t, t) for t in self.texts]) if self.labels else self
+
+
+def stack(columns: Sequence[Column]) -> Column:
+    """The cells of several columns, one column after another, under the name of the first."""
+    if len(columns) == 1:
+        return columns[0]
+    offsets = np.cumsum([0, *(len(column.texts) for column in columns)])
+    return replace(
+        columns[0],
+        codes=np.concatenate([c.codes + offset for c, offset in zip(columns, offsets, strict=False)]),
+        texts=[text for column in columns for text in column.texts],
+        labels={code: label for column in columns for code, label in column.labels.items()},
+    )
+
+
+def text_column(name: str, values: Iterable[str]) -> Column:
+    codes, texts = pd.factorize(np.array(list(values), dtype=object))
+    return Column(name, codes, list(texts))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str  # the file's name, for messages
+    columns: tuple[Column, ...]
+    lines: np.ndarray  # each row's number as a spreadsheet shows it
+    form: str = ""
+    tool: str = ""  # the survey tool that wrote it, if one is recognised
+    decimal: str | None = None  # the decimal mark and the order of dates, where they are known
+    dates: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, columns=tuple(c.take(rows) for c in self.columns), lines=self.lines[rows])
+
+    @cached_property
+    def _index(self) -> dict[str, list[Column]]:
+        by_name: dict[str, list[Column]] = {}
+        by_question: dict[str, list[Column]] = {}
+        for column in self.columns:
+            by_name.setdefault(fold(column.name), []).append(column)
+            by_question.setdefault(fold(column.question), []).append(column)
+        return {key: found for key, found in (by_question | by_name).items() if key}
+
+    def find(self, name: str) -> list[Column]:
+        """All columns of a name, or of a question's wording. "name#2" is the second alone."""
+        if found := self._index.get(fold(name)):
+            exact = [column for column in found if column.name == name]
+            # Headers that differ only in case are different columns; a repeated page has more than two.
+            return exact if len(exact) == 1 and len(found) == 2 else found
+        base, _, number = name.rpartition("#")
+        if number.isdecimal() and 0 < len(number) < 6 and int(number) > 0:
+            return self._index.get(fold(base.strip()), [])[int(number) - 1 : int(number)]
+        return []
+
+    def address(self, column: Column) -> str:
+        """The name by which a study file reaches this column."""
+        twins = self.find(column.name)
+        return f"{column.name}#{twins.index(column) + 1}" if len(twins) > 1 else column.name
+
+    def find_all(self, name: str) -> list[Column]:
+        if found := self.find(name):
+            return found
+        known = [self.address(column) for column in self.columns if column.name]
+        raise InputError(f"{self.source} has no column {quote(name, 200)}. {nearest(name, known)}")
+
+    def __getitem__(self, name: str) -> Column:
+        found = self.find_all(name)
+        if len(found) > 1:
+            raise InputError(
+                f"{self.source} has {len(found)} columns called {quote(name)}. Name the one you mean as "
+                f"{quote(name + '#1', 200)} or {quote(name + '#2', 200)}. If each is a page about another "
+                "condition, add an [assignment] table that says who saw what on which page."
+            )
+        return found[0]
+
+    def error(self, column: Column, rows: np.ndarray, problem: str) -> InputError:
+        """An error about the cells of a column where `rows` is true."""
+        lines = self.lines[rows]
+        where = f"row {lines[0]}" if len(lines) == 1 else f"{count(len(lines), 'row')}, first row {lines[0]}"
+        return InputError(f"{self.source}, column {quote(column.name)} ({where}): {problem}")
+
+    def refuse(self, column: Column, texts: Iterable[str], problem: str) -> InputError:
+        """An error that lists the offending values with their counts."""
+        bad = set(texts)
+        common = [(text, n) for text, n in column.counts.most_common() if text in bad]
+        shown = ", ".join(f"{quote(text, 40)} ({count(n, 'time')})" for text, n in common[:6])
+        more = f" and {len(common) - 6:,} more" if len(common) > 6 else ""
+        return self.error(column, column.map(bad.__contains__, bool), f"{shown}{more} {problem}")

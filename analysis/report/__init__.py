@@ -1,0 +1,1 @@
+"""Results to one document, and the document to each format."""

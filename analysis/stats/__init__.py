@@ -1,0 +1,1 @@
+"""A Study to result tables, one module per analysis."""

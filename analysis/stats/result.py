@@ -1,0 +1,35 @@
+"""What every analysis returns: a tidy table that can draw and show itself."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from analysis.figures.canvas import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()  # what could not be estimated, and why, in plain sentences
+
+    def plot(self) -> Figure:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.to_string(index=False, max_rows=60), *self.notes])
+
+    def _repr_html_(self) -> str:
+        table = self.table.to_html(index=False, max_rows=30, na_rep="", float_format="{:.3f}".format)
+        # MathJax would read two dollar signs in users' names as a formula.
+        html = '<div class="tex2jax_ignore mathjax_ignore">' + table
+        html += "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        if len(self.table):
+            picture = base64.b64encode(self.plot().to_bytes("png")).decode()
+            html += f'<img style="max-width:min(100%,800px)" src="data:image/png;base64,{picture}">'
+        return html + "</div>"

@@ -1,0 +1,1 @@
+"""A study file and its tables to a Study: reshape, score, join, exclude and audit."""

@@ -1,0 +1,30 @@
+"""What was read, what was left out and why. It goes into reports, so it holds no identifier."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    form: str  # as in "CSV, utf_8, Qualtrics"
+    rows: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    rule: str
+    rows: int
+    people: int
+
+
+@dataclass(frozen=True)
+class Audit:
+    sources: tuple[Source, ...]
+    layout: str
+    rows_read: int
+    left_out: tuple[LeftOut, ...]
+    rows_analysed: int
+    notes: tuple[str, ...] = ()  # things that a careful analyst would want to look at
+    candidates: tuple[str, ...] = ()  # exclusions that are not declared and would remove someone
+    guesses: tuple[str, ...] = ()  # made in place of a study file

@@ -1,0 +1,205 @@
+"""The Study: validated, scored, long and immutable. It is all that the statistics know of the input."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, count, nearest, quote
+from analysis.study.audit import Audit
+from analysis.study.spec import Settings
+
+ALL = "all"  # stands for the condition where there is none
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.arange(np.ceil(self.low), np.floor(self.high) + 1)
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A measure, item, preference or feature. Gaps are NaN, and reversal has been applied."""
+
+    name: str
+    values: np.ndarray  # one per rating, or one per person if per_person
+    per_person: bool = False
+    scale: Scale | None = None
+    levels: tuple[str, ...] = ()  # of a categorical feature, whose values index them
+    items: tuple[Variable, ...] = ()  # of a measure
+    reversed: bool = False
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = False
+
+    @cached_property
+    def varies(self) -> bool:
+        answered = self.values[~np.isnan(self.values)]
+        return bool(answered.size and answered.min() < answered.max())
+
+    def shares_item(self, other: Variable) -> bool:
+        mine, theirs = ({item.name for item in v.items or (v,)} for v in (self, other))
+        return bool(mine & theirs)
+
+
+@dataclass(frozen=True)
+class Preference:
+    importance: Variable | None
+    level: Variable | None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The values of some variables, a column each, sorted by person."""
+
+    values: np.ndarray
+    person: np.ndarray  # 0, 1, 2, ... with none skipped
+    condition: np.ndarray  # indexes Study.conditions; -1 where the rows are people
+
+    def __len__(self) -> int:
+        return len(self.person)
+
+    @property
+    def people(self) -> int:
+        return int(self.person[-1]) + 1 if len(self) else 0
+
+    def where(self, keep: np.ndarray) -> Rows:
+        person = self.person[keep]
+        renumbered = np.cumsum(np.diff(person, prepend=-1) > 0) - 1
+        return Rows(self.values[keep], renumbered, self.condition[keep])
+
+    def complete(self) -> Rows:
+        return self.where(~np.isnan(self.values).any(axis=1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """One row per rating (a person's answers about one condition), sorted by person and condition."""
+
+    name: str
+    participants: tuple[str, ...]
+    conditions: tuple[str, ...]
+    person: np.ndarray  # per rating: indexes participants
+    condition: np.ndarray  # per rating: indexes conditions
+    measures: Mapping[str, Variable]
+    goal: str
+    settings: Settings
+    audit: Audit
+    preferences: Mapping[str, Preference] = field(default_factory=dict)
+    features: Mapping[str, Variable] = field(default_factory=dict)
+    position: Variable | None = None
+
+    def __post_init__(self) -> None:
+        self.person.flags.writeable = self.condition.flags.writeable = False
+
+    @staticmethod
+    def from_frame(frame: pd.DataFrame, **keys: Any) -> Study:
+        """A study from a table in memory.
+
+        Takes the study file's keys, with those of [responses] at the top level. `measures` and
+        `features` may be plain lists of columns:
+
+        >>> Study.from_frame(df, participant="id", condition="model", scale=(1, 5), measures=["trust"])
+        """
+        from analysis.study.load import study_from_frame
+
+        return study_from_frame(frame, keys)
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or self.name
+
+    @property
+    def preference_variables(self) -> dict[str, Variable]:
+        asked = (v for p in self.preferences.values() for v in (p.importance, p.level))
+        return {v.name: v for v in asked if v}
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """All that a model may name. A measure hides an item of the same name."""
+        items = {item.name: item for measure in self.measures.values() for item in measure.items}
+        position = {self.position.name: self.position} if self.position else {}
+        return {**items, **position, **self.features, **self.preference_variables, **self.measures}
+
+    def variable(self, name: str) -> Variable:
+        if name not in self.variables:
+            raise InputError(f"The study has no variable {quote(name)}. {nearest(name, self.variables)}")
+        found = self.variables[name]
+        uses = {item.reversed for m in self.measures.values() for item in m.items if item.name == name}
+        if len(uses) > 1 and name not in self.measures:
+            raise InputError(
+                f"The item {quote(name)} is reversed in one measure and not in another, so its direction "
+                "is not settled. Give it a measure of its own and name that."
+            )
+        return found
+
+    def measure(self, name: str) -> Variable:
+        if name not in self.measures:
+            raise InputError(f"The study has no measure {quote(name)}. {nearest(name, self.measures)}")
+        return self.measures[name]
+
+    def per_rating(self, variable: Variable) -> np.ndarray:
+        return variable.values[self.person] if variable.per_person else variable.values
+
+    def rows(self, variables: Iterable[Variable]) -> Rows:
+        """Rows with any answer: one per rating, or one per person if every variable belongs to people."""
+        variables = list(variables)
+        if all(v.per_person for v in variables):
+            n = len(self.participants)
+            rows = Rows(np.column_stack([v.values for v in variables]), np.arange(n), np.full(n, -1))
+        else:
+            rows = Rows(np.column_stack([self.per_rating(v) for v in variables]), self.person, self.condition)
+        return rows.where(~np.isnan(rows.values).all(axis=1))
+
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether anyone gave more than one rating."""
+        return bool((np.diff(self.person) == 0).any())
+
+    @cached_property
+    def design(self) -> str:
+        k = len(self.conditions)
+        if k == 1:
+            return "one condition, rated repeatedly" if self.repeated else "one condition"
+        seen = np.bincount(np.unique(self.person * k + self.condition) // k)
+        seen = seen[seen > 0]
+        if seen.max() == 1:
+            return "between subjects, with repeated ratings" if self.repeated else "between subjects"
+        if seen.min() == k:
+            return "within subjects, complete"
+        each = f"{seen.min()}" if seen.min() == seen.max() else f"{seen.min()} to {seen.max()}"
+        kind = "mixed" if seen.min() == 1 else "within subjects, incomplete"
+        return f"{kind} (each person rated {each} of the {k} conditions)"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The tidy table: a row per rating, a column per measure, preference and feature."""
+        columns: dict[str, Any] = {
+            "participant": np.array(self.participants, dtype=object)[self.person],
+            "condition": np.array(self.conditions, dtype=object)[self.condition],
+        }
+        shown = [self.position, *self.measures.values(), *self.preference_variables.values()]
+        for variable in filter(None, [*shown, *self.features.values()]):
+            values = self.per_rating(variable)
+            if variable.levels:
+                values = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), variable.levels)
+            columns[variable.name] = values
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        people = count(len(self.participants), "person", "people")
+        sizes = [count(len(self.person), "rating"), count(len(self.measures), "measure")]
+        return f"<Study {quote(self.title)}: {people}, {', '.join(sizes)}; {self.design}>"

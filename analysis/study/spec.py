@@ -1,0 +1,221 @@
+"""The study file's keys. docs/study-file.md describes each."""
+
+import datetime as dt
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
+
+from analysis.errors import nearest, quote
+from analysis.readers.table import tidy
+
+
+def _as_text(value: Any) -> Any:
+    """People write a column called 3, or the answer 3, with or without quotes."""
+    if isinstance(value, bool | int | float):
+        return str(value).removesuffix(".0")
+    return tidy(value) if isinstance(value, str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+Codes = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
+Key = Name | dict[Name, Name]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        given = cls._expand(given)
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"the key {quote(key)} is unknown. {nearest(str(key), cls.model_fields)}")
+        return given
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        """The full form of a section's shorthand."""
+        return given
+
+
+class FileOptions(Section):
+    sheet: Name | None = None
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+
+
+class File(FileOptions):
+    file: str
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        return {"file": given} if isinstance(given, str) else given
+
+
+class Coding(Section):
+    """How answers become numbers. A measure or preference may override that of [responses]."""
+
+    scale: tuple[FiniteFloat, FiniteFloat] | None = None
+    missing: Codes | None = None
+    labels: dict[Name, FiniteFloat] | tuple[Name, ...] | None = None
+
+    @model_validator(mode="after")
+    def _ordered_scale(self) -> Self:
+        if self.scale and not 0 < self.scale[1] - self.scale[0] <= 10_000:
+            raise ValueError("write the scale as [lowest, highest], at most 10,000 apart, as in [1, 5].")
+        return self
+
+
+class Responses(FileOptions, Coding):
+    file: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    participant: Name | None = None
+    condition: Name | None = None
+    position: Name | None = None
+    conditions: Names = ()
+    keep_previews: bool = False
+
+
+class Assignment(File):
+    participant: Name = "participant"
+    position: Name = "position"
+    condition: Name = "condition"
+
+
+class Measure(Coding):
+    items: Names = ()
+    by_condition: dict[Name, Names] = {}
+    reverse: bool | Names = False
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"items": given}
+
+    @model_validator(mode="after")
+    def _has_columns(self) -> Self:
+        if bool(self.items) == bool(self.by_condition):
+            raise ValueError("name its columns with either items or by_condition.")
+        if len({len(columns) for columns in self.by_condition.values()}) > 1:
+            raise ValueError("by_condition needs the same number of columns for each condition.")
+        return self
+
+
+class Preference(Coding):
+    importance: Name | None = None
+    level: Name | None = None
+    reverse: Names | None = None
+
+    @model_validator(mode="after")
+    def _has_columns(self) -> Self:
+        if not (self.importance or self.level):
+            raise ValueError("name an importance column, a level column or both.")
+        return self
+
+
+class Features(FileOptions):
+    file: str | None = None
+    key: Key | None = None
+    columns: Names = ()
+    categorical: Names = ()
+    missing: Codes = ()
+
+
+class Aggregate(Section):
+    how: Literal["count", "mean", "sum", "distinct"]
+    of: Name | None = None
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        if isinstance(given, dict) and len(given) == 1:
+            return dict(zip(("how", "of"), *given.items(), strict=True))
+        return {"how": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _has_column(self) -> Self:
+        if self.how != "count" and not self.of:
+            raise ValueError(f'name the column, as in {{ {self.how} = "seconds" }}.')
+        return self
+
+
+class Log(File):
+    key: Key
+    features: dict[Name, Aggregate] = Field(min_length=1)
+    missing: Codes = ()
+
+
+class ActivityFile(File):
+    """A column that is not named is found by its usual names."""
+
+    user: Name | None = None
+    item: Name | None = None
+    rating: Name | None = None
+    time: Name | None = None
+    genres: Name | None = None
+
+
+class Activity(Section):
+    ratings: ActivityFile | None = None
+    logins: ActivityFile | None = None
+    wishlist: ActivityFile | None = None
+    genres: ActivityFile | None = None
+    until: dt.date | None = None
+
+
+class Range(Section):
+    min: FiniteFloat | None = None
+    max: FiniteFloat | None = None
+    one_of: Names = ()
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"one_of": given}
+
+
+class Exclude(Section):
+    repeat_submissions: Literal["keep-first", "keep-last"] | None = None
+    unfinished: bool | dict[Name, Names] = False
+    attention: dict[Name, Names] = {}
+    min_seconds: FiniteFloat | None = None
+    duration: Names = Field((), max_length=2)
+    straight_lining: bool = False
+
+
+class Paths(Section):
+    model: str | None = None
+    missing: Literal["fiml", "listwise"] = "fiml"
+    ordered: bool | Names = False
+
+
+class Impact(Section):
+    targets: Names = ()
+
+
+class Contrasts(Section):
+    covariates: Names = ()
+    groups: dict[Name, Names] = {}
+    margin: Annotated[FiniteFloat, Field(gt=0)] | None = None
+
+
+class Settings(Section):
+    title: Name | None = None
+    simulated: bool = False
+    note: Name | None = None
+    goal: Name | None = None
+    responses: Responses
+    assignment: Assignment | None = None
+    measures: dict[Name, Measure] = Field(min_length=1)
+    preferences: dict[Name, Preference] = {}
+    features: Annotated[tuple[Features, ...], BeforeValidator(_as_list)] = ()
+    logs: Annotated[tuple[Log, ...], BeforeValidator(_as_list)] = ()
+    activity: Activity | None = None
+    exclude: Exclude = Field(default_factory=Exclude)
+    subgroup: dict[Name, Range] = {}
+    contrasts: Contrasts = Field(default_factory=Contrasts)
+    paths: Paths = Field(default_factory=Paths)
+    impact: Impact = Field(default_factory=Impact)
