@@ -96,12 +96,19 @@ class Table:
     tool: str = ""  # the survey tool that wrote it, if one is recognised
     decimal: str | None = None  # the decimal mark and the order of dates, where they are known
     dates: str | None = None
+    separator: str = ""  # of a text file
+    batch: Column | None = None  # each row's file, where several were joined
+    partial: Mapping[str, str] = field(default_factory=dict)  # folded column name: a batch that lacks it
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, columns=tuple(c.take(rows) for c in self.columns), lines=self.lines[rows])
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows], batch=self.batch and self.batch.take(rows))
+
+    def row(self, number: int) -> list[str]:
+        return [column.texts[column.codes[number]] for column in self.columns]
 
     @cached_property
     def _index(self) -> dict[str, list[Column]]:
@@ -129,6 +136,11 @@ class Table:
         return f"{column.name}#{twins.index(column) + 1}" if len(twins) > 1 else column.name
 
     def find_all(self, name: str) -> list[Column]:
+        if lacking := self.partial.get(fold(name)):
+            raise InputError(
+                f"{lacking} lacks a column {quote(name, 200)} that another batch has. Give it the same "
+                "header in every file, or add it empty if the question was not asked."
+            )
         if found := self.find(name):
             return found
         known = [self.address(column) for column in self.columns if column.name]
@@ -148,7 +160,8 @@ class Table:
         """An error about the cells of a column where `rows` is true."""
         lines = self.lines[rows]
         where = f"row {lines[0]}" if len(lines) == 1 else f"{count(len(lines), 'row')}, first row {lines[0]}"
-        return InputError(f"{self.source}, column {quote(column.name)} ({where}): {problem}")
+        source = self.batch.texts[self.batch.codes[rows][0]] if self.batch else self.source
+        return InputError(f"{source}, column {quote(column.name)} ({where}): {problem}")
 
     def refuse(self, column: Column, texts: Iterable[str], problem: str) -> InputError:
         """An error that lists the offending values with their counts."""

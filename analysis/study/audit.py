@@ -1,6 +1,10 @@
 """What was read, what was left out and why. It goes into reports, so it holds no identifier."""
 
+import hashlib
 from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.readers.table import Table
 
 
 @dataclass(frozen=True)
@@ -9,6 +13,13 @@ class Source:
     form: str  # as in "CSV, utf_8, Qualtrics"
     rows: int
     sha256: str
+
+
+def source_of(table: Table, path: Path, rows: int | None = None) -> Source:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    form = ", ".join(filter(None, [table.form, table.tool]))
+    return Source(path.name, form, len(table) if rows is None else rows, digest)
 
 
 @dataclass(frozen=True)

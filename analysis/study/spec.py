@@ -25,6 +25,8 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Codes = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
 Key = Name | dict[Name, Name]
 
+UNDECIDED = "DECIDE"  # stands in a drafted study file where the responses did not settle a choice
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -33,9 +35,11 @@ class Section(BaseModel):
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
         given = cls._expand(given)
-        for key in given if isinstance(given, dict) else ():
+        for key, value in given.items() if isinstance(given, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"the key {quote(key)} is unknown. {nearest(str(key), cls.model_fields)}")
+            if isinstance(value, str) and value == UNDECIDED:
+                raise ValueError(f"{key} is still to be decided. Follow the comment above it.")
         return given
 
     @classmethod
@@ -49,6 +53,10 @@ class FileOptions(Section):
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in FileOptions.model_fields}
 
 
 class File(FileOptions):
@@ -76,7 +84,7 @@ class Coding(Section):
 class Responses(FileOptions, Coding):
     file: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
     participant: Name | None = None
-    condition: Name | None = None
+    condition: Names = ()
     position: Name | None = None
     conditions: Names = ()
     keep_previews: bool = False

@@ -1,0 +1,35 @@
+"""Find a log's user, item, rating and time columns by their usual names."""
+
+from analysis.errors import InputError, listing
+from analysis.readers.table import Column, Table
+from analysis.readers.tools import plain
+
+_USUAL = {
+    "user": "user userid uid participant participantid person personid customerid",
+    "item": "item itemid iid movie movieid trackid songid productid bookid",
+    "rating": "rating ratings score stars",
+    "time": "time timestamp tstamp date datetime logintime logindate ratedat addedat createdat",
+    "genres": "genres genre",
+}
+
+
+def _candidates(table: Table, role: str) -> list[Column]:
+    return [column for column in table.columns if plain(column.name) in _USUAL[role].split()]
+
+
+def has_role(table: Table, role: str) -> bool:
+    return bool(_candidates(table, role))
+
+
+def column_for(table: Table, role: str, named: str | None = None, likely: str | None = None) -> Column:
+    """The named column, else the likely one if it is there, else the only one with a usual name."""
+    if name := named or (likely if likely and table.find(likely) else None):
+        return table[name]
+    found = _candidates(table, role)
+    if len(found) != 1:
+        names = listing(column.name for column in found or table.columns)
+        raise InputError(
+            f"{table.source}: which column holds the {role} is not clear among {names}. "
+            f'Name it beside the file, as in {role} = "...", or call it "{role}".'
+        )
+    return found[0]

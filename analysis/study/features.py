@@ -1,0 +1,134 @@
+"""Features of people or of single ratings, from the responses or from a table joined by key."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, listing, nearest, quote
+from analysis.readers.cells import cell_text
+from analysis.readers.files import read_table
+from analysis.readers.numbers import NO_QUANTITY, is_listed, quantities, read_numbers
+from analysis.readers.table import Column, Table, fold
+from analysis.study import spec
+from analysis.study.entries import Entries, Values, people_who_vary
+from analysis.study.keys import Matcher, categories
+from analysis.study.layout import plain_name
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Features from one source."""
+
+    features: Mapping[str, Values]
+    matched: np.ndarray | None = None  # which entries the source knows
+    source: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """How another table's rows are tied to the entries."""
+
+    theirs: tuple[str, ...]
+    ours: tuple[Column, ...]
+    matcher: Matcher
+    per_person: bool
+
+    def groups(self, table: Table) -> np.ndarray:
+        pairs = zip(self.theirs, self.ours, strict=True)
+        # The entries know a condition by its label.
+        columns = [table[name].labelled() if ours.name == "condition" else table[name] for name, ours in pairs]
+        return self.matcher.match(columns)
+
+    def spread(self, by_group: np.ndarray) -> np.ndarray:
+        return np.append(by_group, np.nan)[self.matcher.groups]
+
+    def no_match(self, table: Table) -> InputError:
+        return InputError(
+            f"{table.source}: no row matches the responses. Its {quote(self.theirs[0])} has "
+            f"{listing(table[self.theirs[0]].counts, 3)}, and the responses have "
+            f"{listing(self.ours[0].counts, 3)}. Name the right key, or make the values agree."
+        )
+
+
+def join_on(key: str | Mapping[str, str] | None, entries: Entries, source: str) -> Join:
+    if not isinstance(key, Mapping):
+        if not entries.participant:
+            raise InputError(f"Joining {source} needs a participant column. Name it in [responses].")
+        key = {key or entries.participant: entries.participant}
+    if not key:
+        raise InputError(f'The key of {source} is empty. Write it as {{ their_column = "our_column" }}.')
+    ours = [entries.cells(name) for name in key.values()]
+    ours = [replace(c, name="condition") if c is entries.condition else c for c in ours]
+    per_person = [fold(name) for name in key.values()] == [fold(entries.participant or "")]
+    return Join(tuple(key), tuple(ours), Matcher(ours), per_person)
+
+
+def read_features(given: spec.Features, entries: Entries, folder: Path) -> tuple[Joined, Table | None]:
+    if not given.file:
+        return _own_features(given, entries), None
+    join = join_on(given.key, entries, given.file)
+    table = read_table(folder / given.file, [*join.theirs, *given.columns], **given.options)
+    group = join.groups(table)
+    if (group < 0).all():
+        raise join.no_match(table)
+    if (twice := pd.Index(group).duplicated() & (group >= 0)).any():
+        problem = "this key came before, and a join must find one row. Keep one row for each key."
+        raise table.error(table[join.theirs[0]], twice, f"{problem} To sum up several, list the file under [[logs]].")
+    row = np.full(len(join.matcher) + 1, -1)
+    row[group[group >= 0]] = np.flatnonzero(group >= 0)
+    row = row[join.matcher.groups]
+
+    keys = [table[name] for name in join.theirs]
+    names = given.columns or [table.address(c) for c in table.columns if c.name and c not in keys]
+    features = {}
+    for name, parse in _parsers(given, list(names), table).items():
+        found = parse(table[name])
+        features[name] = Values(np.append(found.values, np.nan)[row], join.per_person, found.levels)
+    return Joined(features, row >= 0, table.source), table
+
+
+def _own_features(given: spec.Features, entries: Entries) -> Joined:
+    if not given.columns or given.key:
+        raise InputError("[[features]] without a file takes `columns` of the responses, and no `key`.")
+    layout = entries.layout
+    over_slots = replace(layout.table, lines=np.tile(layout.table.lines, len(layout.slots)), batch=None)
+    features = {}
+    for name, parse in _parsers(given, list(given.columns), over_slots).items():
+        if fold(name) == fold(entries.participant or ""):
+            raise InputError(f"The participant column {quote(name)} cannot be a feature. Remove it from `columns`.")
+        found = parse(layout.cells(name))
+        values = found.values[entries.index]
+        constant = len(layout.columns(name)) == 1 and not len(people_who_vary(values, entries.person))
+        features[plain_name(name)] = Values(values, constant, found.levels)
+    return Joined(features)
+
+
+def _parsers(given: spec.Features, names: list[str], table: Table) -> dict[str, Callable[[Column], Values]]:
+    coded = set(map(fold, given.categorical))
+    for name in given.categorical:
+        if fold(name) not in map(fold, names):
+            raise InputError(f"`categorical` names {quote(name)}, which is not in `columns`. {nearest(name, names)}")
+    return {name: partial(_parse, table, given.missing, fold(name) in coded) for name in names}
+
+
+def _parse(table: Table, missing: tuple[str, ...], categorical: bool, column: Column) -> Values:
+    numbers = read_numbers(table, column)
+    gaps = {text for text in column.counts if is_listed(text, numbers.get(text), missing)} if missing else set()
+    words = {t for t in column.counts if t not in numbers and t not in gaps and fold(t) not in NO_QUANTITY}
+    # A few words among many numbers are slips, and must not turn a quantity into categories.
+    mostly_words = 2 * sum(column.counts[text] for text in words) > column.counts.total()
+    if not categorical and not mostly_words and (numbers or not words):
+        remedy = "List it under `missing` in [[features]], or list the column under `categorical`."
+        return Values(quantities(table, column, missing, remedy))
+
+    def level(text: str) -> str:
+        if text in gaps or (not words and fold(text) in NO_QUANTITY):
+            return ""
+        return column.labels.get(text) or (text.removesuffix(".0") if text in numbers else cell_text(text))
+
+    codes, levels = categories(replace(column, texts=[level(text) for text in column.texts]))
+    return Values(np.where(codes < 0, np.nan, codes), levels=levels)

@@ -1,0 +1,64 @@
+"""Identifiers and categories: telling them apart, and matching them between tables."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.readers.table import Column, fold
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts "top 5" before "top 10"."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(30), name), name]
+
+
+def categories(column: Column, order: Sequence[str] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Codes (-1 for blanks) and sorted names. Spellings that differ only in case take the commonest."""
+    spelling = {fold(name): name for name in order}
+    for text, _ in sorted(column.counts.items(), key=lambda pair: (-pair[1], pair[0])):
+        spelling.setdefault(fold(text), text)
+    names = [*order, *sorted(list(spelling.values())[len(order) :], key=natural)]
+    codes = {fold(name): code for code, name in enumerate(names)}
+    return column.map(lambda text: codes.get(fold(text), -1), np.intp), tuple(names)
+
+
+def identifiers(column: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Codes (-1 for blanks) and names, in an order that neither row order nor letter case changes."""
+    used = np.array(column.texts, dtype=object)[column.used]
+    # Sorting on length first puts numbers in their order, at a fraction of the cost of `natural`.
+    keys = pd.array([f"{len(text):06}{fold(text)}" if text else None for text in used], dtype="str")
+    codes, distinct = pd.factorize(keys, sort=True)
+    names = np.empty(len(distinct), dtype=object)
+    names[codes[codes >= 0]] = used[codes >= 0]
+    lookup = np.zeros(len(column.texts), np.intp)
+    lookup[column.used] = codes
+    return lookup[column.codes], names
+
+
+class Matcher:
+    """Numbers the distinct keys of our rows, and finds other tables' rows among them."""
+
+    def __init__(self, ours: Sequence[Column]) -> None:
+        self._known: list[dict[str, int]] = []
+        for column in ours:
+            folded = dict.fromkeys(fold(text) for text in column.counts)
+            self._known.append({text: code for code, text in enumerate(folded)})
+        codes = self._codes(ours)
+        self._keys = pd.MultiIndex.from_arrays([c[(codes >= 0).all(axis=0)] for c in codes]).unique()
+        self.groups = self.match(ours)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def _codes(self, columns: Sequence[Column]) -> np.ndarray:
+        def look_up(column: Column, known: dict[str, int]) -> np.ndarray:
+            return column.map(lambda text: known.get(fold(text), -1), np.intp)
+
+        return np.array([look_up(c, known) for c, known in zip(columns, self._known, strict=True)])
+
+    def match(self, theirs: Sequence[Column]) -> np.ndarray:
+        """Each row's group, or -1 where its key is blank or is not one of ours."""
+        codes = self._codes(theirs)
+        return codes[0] if len(codes) == 1 else self._keys.get_indexer(pd.MultiIndex.from_arrays(list(codes)))

@@ -1,0 +1,171 @@
+"""Load a study: read its files, apply its rules, and hand the rest over to be built."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, count, quote
+from analysis.readers import limits
+from analysis.readers.cells import frame_table
+from analysis.readers.files import finish, join_batches, read_table
+from analysis.readers.table import Table
+from analysis.study import exclusions, spec
+from analysis.study.activity import read_activity
+from analysis.study.audit import Audit, Source, source_of
+from analysis.study.build import Scored, build_study, filled_entries
+from analysis.study.draft import guess_settings
+from analysis.study.entries import Entries, Values
+from analysis.study.features import Joined, read_features
+from analysis.study.keys import identifiers
+from analysis.study.layout import find_conditions, find_layout
+from analysis.study.logs import read_log
+from analysis.study.measures import score_measures, score_preferences
+from analysis.study.model import Study
+from analysis.study.remarks import remarks
+from analysis.study.studyfile import check_settings, read_settings
+
+
+def example_path() -> Path:
+    package = Path(__file__).parents[1]
+    built = package / "example"  # a wheel carries the example; a checkout keeps it with the data
+    return (built if built.is_dir() else package.parent / "data" / "raw" / "example") / "study.toml"
+
+
+def example_study() -> Study:
+    """The simulated study that ships with the package."""
+    return load_study(example_path())
+
+
+def load_study(path: str | os.PathLike[str]) -> Study:
+    """The study that a study file describes. Given a file of responses, the study that it settles."""
+    path = Path(path)
+    if path.suffix.lower() != ".toml":
+        table = read_table(path)
+        settings, guesses = guess_settings(table, path)
+        study = _load(path.stem, settings, table, [source_of(table, path)], path.parent)
+        return replace(study, audit=replace(study.audit, guesses=guesses))
+
+    settings = read_settings(path)
+    responses = settings.responses
+    if not responses.file:
+        raise InputError(f'{path.name}: [responses] names no file. Add one, as in file = "responses.csv".')
+    wanted = [*filter(None, [responses.participant]), *responses.condition]
+    wanted += [item for measure in settings.measures.values() for item in measure.items]
+    files = [path.parent / file for file in responses.file]
+    tables = [read_table(file, wanted, **responses.options) for file in files]
+    sources = [source_of(table, file) for table, file in zip(tables, files, strict=True)]
+    if len({source.sha256 for source in sources}) < len(sources):
+        raise InputError(f"{path.name}: two files of responses are the same. List each batch once.")
+    name = path.resolve().parent.name if path.stem == "study" else path.stem
+    return _load(name or "study", settings, join_batches(tables), sources, path.parent)
+
+
+def study_from_frame(frame: pd.DataFrame, keys: dict[str, Any]) -> Study:
+    responses = {key: keys[key] for key in spec.Responses.model_fields if key in keys}
+    rest = {key: value for key, value in keys.items() if key not in responses}
+    if not isinstance(rest.get("measures", {}), Mapping):
+        rest["measures"] = {name: name for name in np.atleast_1d(rest["measures"]).tolist()}
+    features = rest.get("features", ())
+    if not isinstance(features, Mapping) and len(features) and all(isinstance(f, str) for f in features):
+        rest["features"] = {"columns": np.atleast_1d(features).tolist()}
+    settings = check_settings({"responses": responses, **rest}, "Study.from_frame")
+    limits.check_size("The data frame", *frame.shape)
+    table = replace(finish(frame_table(frame, "The data frame", "")), decimal=settings.responses.decimal)
+    if not len(table):
+        raise InputError("The data frame has no rows.")
+    return _load("study", settings, replace(table, dates=settings.responses.dates), [], Path())
+
+
+def _people(table: Table, participant: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's person, and their identifiers. A row without one is a person of its own, called ""."""
+    person, names = identifiers(table[participant]) if participant else (np.full(len(table), -1), np.array([], object))
+    unnamed = np.count_nonzero(person < 0)
+    person[person < 0] = len(names) + np.arange(unnamed)
+    return person, np.append(names, np.full(unnamed, "", object))
+
+
+def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source], folder: Path) -> Study:
+    participant = settings.responses.participant
+    person, names = _people(table, participant)
+    sieve = exclusions.Sieve(person)
+    whole = find_layout(table, settings)
+    exclusions.apply_row_rules(sieve, whole, settings)
+    rows = np.flatnonzero(sieve.kept)
+    layout = whole if sieve.kept.all() else find_layout(table.take(rows), settings)
+
+    measures = score_measures(layout, settings)
+    preferences = score_preferences(layout, settings, measures)
+    index = filled_entries(layout, measures, preferences)
+    if (empty := sieve.kept & ~np.isin(np.arange(len(table)), rows[index % len(rows)])).any():
+        sieve.drop_rows("no answers", empty)
+    if participant and (unnamed := sieve.kept & (names[person] == "")).any():
+        problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
+        raise table.error(table[participant], unnamed, f"{problem} or remove `participant` if each row is a person.")
+    condition, assignment = find_conditions(layout, settings, folder)
+    if assignment and settings.assignment:
+        sources.append(source_of(assignment, folder / settings.assignment.file))
+    entries = Entries(layout, index, person[rows[index % len(rows)]], condition and condition.take(index), participant)
+
+    joins = _join_all(settings, entries, folder, sources)
+    scored = Scored(entries, measures, preferences, _features(joins, settings))
+    straight = exclusions.straight_liners(scored.given_answers(), entries.person)
+    if settings.exclude.straight_lining:
+        sieve.drop_people("straight-lining", sieve.rows_of(straight))
+    for variable, wanted in settings.subgroup.items():
+        if found := scored.values(variable):
+            outside = exclusions.outside_by_values(found, wanted, entries.person)
+        else:
+            outside = exclusions.outside_by_column(layout.table, layout.table[variable], wanted, person[rows])
+        sieve.drop_people(exclusions.subgroup_rule(variable, wanted), sieve.rows_of(outside))
+
+    kept = sieve.kept[rows[entries.row]]
+    candidates = tuple(exclusions.candidates(sieve, whole, settings, straight))
+    audit = Audit(tuple(sources), layout.kind, len(table), tuple(sieve.left_out), int(sieve.kept.sum()))
+    study = build_study(name, settings, audit, scored, kept, names)
+    notes = (*_unmatched(joins, entries.person, kept), *remarks(study, scored, kept))
+    return replace(study, audit=replace(audit, notes=notes, candidates=candidates))
+
+
+def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
+    joins = []
+    for features in settings.features:
+        joined, table = read_features(features, entries, folder)
+        joins.append(joined)
+        if table and features.file:
+            sources.append(source_of(table, folder / features.file))
+    for log in settings.logs:
+        joined, source = read_log(log, entries, folder)
+        joins.append(joined)
+        sources.append(source)
+    if settings.activity:
+        joined, logs = read_activity(settings.activity, entries, folder)
+        joins.append(joined)
+        sources += logs
+    return joins
+
+
+def _features(joins: Sequence[Joined], settings: spec.Settings) -> dict[str, Values]:
+    features = [pair for joined in joins for pair in joined.features.items()]
+    preferred = [f"{name}_{kind}" for name in settings.preferences for kind in ("importance", "level")]
+    taken = {"participant", "condition", *preferred}
+    for name in [*settings.measures, *(name for name, _ in features)]:
+        if name in taken:
+            raise InputError(f"Two variables of the study would be called {quote(name)}. Rename one of them.")
+        taken.add(name)
+    return dict(features)
+
+
+def _unmatched(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -> list[str]:
+    notes = []
+    for joined in joins:
+        if joined.matched is not None and (lacking := kept & ~joined.matched).any():
+            who = count(len(np.unique(person[lacking])), "person", "people")
+            if not next(iter(joined.features.values()), Values(person)).per_person:
+                who = f"{count(int(lacking.sum()), 'rating')} by {who}"
+            notes.append(f"{who} had no match in {joined.source}, and stayed in the study without those features.")
+    return notes

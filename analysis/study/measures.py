@@ -1,0 +1,97 @@
+"""Score the measures and preferences that a study file declares."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from analysis.errors import InputError, nearest, quote
+from analysis.readers.table import Column, fold
+from analysis.study import spec
+from analysis.study.layout import Columns, Layout, plain_name
+from analysis.study.model import Scale
+from analysis.study.scoring import resolve_coding, score, vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    name: str
+    columns: Columns
+    answers: np.ndarray  # over all slots, as they were given
+    scale: Scale
+    reversed: bool
+
+    def scores(self, index: np.ndarray) -> np.ndarray:
+        answers = self.answers[index]
+        return self.scale.low + self.scale.high - answers if self.reversed else answers
+
+
+def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[Item]]:
+    found = {name: layout.items(measure) for name, measure in settings.measures.items()}
+    context = vocabulary(c for items in found.values() for columns in items.values() for c in columns if c)
+    spelled: dict[tuple[Column | None, ...], str] = {}  # so that measures which share an item know it
+    measures: dict[str, list[Item]] = {}
+    for name, measure in settings.measures.items():
+        owner = f"The measure {quote(name)}"
+        coding = resolve_coding(owner, measure, settings.responses)
+        if len(found[name]) < len(measure.items):
+            raise InputError(f"{owner} lists an item twice. Remove one.")
+        turned = _reversed(owner, measure.reverse, found[name], measure.by_condition)
+        parse = partial(score, layout.table, coding=coding, context=context)
+        measures[name] = [
+            Item(
+                spelled.setdefault(tuple(columns), plain_name(item)),
+                columns,
+                layout.gather(columns, parse),
+                coding.scale,
+                item in turned,
+            )
+            for item, columns in found[name].items()
+        ]
+    return measures
+
+
+def _reversed(
+    owner: str, reverse: bool | Iterable[str], items: Iterable[str], by_condition: Mapping[str, tuple[str, ...]]
+) -> set[str]:
+    if isinstance(reverse, bool):
+        return set(items) if reverse else set()
+    # An item is known by its column, by its template without the place-holder, or by any condition's column.
+    aliases = {fold(alias): item for item in items for alias in (plain_name(item), item)}
+    for columns in by_condition.values():
+        aliases |= {fold(column): item for column, item in zip(columns, items, strict=True)}
+    for name in reverse:
+        if fold(name) not in aliases:
+            raise InputError(f"{owner} reverses {quote(name)}, which is not one of its columns. {nearest(name, items)}")
+    return {aliases[fold(name)] for name in reverse}
+
+
+def score_preferences(
+    layout: Layout, settings: spec.Settings, measures: Mapping[str, list[Item]]
+) -> dict[str, dict[str, Item]]:
+    """For each measure, its "importance" and its "level", where they were asked."""
+    asked = {
+        name: {kind: column for kind in ("importance", "level") if (column := getattr(given, kind))}
+        for name, given in settings.preferences.items()
+    }
+    context = vocabulary(layout.table[column] for columns in asked.values() for column in columns.values())
+    preferences: dict[str, dict[str, Item]] = {}
+    for name, given in settings.preferences.items():
+        owner = f"The preference {quote(name)}"
+        if name not in measures:
+            raise InputError(f"{owner} is about no measure of the study. {nearest(name, measures)}")
+        if given.level and given.reverse is None and all(item.reversed for item in measures[name]):
+            raise InputError(
+                f"{owner}: its measure is reversed, so the direction of the preferred level must be stated. Add "
+                f"reverse = [{quote(given.level, 200)}] if it was asked like the measure, or reverse = [] if not."
+            )
+        turned = _reversed(owner, given.reverse or (), asked[name].values(), {})
+        coding = resolve_coding(owner, given, settings.responses, spec.Coding(scale=settings.measures[name].scale))
+        parse = partial(score, layout.table, coding=coding, context=context)
+        preferences[name] = {}
+        for kind, column in asked[name].items():
+            columns = [layout.table[column]]
+            answers = layout.gather(columns, parse)
+            preferences[name][kind] = Item(f"{name}_{kind}", columns, answers, coding.scale, column in turned)
+    return preferences
