@@ -20,6 +20,7 @@ from matplotlib.textpath import text_to_path
 WIDTH = 7.0  # a full text width in most journals
 FONT = 8.0
 DPI = 200
+_LONGEST = 8000  # pixels
 INK, GREY, FAINT = "#222222", "#8c8c8c", "#e6e6e6"
 BLUE, ORANGE = "#0072b2", "#d55e00"
 # Okabe and Ito's colours, then Paul Tol's muted ones; both sets suit colour-blind readers.
@@ -36,7 +37,7 @@ class Figure(matplotlib.figure.Figure):
         # Journals refuse Type 3 fonts. No date or random id, so that a rerun gives the same file.
         undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
         with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "recstudy"}):
-            self.savefig(buffer, format=form, dpi=DPI, metadata=undated.get(form), facecolor="white")
+            self.savefig(buffer, format=form, dpi=min(DPI, _LONGEST / self.get_size_inches().max()), metadata=undated.get(form), facecolor="white")
         return buffer.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:

@@ -1,0 +1,122 @@
+"""SHAP values: a beeswarm beside bars, and dependence plots."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from analysis.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    WIDTH,
+    Figure,
+    add_axes,
+    add_legend,
+    label_rows,
+    new_figure,
+    text_height,
+    text_width,
+    wrap,
+    write,
+)
+from analysis.figures.panels import number, set_range, zero_line
+
+TOP = 20
+MOST_DEPENDENCIES = 8
+_DOTS = 2000  # rows drawn; every row counts in the bars and tests
+_SHADES = LinearSegmentedColormap.from_list("value", [BLUE, "#b79cb0", ORANGE])(np.linspace(0, 1, 7))
+_WEAK, _GAP_COLOUR = "#c8c8c8", "#bbbbbb"
+
+
+def _sample(n: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(n)[:_DOTS]
+
+
+def _swarm(x: np.ndarray, width: float) -> np.ndarray:
+    """Vertical offsets that pile up dots of similar value."""
+    bins = np.rint(x / width * 150).astype(int)
+    order = np.argsort(bins, kind="stable")
+    layer = np.empty(len(x))
+    layer[order] = np.arange(len(x)) - np.searchsorted(bins[order], bins[order])
+    return np.ceil(layer / 2) * (layer % 2 * 2 - 1) * 0.36 / max(layer.max() / 2, 6)
+
+
+def _shade(values: np.ndarray) -> np.ndarray:
+    """An index into the shades, or one past them for a gap."""
+    given = values[~np.isnan(values)]
+    low, high = np.percentile(given, [5, 95]) if len(given) else (0, 1)
+    low, high = (low, high) if high > low else (given.min(), given.max() + 1e-12)
+    return np.nan_to_num(np.rint(((values - low) / (high - low)).clip(0, 1) * (len(_SHADES) - 1)), nan=len(_SHADES))
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: object, alpha: float = 1) -> None:
+    # Markers of one colour draw ten times as fast as a scatter of many.
+    axes.plot(x, y, "o", color=colour, markersize=2.1, markeredgewidth=0, alpha=alpha, rasterized=True, scalex=False, scaley=False)
+
+
+def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) -> Figure:
+    top, drawn = table.head(TOP), _sample(len(shap))
+    names, passed = list(top["feature"]), top["above_noise"].to_numpy()
+    labels = [wrap(name, 34) for name in names]
+    left, height = text_width(labels) + 0.14, max(len(names) * max(text_height(labels), 0.185), 0.6)
+    figure = new_figure(WIDTH, height + 0.78)
+    swarm_width = (WIDTH - left) * 0.63
+    swarm = add_axes(figure, left, 0.05, swarm_width, height)
+    bars = add_axes(figure, left + swarm_width + 0.22, 0.05, WIDTH - left - swarm_width - 0.3, height)
+    label_rows(swarm, labels, [INK if real else GREY for real in passed])
+    label_rows(bars, [""] * len(names))
+
+    x = shap[names].to_numpy()[drawn].T
+    y = np.array([row + _swarm(values, np.ptp(x) + 1e-9) for row, values in enumerate(x)])
+    shade = np.array([_shade(values) for values in features[names].to_numpy()[drawn].T])
+    for share in np.array_split(np.arange(len(drawn)), 4):  # in turns, so that no colour always lies on top
+        for index in np.random.default_rng(len(share) + share[:1]).permutation(len(_SHADES) + 1):
+            own = shade[:, share] == index
+            _dots(swarm, x[:, share][own], y[:, share][own], [*_SHADES, _GAP_COLOUR][index])
+    set_range(swarm, min(x.min(), 0), max(x.max(), 0), bins=6)
+    zero_line(swarm)
+
+    sizes = top["mean_abs_shap"].to_numpy()
+    bars.barh(np.arange(len(names)), sizes, 0.66, color=list(np.where(passed, "#444444", _WEAK)))
+    set_range(bars, 0, sizes.max() * 1.05)
+    bars.set_xlim(left=0)
+    write(figure, left + swarm_width / 2, height + 0.36, f"SHAP value (points of {wrap(top['target'].iloc[0], 36, 1)})")
+    write(figure, (left + swarm_width + 0.14 + WIDTH) / 2, height + 0.36, "Mean absolute SHAP value")
+    handles: list[object] = [Line2D([], [], color=c, marker="o", markersize=4, linewidth=0) for c in (BLUE, ORANGE)]
+    handles += [Patch(color="#444444"), Patch(color=_WEAK)]
+    add_legend(figure, handles, ["Low value", "High value", "Passes the noise test", "No evidence beyond noise"], 4)
+    return figure
+
+
+def dependence(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) -> Figure:
+    names, drawn = list(table.loc[table["above_noise"], "feature"][:MOST_DEPENDENCIES]), _sample(len(shap))
+    lines = ceil(len(names) / 4)
+    across = ceil(len(names) / lines)
+    width = min((WIDTH - 0.6) / across, 2.2)
+    labels = [wrap(name, int((width - 0.15) * 15.5), 3) for name in names]
+    height = 1.3 + 0.3 + text_height(labels)
+    figure = new_figure(0.6 + width * across, height * lines + 0.05)
+    y = shap[names].to_numpy()[drawn]
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(y.min(), y.max())
+    for i, name in enumerate(names):
+        left, top = 0.6 + i % across * width, 0.07 + i // across * height
+        axes, x = add_axes(figure, left, top, width - 0.15, 1.3), features[name].to_numpy()[drawn]
+        distinct = np.unique(x[~np.isnan(x)])
+        if 1 < len(distinct) <= 12:  # spread the dots of each answer, so that they can be seen
+            x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * np.diff(distinct).min()
+        _dots(axes, x, y[:, i], BLUE, alpha=0.35)
+        set_range(axes, np.nanmin(x), np.nanmax(x), bins=5 if len(distinct) <= 12 else 3, whole=not (distinct % 1).any())
+        axes.axhline(0, color=GREY, linewidth=0.7, zorder=0)
+        axes.set_yticks(ticks, [""] * len(ticks) if i % across else [number(tick) for tick in ticks])
+        axes.set_ylim(y.min() - 0.06 * np.ptp(y), y.max() + 0.06 * np.ptp(y))
+        write(figure, left + (width - 0.15) / 2, top + 1.52, labels[i], va="top")
+        if not i % across:
+            write(figure, 0.12, top + 0.65, "SHAP value", rotation=90)
+    return figure

@@ -1,0 +1,155 @@
+"""What predicts a measure: boosted trees explained by SHAP values (the paper's Figures 6 to 9)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.errors import Unsupported, count, quote
+from analysis.stats.clustered import ALPHA, clustered_covariance, holm
+from analysis.stats.result import Result
+from analysis.study.entries import person_means
+from analysis.study.model import Rows, Study, Variable
+
+if TYPE_CHECKING:
+    from analysis.figures.canvas import Figure
+
+PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
+FOLDS = 5
+FEWEST_PEOPLE = 20
+FEWEST_IN_CATEGORY = 5  # a rarer category teaches a tree nothing, and its name could identify someone
+# Shallow trees predict new people better than xgboost's defaults do. One thread makes the result reproducible.
+TREES = {"max_depth": 2, "eta": 0.12, "min_child_weight": 5, "max_bin": 64, "nthread": 1}
+ROUNDS = 60
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Impact(Result):
+    """`table`: target, feature, mean_abs_shap, p, above_noise, p_holm, direction; strongest first."""
+
+    target: str
+    prediction: pd.DataFrame  # target, model, accuracy, r2, n, people; all on people that the model did not see
+    features: pd.DataFrame  # a row per rating
+    shap_values: pd.DataFrame  # likewise, each from the model that did not see that person
+    base_values: np.ndarray
+
+    def plot(self) -> Figure:
+        from analysis.figures.impact import beeswarm_and_bars
+
+        return beeswarm_and_bars(self.table, self.features, self.shap_values)
+
+    def plot_dependence(self) -> Figure:
+        """The SHAP value against the feature's value, for the features that passed the noise test."""
+        from analysis.figures.impact import dependence
+
+        if not self.table["above_noise"].any():
+            raise Unsupported(f"No feature passed the noise test for {quote(self.target)}.")
+        return dependence(self.table, self.features, self.shap_values)
+
+    def explanation(self) -> Any:
+        """A `shap.Explanation`, for shap's own plots."""
+        import shap
+
+        values, data = self.shap_values.to_numpy(float), self.features.to_numpy(float)
+        return shap.Explanation(values, self.base_values, data, feature_names=list(self.features.columns))
+
+
+def impact_targets(study: Study) -> tuple[str, ...]:
+    if named := study.settings.impact.targets:
+        return tuple(study.measure(name).name for name in dict.fromkeys(named))
+    spelled = {name.lower(): name for name in study.measures}
+    return tuple(spelled[name] for name in PAPER_TARGETS) if set(PAPER_TARGETS) <= set(spelled) else (study.goal,)
+
+
+def _one_hot(study: Study, variable: Variable, prefix: str) -> Iterator[Variable]:
+    values, person = variable.values, np.arange(len(variable.values)) if variable.per_person else study.person
+    given = ~np.isnan(values)
+    holders = np.unique(values[given].astype(np.int64) * len(study.participants) + person[given])
+    for code in np.flatnonzero(np.bincount(holders // len(study.participants)) >= FEWEST_IN_CATEGORY):
+        yield replace(variable, name=f"{prefix} = {variable.levels[code]}", values=np.where(given, values == code, np.nan), levels=())
+
+
+def _predictors(study: Study, target: Variable) -> list[Variable]:
+    goal = study.measures[study.goal]
+    found = [m for m in study.measures.values() if m is not goal and not m.shares_item(target)]
+    found += study.preference_variables.values()
+    for feature in study.features.values():
+        found += _one_hot(study, feature, feature.name) if feature.levels else [feature]
+    found += _one_hot(study, Variable("", study.condition.astype(float), levels=study.conditions), "condition")
+    if target.per_person:  # it counts once, against each person's means
+        people = len(study.participants)
+        found = [v if v.per_person else Variable(v.name, person_means(v.values, study.person, people), True) for v in found]
+    return [variable for variable in found if variable.varies]
+
+
+def _boosted(x: np.ndarray, y: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """SHAP values of the other rows, with the base value last."""
+    import xgboost
+
+    model = xgboost.train(TREES, xgboost.DMatrix(x[train], y[train], nthread=1), ROUNDS)
+    return model.predict(xgboost.DMatrix(x[~train], nthread=1), pred_contribs=True)
+
+
+def _linear(x: np.ndarray, y: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Least squares with gaps at the mean. A slight ridge keeps it defined with dummies or few rows."""
+    known = pd.DataFrame(x[train])
+    z = np.nan_to_num((x - known.mean().to_numpy()) / known.std().replace(0, np.nan).to_numpy())
+    weights = np.linalg.solve(z[train].T @ z[train] + np.eye(x.shape[1]), z[train].T @ (y[train] - y[train].mean()))
+    return y[train].mean() + z[~train] @ weights
+
+
+def _noise_test(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> np.ndarray:
+    """One-sided p for the squared error that each feature saves on held-out rows, summed per person."""
+    saved = (residuals[:, None] + shap) ** 2 - residuals[:, None] ** 2
+    se = np.sqrt(np.diag(clustered_covariance(saved - saved.mean(axis=0), rows.person)))
+    t = np.divide(saved.sum(axis=0), se, out=np.full(len(se), -np.inf), where=se > 0)
+    return special.stdtr(rows.people - 1, -t)
+
+
+def impact(study: Study, target: str | None = None, *, seed: int = 0) -> Impact:
+    """Explain one measure (the goal, by default) by the other measures, preferences, features and condition."""
+    measure = study.measure(target or study.goal)
+    predictors = _predictors(study, measure)
+    rows = study.rows([measure, *predictors])
+    rows = rows.where(~np.isnan(rows.values[:, 0]))
+    if rows.people < FEWEST_PEOPLE:
+        people = count(rows.people, "person", "people")
+        raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_PEOPLE}.")
+    if not measure.varies or not predictors:
+        raise Unsupported(f"{quote(measure.name)} {'has nothing to be predicted from' if measure.varies else 'does not vary'}.")
+    assert measure.scale
+    y, x = rows.values[:, 0], rows.values[:, 1:]
+    answers = np.floor(y + 0.5)
+
+    fold = (np.random.default_rng(seed).permutation(rows.people) % FOLDS)[rows.person]
+    contributions, linear, majority = np.empty((len(y), x.shape[1] + 1)), np.empty(len(y)), np.empty(len(y))
+    for train in (fold != k for k in range(FOLDS)):
+        contributions[~train], linear[~train] = _boosted(x, y, train), _linear(x, y, train)
+        points, counts = np.unique(answers[train], return_counts=True)
+        majority[~train] = points[counts.argmax()]
+    boosted, shap = contributions.sum(axis=1), contributions[:, :-1]
+
+    scores = []
+    for name, predicted in (("xgboost", boosted), ("linear", linear), ("majority", majority)):
+        accuracy = np.mean(np.floor(predicted.clip(measure.scale.low, measure.scale.high) + 0.5) == answers)
+        scores.append((measure.name, name, accuracy, 1 - np.mean((y - predicted) ** 2) / y.var(), len(y), rows.people))
+    names = [variable.name for variable in predictors]
+    features, shap_values = pd.DataFrame(x, columns=names), pd.DataFrame(shap, columns=names)
+    p = _noise_test(y - boosted, shap, rows)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        direction = features.corrwith(shap_values).to_numpy()
+    table = pd.DataFrame({"target": measure.name, "feature": names, "mean_abs_shap": np.abs(shap).mean(axis=0), "p": p})
+    table = table.assign(above_noise=p < ALPHA, p_holm=holm(p), direction=direction)
+    return Impact(
+        table=table.sort_values("mean_abs_shap", ascending=False, kind="stable", ignore_index=True),
+        target=measure.name,
+        prediction=pd.DataFrame(scores, columns=["target", "model", "accuracy", "r2", "n", "people"]),
+        features=features,
+        shap_values=shap_values,
+        base_values=contributions[:, -1],
+    )
