@@ -24,7 +24,7 @@ _LONGEST = 8000  # pixels
 INK, GREY, FAINT = "#222222", "#8c8c8c", "#e6e6e6"
 BLUE, ORANGE = "#0072b2", "#d55e00"
 # Okabe and Ito's colours, then Paul Tol's muted ones; both sets suit colour-blind readers.
-_COLOURS = (BLUE, "#e69f00", "#009e73", ORANGE, "#cc79a7", "#56b4e9", "#332288", "#999933")
+_COLOURS: tuple[str, ...] = (BLUE, "#e69f00", "#009e73", ORANGE, "#cc79a7", "#56b4e9", "#332288", "#999933")
 _COLOURS += ("#882255", "#44aa99", "#661100", "#555555")
 _FALLBACKS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "PingFang SC")
 
@@ -37,7 +37,13 @@ class Figure(matplotlib.figure.Figure):
         # Journals refuse Type 3 fonts. No date or random id, so that a rerun gives the same file.
         undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
         with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "recstudy"}):
-            self.savefig(buffer, format=form, dpi=min(DPI, _LONGEST / self.get_size_inches().max()), metadata=undated.get(form), facecolor="white")
+            self.savefig(
+                buffer,
+                format=form,
+                dpi=min(DPI, _LONGEST / self.get_size_inches().max()),
+                metadata=undated.get(form),
+                facecolor="white",
+            )
         return buffer.getvalue()
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
@@ -90,7 +96,7 @@ def text_height(texts: Iterable[str], size: float = FONT) -> float:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), facecolor="white", layout="none")
+    return Figure(figsize=(width, height), facecolor="white", layout="none")  # type: ignore[arg-type]
 
 
 def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:

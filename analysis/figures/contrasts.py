@@ -10,7 +10,9 @@ MOST_PAIRS = 21  # with more, each condition is set against the highest-rated on
 
 
 def _against_best(part: pd.DataFrame, value: str) -> pd.DataFrame:
-    turned = part.assign(a=part["b"], b=part["a"], ci_low=-part["ci_high"], ci_high=-part["ci_low"], **{value: -part[value]})
+    turned = part.assign(
+        a=part["b"], b=part["a"], ci_low=-part["ci_high"], ci_high=-part["ci_low"], **{value: -part[value]}
+    )
     both = pd.concat([part, turned])
     best = both.groupby("a")[value].mean().idxmax()
     return both[both["b"] == best].assign(name=lambda rows: rows["a"])
@@ -34,7 +36,15 @@ def intervals(table: pd.DataFrame, value: str, axis_label: str, margin: float | 
         clear = ((part["ci_low"] > 0) | (part["ci_high"] < 0)).to_numpy()
         if margin:
             axes.axvspan(-margin, margin, color=FAINT, linewidth=0, zorder=-1)
-        dots(axes, part["name"].map(row), part[value], part["ci_low"], part["ci_high"], np.where(clear, BLUE, GREY), clear)
+        dots(
+            axes,
+            part["name"].map(row),
+            part[value],
+            part["ci_low"],
+            part["ci_high"],
+            np.where(clear, BLUE, GREY),
+            clear,
+        )
         set_range(axes, np.nanmin(ends), np.nanmax(ends))
         zero_line(axes)
     return figure

@@ -34,7 +34,14 @@ def matrices(table: pd.DataFrame, measures: Sequence[str]) -> Figure:
             texts[at] = f"{round(row.estimate, 2) + 0.0:.2f}".replace("0.", ".").replace("-", "−"), row.p_holm < 0.05
         fill(axes, values, texts if cell >= _LEGIBLE else {}, "RdBu")
         if cell < _LEGIBLE and (clear := [at for at, (_, bold) in texts.items() if bold]):
-            axes.plot(*np.array(clear).T[::-1], "o", markersize=2.2, color="black", markeredgecolor="white", markeredgewidth=0.3)
+            axes.plot(
+                *np.array(clear).T[::-1],
+                "o",
+                markersize=2.2,
+                color="black",
+                markeredgecolor="white",
+                markeredgewidth=0.3,
+            )
     width, height = figure.get_size_inches()
     key = add_axes(figure, width / 2 - 0.4, height - 0.3, 1.4, 0.08)
     key.pcolormesh(np.linspace(-1, 1, 42), [0, 1], [np.linspace(0, 1, 41)], cmap="RdBu")

@@ -1,6 +1,7 @@
 """Means with their intervals, and the answers' distributions."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,9 @@ def _panels(table: pd.DataFrame) -> tuple[list[Block], list[pd.DataFrame]]:
     blocks, parts = [], []
     if len(compared):
         blocks.append(Block(list(compared["measure"].unique()), list(compared["condition"].unique())))
-        parts += [part.assign(row=pd.factorize(part["condition"])[0]) for _, part in compared.groupby("measure", sort=False)]
+        parts += [
+            part.assign(row=pd.factorize(part["condition"])[0]) for _, part in compared.groupby("measure", sort=False)
+        ]
     if len(rest):
         blocks.append(Block(["Asked once" if len(compared) else ""], list(rest["measure"].unique())))
         parts.append(rest.assign(row=pd.factorize(rest["measure"])[0]))
@@ -35,7 +38,14 @@ def means(table: pd.DataFrame, conditions: Sequence[str]) -> Figure:
     shared = np.nanmax(ends) - np.nanmin(ends) <= 7
     for axes, part in zip(panels, parts, strict=True):
         own = part[["mean", "ci_low", "ci_high"]].to_numpy()
-        dots(axes, part["row"], *own.T, [colours.get(name, INK) for name in part["condition"]])
+        dots(
+            axes,
+            part["row"],
+            part["mean"],
+            part["ci_low"],
+            part["ci_high"],
+            [colours.get(name, INK) for name in part["condition"]],
+        )
         span = ends if shared or np.isnan(own).all() else own
         set_range(axes, np.nanmin(span), np.nanmax(span))
     return figure
@@ -59,15 +69,21 @@ def distributions(table: pd.DataFrame) -> Figure:
         for row in np.unique(rows):
             edges = np.append(0, np.cumsum(shares[rows == row]))
             edges -= np.interp((len(edges) - 1) / 2, np.arange(len(edges)), edges)
-            boxes += [[(a, row - 0.38), (b, row - 0.38), (b, row + 0.38), (a, row + 0.38)] for a, b in zip(edges, edges[1:], strict=False)]
+            boxes += [[(a, row - 0.38), (b, row - 0.38), (b, row + 0.38), (a, row + 0.38)] for a, b in pairwise(edges)]
             colours += list(_shades(len(edges) - 1))
             reach = max(reach, np.abs(edges).max())
             scales.add(tuple(answers[rows == row]))
-        axes.add_collection(PolyCollection(boxes, facecolors=colours, edgecolors="white", linewidths=0.3), autolim=False)
+        axes.add_collection(
+            PolyCollection(boxes, facecolors=colours, edgecolors="white", linewidths=0.3), autolim=False
+        )
         rules(axes, [0], color=INK, linewidth=0.6)
     for axes in panels:
         axes.set_xticks([-0.5, 0, 0.5], ["50", "0", "50"])
         axes.set_xlim(-max(reach, 0.5) - 0.02, max(reach, 0.5) + 0.02)
-    labels = [number(point) for point in scales.pop()] if len(scales) == 1 else ["lowest", "low", "middle", "high", "highest"]
+    labels = (
+        [number(point) for point in scales.pop()]
+        if len(scales) == 1
+        else ["lowest", "low", "middle", "high", "highest"]
+    )
     add_legend(figure, [Patch(color=shade) for shade in _shades(len(labels))], labels, len(labels))
     return figure

@@ -16,5 +16,10 @@ def overlap(table: pd.DataFrame) -> Figure:
     for row in table.itertuples():
         values[place[row.b], place[row.a]] = 0.05 + 0.85 * row.people / table["people"].max()
         texts[place[row.b], place[row.a]] = f"{row.people:,}", False
-    fill(matrix_axes(figure, labels.width, 0.05, cell, labels.texts, labels.texts), values, texts if cell > 0.3 else {}, "Blues")
+    fill(
+        matrix_axes(figure, labels.width, 0.05, cell, labels.texts, labels.texts),
+        values,
+        texts if cell > 0.3 else {},
+        "Blues",
+    )
     return figure

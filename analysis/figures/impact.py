@@ -58,7 +58,18 @@ def _shade(values: np.ndarray) -> np.ndarray:
 
 def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: object, alpha: float = 1) -> None:
     # Markers of one colour draw ten times as fast as a scatter of many.
-    axes.plot(x, y, "o", color=colour, markersize=2.1, markeredgewidth=0, alpha=alpha, rasterized=True, scalex=False, scaley=False)
+    axes.plot(
+        x,
+        y,
+        "o",
+        color=colour,
+        markersize=2.1,
+        markeredgewidth=0,
+        alpha=alpha,
+        rasterized=True,
+        scalex=False,
+        scaley=False,
+    )
 
 
 def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) -> Figure:
@@ -112,7 +123,9 @@ def dependence(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) 
         if 1 < len(distinct) <= 12:  # spread the dots of each answer, so that they can be seen
             x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * np.diff(distinct).min()
         _dots(axes, x, y[:, i], BLUE, alpha=0.35)
-        set_range(axes, np.nanmin(x), np.nanmax(x), bins=5 if len(distinct) <= 12 else 3, whole=not (distinct % 1).any())
+        set_range(
+            axes, np.nanmin(x), np.nanmax(x), bins=5 if len(distinct) <= 12 else 3, whole=not (distinct % 1).any()
+        )
         axes.axhline(0, color=GREY, linewidth=0.7, zorder=0)
         axes.set_yticks(ticks, [""] * len(ticks) if i % across else [number(tick) for tick in ticks])
         axes.set_ylim(y.min() - 0.06 * np.ptp(y), y.max() + 0.06 * np.ptp(y))

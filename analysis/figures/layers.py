@@ -35,7 +35,9 @@ def arrange(nodes: Sequence[str], edges: Sequence[Edge]) -> tuple[list[list[Hash
     return columns, routes
 
 
-def stack(columns: Sequence[Sequence[Hashable]], heights: Mapping[Hashable, float]) -> tuple[dict[Hashable, float], float]:
+def stack(
+    columns: Sequence[Sequence[Hashable]], heights: Mapping[Hashable, float]
+) -> tuple[dict[Hashable, float], float]:
     """The top of each node, with every column spread over the height of the tallest; and that height."""
     total = max(sum(heights[node] for node in column) for column in columns)
     tops = {}

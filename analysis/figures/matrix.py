@@ -21,7 +21,9 @@ def short_labels(names: Sequence[str]) -> Labels:
     return Labels(texts, text_width(texts) + 0.12)
 
 
-def matrix_axes(figure: Figure, left: float, top: float, cell: float, rows: Sequence[str], columns: Sequence[str]) -> Axes:
+def matrix_axes(
+    figure: Figure, left: float, top: float, cell: float, rows: Sequence[str], columns: Sequence[str]
+) -> Axes:
     """Axes with one unit per cell. The columns are named below, at a slant."""
     axes = add_axes(figure, left, top, cell * len(columns), cell * len(rows))
     label_rows(axes, rows)

@@ -77,7 +77,15 @@ def number(value: float) -> str:
 
 def rules(axes: Axes, places: Sequence[float], **style: Any) -> None:
     x = np.repeat(places, 3)
-    axes.plot(x, np.resize([0, 1, np.nan], len(x)), transform=axes.get_xaxis_transform(), zorder=0, scalex=False, scaley=False, **style)
+    axes.plot(
+        x,
+        np.resize([0, 1, np.nan], len(x)),
+        transform=axes.get_xaxis_transform(),
+        zorder=0,
+        scalex=False,
+        scaley=False,
+        **style,
+    )
 
 
 def zero_line(axes: Axes) -> None:
@@ -90,4 +98,6 @@ def dots(axes: Axes, rows: Any, value: Any, low: Any, high: Any, colours: Any, f
     colours = np.broadcast_to(np.array(colours, object), rows.shape)
     faces = np.where(filled, colours, "white")
     axes.hlines(rows, np.asarray(low), np.asarray(high), colors=list(colours), linewidth=1.1)
-    axes.scatter(np.asarray(value), rows, s=15, facecolors=list(faces), edgecolors=list(colours), linewidths=0.9, zorder=3)
+    axes.scatter(
+        np.asarray(value), rows, s=15, facecolors=list(faces), edgecolors=list(colours), linewidths=0.9, zorder=3
+    )

@@ -76,7 +76,9 @@ def _curve(points: list[tuple[float, float]]) -> np.ndarray:
     """Through the points, level at each."""
     t = np.linspace(0, 1, 30)
     ease = t * t * (3 - 2 * t)
-    return np.vstack([np.column_stack([a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * ease]) for a, b in pairwise(points)])
+    return np.vstack(
+        [np.column_stack([a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * ease]) for a, b in pairwise(points)]
+    )
 
 
 def _label_place(curve: np.ndarray, others: np.ndarray, taken: list[np.ndarray]) -> np.ndarray:
@@ -100,12 +102,28 @@ def _arrows(axes: Axes, curves: dict[Edge, np.ndarray], edges: dict[Edge, Any]) 
         colour = (BLUE if row.std > 0 else ORANGE) if clear else GREY
         width = 0.7 + 2.4 * min(abs(np.nan_to_num(row.std)), 1) * clear
         side = np.sign(curve[-1, 0] - curve[0, 0])
-        axes.plot(*curve.T, color=colour, linewidth=width, linestyle="-" if clear else (0, (3, 2)), solid_capstyle="butt")
-        axes.fill(curve[-1, 0] + side * np.array([0, 0.085, 0]), curve[-1, 1] + np.array([-0.035, 0, 0.035]), color=colour, linewidth=0)
+        axes.plot(
+            *curve.T, color=colour, linewidth=width, linestyle="-" if clear else (0, (3, 2)), solid_capstyle="butt"
+        )
+        axes.fill(
+            curve[-1, 0] + side * np.array([0, 0.085, 0]),
+            curve[-1, 1] + np.array([-0.035, 0, 0.035]),
+            color=colour,
+            linewidth=0,
+        )
         others = np.vstack([np.empty((0, 2)), *(other[::2] for key, other in curves.items() if key != edge)])
         taken.append(_label_place(curve, others, taken))
         patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-        axes.text(*taken[-1], _label(row), ha="center", va="center", bbox=patch, zorder=5, **font(7.2, color=INK if clear else "#666666"))
+        axes.text(
+            taken[-1][0],
+            taken[-1][1],
+            _label(row),
+            ha="center",
+            va="center",
+            bbox=patch,
+            zorder=5,
+            **font(7.2, color=INK if clear else "#666666"),
+        )
 
 
 def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
@@ -117,7 +135,7 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     rooms: dict[Hashable, float] = {point: 0.24 for column in columns for point in column}
     rooms.update({node: box.room - box.height + heights[node] for node, box in boxes.items()})
     tops, total = stack(columns, rooms)
-    widths = [max(text_width([boxes[n].title for n in c if n in boxes]) + 0.26, 0.7) for c in columns]  # type: ignore[index]
+    widths = [max(text_width([boxes[n].title for n in c if n in boxes]) + 0.26, 0.7) for c in columns]
     margin = 0.75 if covariances else 0.08
     gap = float(np.clip((WIDTH - sum(widths) - margin - 0.08) / max(len(columns) - 1, 1), 0.85, 2.6))
     lefts = np.cumsum([margin, *(width + gap for width in widths)])
@@ -129,14 +147,20 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     axes.set_axis_off()
 
     span = {node: (lefts[d], lefts[d] + widths[d]) for d, column in enumerate(columns) for node in column}
-    middle = {node: top + 0.12 + (heights[node] / 2 if node in boxes else 0) for node, top in tops.items()}  # type: ignore[index]
+    middle = {node: top + 0.12 + (heights[node] / 2 if node in boxes else 0) for node, top in tops.items()}
     for node, box in boxes.items():
         (left, right), y, half = span[node], middle[node], heights[node] / 2
         shape = f"round,pad=0,rounding_size={0.15 if box.latent else 0.015}"
         face = "#e8f1f8" if box.latent else "#f6f6f6"
-        axes.add_patch(FancyBboxPatch((left, y - half), right - left, 2 * half, shape, facecolor=face, edgecolor=INK, linewidth=0.7, zorder=4))
+        axes.add_patch(
+            FancyBboxPatch(
+                (left, y - half), right - left, 2 * half, shape, facecolor=face, edgecolor=INK, linewidth=0.7, zorder=4
+            )
+        )
         axes.text((left + right) / 2, y, box.title, ha="center", va="center", zorder=5, **font())
-        axes.text((left + right) / 2, y + half + 0.05, box.below, ha="center", va="top", **font(_SMALL, color="#555555"))
+        axes.text(
+            (left + right) / 2, y + half + 0.05, box.below, ha="center", va="top", **font(_SMALL, color="#555555")
+        )
 
     curves = {}
     for edge, route in routes.items():
@@ -150,7 +174,14 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     _arrows(axes, curves, edges)
     for row in covariances:
         if span[row.lhs] == span[row.rhs] and span[row.lhs][0] in (lefts[0], lefts[-2]):
-            _covariance(axes, row, span[row.lhs], sorted([middle[row.lhs], middle[row.rhs]]), span[row.lhs][0] == lefts[0], total)
+            _covariance(
+                axes,
+                row,
+                span[row.lhs],
+                sorted([middle[row.lhs], middle[row.rhs]]),
+                span[row.lhs][0] == lefts[0],
+                total,
+            )
 
     styles = [(BLUE, "-"), (ORANGE, "-"), (GREY, (0, (3, 2)))]
     handles = [Line2D([], [], color=colour, linestyle=dashes, linewidth=1.3) for colour, dashes in styles]  # type: ignore[arg-type]
@@ -158,11 +189,23 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     return figure
 
 
-def _covariance(axes: Axes, row: Any, span: tuple[float, float], ends: list[float], on_left: bool, total: float) -> None:
+def _covariance(
+    axes: Axes, row: Any, span: tuple[float, float], ends: list[float], on_left: bool, total: float
+) -> None:
     """A two-headed arc beside the first or last column."""
     x, side, length = span[0 if on_left else 1], -1 if on_left else 1, ends[1] - ends[0]
     bulge = 0.2 + 0.35 * length / total
     style = f"arc3,rad={-side * 2 * bulge / length}"
-    axes.add_patch(FancyArrowPatch((x, ends[0]), (x, ends[1]), arrowstyle="<|-|>", connectionstyle=style, mutation_scale=6, color=GREY, linewidth=0.7))
+    axes.add_patch(
+        FancyArrowPatch(
+            (x, ends[0]),
+            (x, ends[1]),
+            arrowstyle="<|-|>",
+            connectionstyle=style,
+            mutation_scale=6,
+            color=GREY,
+            linewidth=0.7,
+        )
+    )
     patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-    axes.text(x + side * bulge, np.mean(ends), _label(row), ha="center", va="center", bbox=patch, **font(_SMALL))
+    axes.text(x + side * bulge, sum(ends) / 2, _label(row), ha="center", va="center", bbox=patch, **font(_SMALL))

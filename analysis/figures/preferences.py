@@ -46,7 +46,9 @@ def violins(table: pd.DataFrame, distributions: pd.DataFrame) -> Figure:
         for place, measure in enumerate(shown):
             own = table[table["measure"] == measure]
             write(figure, 0.45 + slot * (place + 0.5), top + 1.95, names[measure], 7.5, va="top")
-            for row, x in zip(own.itertuples(), place + np.array([0.28, 0.72] if len(own) == 2 else [0.5]), strict=True):
+            for row, x in zip(
+                own.itertuples(), place + np.array([0.28, 0.72] if len(own) == 2 else [0.5]), strict=True
+            ):
                 answers, n = counts[measure, row.kind][["answer", "count"]].to_numpy().T
                 reach = _SMOOTHING * np.ptp(answers)
                 y = np.linspace(answers.min() - reach, answers.max() + reach, 90)

@@ -27,7 +27,9 @@ from analysis.figures.panels import number
 _INSET = 0.11  # the share of a cell, on each side, that lies beyond the scale
 
 
-def grid(table: pd.DataFrame, curves: pd.DataFrame, means: pd.DataFrame, scales: Mapping[str, tuple[float, float]]) -> Figure:
+def grid(
+    table: pd.DataFrame, curves: pd.DataFrame, means: pd.DataFrame, scales: Mapping[str, tuple[float, float]]
+) -> Figure:
     k, place = len(scales), {name: i for i, name in enumerate(scales)}
     ends = np.array(list(scales.values()))
     rows = [wrap(name, 24, 2) for name in scales]
@@ -56,8 +58,12 @@ def grid(table: pd.DataFrame, curves: pd.DataFrame, means: pd.DataFrame, scales:
     axes.add_collection(PolyCollection(cells, facecolors="#f4f4f4", linewidths=0))
     fitted, low, high = (position(curves, name).reshape(len(table), -1, 2) for name in ("fitted", "ci_low", "ci_high"))
     colours = list(np.where(table["shape"] == "", BLUE, ORANGE))
-    axes.add_collection(PolyCollection(np.nan_to_num(np.hstack([low, high[:, ::-1]])), facecolors=colours, alpha=0.22, linewidths=0))
-    axes.add_collection(LineCollection(list(fitted), colors=colours, linewidths=np.where(table["shape"] == "", 0.9, 1.6)))
+    axes.add_collection(
+        PolyCollection(np.nan_to_num(np.hstack([low, high[:, ::-1]])), facecolors=colours, alpha=0.22, linewidths=0)
+    )
+    axes.add_collection(
+        LineCollection(list(fitted), colors=colours, linewidths=np.where(table["shape"] == "", 0.9, 1.6))
+    )
     axes.plot(*position(means, "mean").T, "o", color=INK, markersize=min(2.6 * cell, 2.2), markeredgewidth=0)
 
     bottom = 0.03 + cell * k

@@ -10,7 +10,19 @@ from analysis.errors import Unsupported
 from analysis.stats.comparison import compared_measures
 from analysis.study.model import Rows, Study
 
-COLUMNS = ["measure", "test", "statistic", "df1", "df2", "p", "effect_size", "effect", "epsilon", "p_corrected", "people"]
+COLUMNS = [
+    "measure",
+    "test",
+    "statistic",
+    "df1",
+    "df2",
+    "p",
+    "effect_size",
+    "effect",
+    "epsilon",
+    "p_corrected",
+    "people",
+]
 
 
 def _between(rows: Rows) -> Iterator[list[object]]:
@@ -31,7 +43,17 @@ def _within(wide: pd.DataFrame) -> Iterator[list[object]]:
         values = [anova[key] for key in ("F", "ddof1", "ddof2", "p_unc", "ng2")]
         corrected = anova.get("p_GG_corr", anova["p_unc"])
         yield ["repeated-measures ANOVA", *values, "generalised eta squared", anova["eps"], corrected]
-    yield ["Friedman", friedman["Q"], friedman["ddof1"], np.nan, friedman["p_unc"], friedman["W"], "Kendall's W", np.nan, np.nan]
+    yield [
+        "Friedman",
+        friedman["Q"],
+        friedman["ddof1"],
+        np.nan,
+        friedman["p_unc"],
+        friedman["W"],
+        "Kendall's W",
+        np.nan,
+        np.nan,
+    ]
 
 
 def classical_tests(study: Study) -> pd.DataFrame:
@@ -49,5 +71,7 @@ def classical_tests(study: Study) -> pd.DataFrame:
             wide = pd.DataFrame(rows.values.reshape(rows.people, -1))
             found += [[measure.name, *test, rows.people] for test in _within(wide)]
     if not found:
-        raise Unsupported("Repeated-measures ANOVA, Friedman and Kruskal-Wallis need a complete design, which this is not.")
+        raise Unsupported(
+            "Repeated-measures ANOVA, Friedman and Kruskal-Wallis need a complete design, which this is not."
+        )
     return pd.DataFrame(found, columns=COLUMNS)

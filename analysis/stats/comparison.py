@@ -42,11 +42,15 @@ def find_covariates(study: Study, names: Sequence[str] | None) -> list[Variable]
     names = study.settings.contrasts.covariates if names is None else [names] if isinstance(names, str) else names
     column = study.settings.responses.position
     if "position" in names and "position" not in study.variables:
-        raise InputError('The covariate "position" needs the order shown. Name its column in [responses] as `position`.')
+        raise InputError(
+            'The covariate "position" needs the order shown. Name its column in [responses] as `position`.'
+        )
     return [study.variable("position" if name == column else name) for name in dict.fromkeys(names)]
 
 
-def comparison(study: Study, measure: Variable, covariates: Sequence[Variable], without: Sequence[str] = ()) -> Comparison:
+def comparison(
+    study: Study, measure: Variable, covariates: Sequence[Variable], without: Sequence[str] = ()
+) -> Comparison:
     covariates = [covariate for covariate in covariates if not covariate.shares_item(measure)]
     rows = study.rows([measure, *covariates]).complete()
     rows = rows.where(~np.isin(study.conditions, without)[rows.condition]) if without else rows

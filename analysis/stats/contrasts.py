@@ -84,9 +84,13 @@ def _pairs(name: str, design: Comparison, fit: Mixed, margin: float | None) -> p
     return table.assign(ci_low=estimate - reach, ci_high=estimate + reach, p=p)
 
 
-def _groups(name: str, design: Comparison, fit: Mixed, groups: Mapping[str, Sequence[str]], margin: float | None) -> pd.DataFrame:
+def _groups(
+    name: str, design: Comparison, fit: Mixed, groups: Mapping[str, Sequence[str]], margin: float | None
+) -> pd.DataFrame:
     unit = dict(zip(design.conditions, np.eye(len(design.conditions), design.x.shape[1]), strict=True))
-    means = {g: np.mean([unit[c] for c in members], axis=0) for g, members in groups.items() if set(members) <= set(unit)}
+    means = {
+        g: np.mean([unit[c] for c in members], axis=0) for g, members in groups.items() if set(members) <= set(unit)
+    }
     pairs = list(combinations(means, 2))
     weights = np.array([means[a] - means[b] for a, b in pairs]).reshape(-1, design.x.shape[1])
     table = _differences(fit, weights, margin, measure=name, a=[a for a, _ in pairs], b=[b for _, b in pairs])
@@ -110,7 +114,7 @@ def contrasts(
     if margin is not None and not margin > 0:
         raise InputError("The margin must be above 0: it is the largest difference that would not matter.")
     adjust = find_covariates(study, covariates)
-    pairs, grouped, omnibus, means, notes = [], [], [], [], []
+    pairs, grouped, omnibus, means, notes = [], [], [], list[tuple[object, ...]](), []
     for measure in measures:
         try:
             design = comparison(study, measure, adjust)

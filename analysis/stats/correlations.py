@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -58,8 +58,9 @@ def _above(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     return (totals.sum() - np.cumsum(totals) + totals / 2)[codes]
 
 
-def _correlate(a: np.ndarray, b: np.ndarray, person: np.ndarray, codes: np.ndarray | None) -> list[float] | None:
+def _correlate(columns: Iterable[np.ndarray], person: np.ndarray, codes: np.ndarray | None) -> list[float] | None:
     """Estimate, interval and p for centred columns. `codes` are given where the columns are ranks."""
+    a, b = columns
     norms = np.sqrt([a @ a, b @ b])
     if norms.min() < 1e-9:
         return None
@@ -74,7 +75,7 @@ def _correlate(a: np.ndarray, b: np.ndarray, person: np.ndarray, codes: np.ndarr
     leverage = person_sums(a * a + b * b, person) / 2
     sums = person_sums(influence - influence.mean(), person) / np.sqrt((1 - leverage).clip(0.01))
     se = np.sqrt(clustered_covariance(sums, np.arange(len(sums)))) / (1 - r * r)
-    low, high, p = t_test(np.arctanh(r), se, people - 1)
+    low, high, p = t_test(np.arctanh(r), se, int(people) - 1)
     return [r, np.tanh(low), np.tanh(high), float(p)]
 
 
@@ -84,18 +85,21 @@ def _kinds(study: Study, x: Variable, y: Variable, codes: dict[Variable, Variabl
         return
     values, order = rows.values.T[:2], rows.values.T[2:].astype(np.intp)
     ranks = [-_above(column) for column in order]
-    found = {"spearman": _correlate(*(rank - rank.mean() for rank in ranks), rows.person, order)}
+    found = {"spearman": _correlate((rank - rank.mean() for rank in ranks), rows.person, order)}
     if not (x.per_person and y.per_person):
-        found["adjusted"] = _correlate(*(_centred(rank, rows.condition) for rank in ranks), rows.person, order)
+        found["adjusted"] = _correlate((_centred(rank, rows.condition) for rank in ranks), rows.person, order)
     if not (x.per_person or y.per_person) and rows.people < len(rows):
-        found["within"] = _correlate(*(_centred(column, rows.person) for column in values), rows.person, None)
+        found["within"] = _correlate((_centred(column, rows.person) for column in values), rows.person, None)
     yield from ([x.name, y.name, kind, *test, len(rows), rows.people] for kind, test in found.items() if test)
 
 
 def correlations(study: Study) -> Correlations:
     measures, notes = varying_measures(study)
     # Sorted once, so that ranking a pair's rows is a matter of counting. Equal means may differ in the last digit.
-    codes = {m: Variable("", np.unique(m.values.round(10), return_inverse=True)[1].astype(float), m.per_person) for m in measures}
+    codes = {
+        m: Variable("", np.unique(m.values.round(10), return_inverse=True)[1].astype(float), m.per_person)
+        for m in measures
+    }
     rows = [row for x, y in combinations(measures, 2) for row in _kinds(study, x, y, codes)]
     if not rows:
         raise Unsupported("No two measures were answered together often enough.")

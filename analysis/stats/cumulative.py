@@ -4,6 +4,7 @@ P(answer <= j) = logistic(threshold_j - x'b - sd * u), with u standard normal fo
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,7 @@ def _modes(answers: _Answers, z: np.ndarray, sd: float, modes: np.ndarray) -> np
     return 1 / np.sqrt(bend)
 
 
-def _local(answers: _Answers, point: np.ndarray, u: np.ndarray, log_weights: np.ndarray) -> Local | None:
+def _local(answers: _Answers, u: np.ndarray, log_weights: np.ndarray, point: np.ndarray) -> Local | None:
     """The likelihood with each person's nodes `u` held fixed. The last coordinate of the point is the SD."""
     if (np.diff(point[: answers.thresholds]) <= 0).any():
         return None
@@ -82,7 +83,9 @@ def _local(answers: _Answers, point: np.ndarray, u: np.ndarray, log_weights: np.
         scores[:, :, j] = person_sums(over * high[:, [j]] - under * low[:, [j]], person)
     scores[:, :, -1] = person_sums(under - over, person) * u
     mean = np.einsum("pq,pqj->pj", posterior, scores)
-    spread = ((scores - mean[:, None]) * np.sqrt(posterior * answers.weight[:, None])[:, :, None]).reshape(-1, len(point))
+    spread = ((scores - mean[:, None]) * np.sqrt(posterior * answers.weight[:, None])[:, :, None]).reshape(
+        -1, len(point)
+    )
     curvature = -spread.T @ spread
     curvature[:-1, :-1] += change.T * (row_weight * edge * (1 + edge)) @ change
     for design, share in ((low, under), (high, over)):
@@ -112,12 +115,14 @@ def fit_cumulative(x: np.ndarray, y: np.ndarray, person: np.ndarray) -> Cumulati
     # Each round keeps its nodes, so that it has one exact function to climb; the last round hardly moves.
     for _ in range(40):
         grid, before = adapted(point), point
-        point, converged = maximise(lambda at, grid=grid: _local(answers, at, *grid), point, steps=2, tolerance=1e-3)  # type: ignore[misc]
+        point, converged = maximise(partial(_local, answers, *grid), point, steps=2, tolerance=1e-3)
         if converged and np.abs(point - before).max() < 5e-4:
             break
     else:
         converged = False
-    there = _local(answers, point, *grid)
+    there = _local(answers, *grid, point)
     covariance = inverse(there[2]) if there else np.full((len(point),) * 2, np.nan)
     own = slice(answers.thresholds, -1)
-    return Cumulative(point[own], covariance[own, own], abs(point[-1]) if repeats else np.nan, converged and bool(there))
+    return Cumulative(
+        point[own], covariance[own, own], abs(point[-1]) if repeats else np.nan, converged and bool(there)
+    )

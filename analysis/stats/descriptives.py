@@ -57,7 +57,7 @@ def answer_counts(values: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndar
     points = scale.points if 1 < len(scale.points) <= MOST_POINTS else np.linspace(scale.low, scale.high, MOST_POINTS)
     place = np.interp(values, points, np.arange(len(points)))
     nearest = [np.ceil(place - 0.5).astype(int), np.floor(place + 0.5).astype(int)]
-    return points, sum(np.bincount(side, minlength=len(points)) for side in nearest) / 2
+    return points, np.bincount(np.concatenate(nearest), minlength=len(points)) / 2
 
 
 def descriptives(study: Study) -> Descriptives:
@@ -70,6 +70,8 @@ def descriptives(study: Study) -> Descriptives:
             own = rows.where(rows.condition == code)
             summaries.append({"measure": name, "condition": condition, **summarise(own)})
             points, counts = answer_counts(own.values[:, 0], measure.scale)
-            spreads += [(name, condition, point, n, n / max(len(own), 1)) for point, n in zip(points, counts, strict=True)]
+            spreads += [
+                (name, condition, point, n, n / max(len(own), 1)) for point, n in zip(points, counts, strict=True)
+            ]
     distributions = pd.DataFrame(spreads, columns=["measure", "condition", "answer", "count", "share"])
     return Descriptives(table=pd.DataFrame(summaries), distributions=distributions, conditions=study.conditions)

@@ -41,10 +41,14 @@ def _overlap(study: Study) -> pd.DataFrame:
     for _ in range(k.bit_length()):  # chains of any length, by squaring
         linked = linked @ linked
     answered = np.outer(np.diag(both), np.diag(both)) > 0
-    kind = np.select([~answered, both > 0, linked], ["not at all", "within people", "through other conditions"], "between people")
+    kind = np.select(
+        [~answered, both > 0, linked], ["not at all", "within people", "through other conditions"], "between people"
+    )
     a, b = np.triu_indices(k)
     names = np.array(study.conditions, object)
-    return pd.DataFrame({"a": names[a], "b": names[b], "people": both[a, b], "compared": np.where(a == b, "", kind[a, b])})
+    return pd.DataFrame(
+        {"a": names[a], "b": names[b], "people": both[a, b], "compared": np.where(a == b, "", kind[a, b])}
+    )
 
 
 def _cells(study: Study) -> Iterator[tuple[object, ...]]:
@@ -60,7 +64,9 @@ def _cells(study: Study) -> Iterator[tuple[object, ...]]:
 
 def _verdicts(study: Study, cells: pd.DataFrame, overlap: pd.DataFrame) -> Iterator[str]:
     def named(rows: pd.DataFrame) -> str:
-        return listing((m if c == ALL else f"{m} for {c}" for m, c in zip(rows["measure"], rows["condition"], strict=True)), 6)
+        return listing(
+            (m if c == ALL else f"{m} for {c}" for m, c in zip(rows["measure"], rows["condition"], strict=True)), 6
+        )
 
     pairs = overlap[overlap["a"] != overlap["b"]]
     for kind, rows in pairs.groupby("compared"):
@@ -68,22 +74,24 @@ def _verdicts(study: Study, cells: pd.DataFrame, overlap: pd.DataFrame) -> Itera
         if kind == "between people":
             yield f"{which} can be compared only between different people, so that rests on random assignment."
         elif kind == "through other conditions":
-            yield f"Nobody rated both of {which}. They are compared through the conditions that people rated beside them."
+            yield f"Nobody rated both conditions of {which}. These are compared through the other conditions."
         elif kind == "within people" and len(rows) == len(pairs):
             yield f"{which} was rated by some of the same people."
     if len(empty := cells[cells["n"] == 0]):
         yield f"There are no answers on {named(empty)}, so those cannot be compared at all."
     sizes = np.bincount(study.condition)
     if sizes.max() > UNBALANCED * sizes[sizes > 0].min():
-        yield f"The design is unbalanced: conditions have from {sizes[sizes > 0].min():,} to {sizes.max():,} ratings. The models allow for that."
+        span = f"{sizes[sizes > 0].min():,} to {sizes.max():,}"
+        yield f"The design is unbalanced: conditions have from {span} ratings. The models allow for that."
     if study.position and len(study.conditions) > 1:
         order = pd.Series(study.position.values).groupby(study.condition).mean()
         if order.max() - order.min() > max(np.nanstd(study.position.values), 0) and len(study.person) > 15 * len(order):
-            yield 'Some conditions were mostly shown earlier than others. Adjust for that with covariates = ["position"].'
+            yield 'Some conditions were mostly shown earlier than others. Adjust with covariates = ["position"].'
     wide = cells["measure"].map(lambda name: len(study.measures[name].scale.points) > 3)  # type: ignore[union-attr]
     for end, word in (("ceiling", "highest"), ("floor", "lowest")):
         if len(crowded := cells[(cells[end] > CROWDED) & wide & (cells["n"] >= 5)]):
-            yield f"A {end} may hide differences: over {CROWDED:.0%} of the answers are the {word} possible on {named(crowded)}."
+            cause = f"over {CROWDED:.0%} of the answers are the {word} possible on {named(crowded)}"
+            yield f"A {end} may hide differences: {cause}."
 
 
 def design(study: Study) -> Design:

@@ -71,7 +71,12 @@ def _one_hot(study: Study, variable: Variable, prefix: str) -> Iterator[Variable
     given = ~np.isnan(values)
     holders = np.unique(values[given].astype(np.int64) * len(study.participants) + person[given])
     for code in np.flatnonzero(np.bincount(holders // len(study.participants)) >= FEWEST_IN_CATEGORY):
-        yield replace(variable, name=f"{prefix} = {variable.levels[code]}", values=np.where(given, values == code, np.nan), levels=())
+        yield replace(
+            variable,
+            name=f"{prefix} = {variable.levels[code]}",
+            values=np.where(given, values == code, np.nan),
+            levels=(),
+        )
 
 
 def _predictors(study: Study, target: Variable) -> list[Variable]:
@@ -83,7 +88,9 @@ def _predictors(study: Study, target: Variable) -> list[Variable]:
     found += _one_hot(study, Variable("", study.condition.astype(float), levels=study.conditions), "condition")
     if target.per_person:  # it counts once, against each person's means
         people = len(study.participants)
-        found = [v if v.per_person else Variable(v.name, person_means(v.values, study.person, people), True) for v in found]
+        found = [
+            v if v.per_person else Variable(v.name, person_means(v.values, study.person, people), True) for v in found
+        ]
     return [variable for variable in found if variable.varies]
 
 
@@ -121,7 +128,9 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0) -> Impact:
         people = count(rows.people, "person", "people")
         raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_PEOPLE}.")
     if not measure.varies or not predictors:
-        raise Unsupported(f"{quote(measure.name)} {'has nothing to be predicted from' if measure.varies else 'does not vary'}.")
+        raise Unsupported(
+            f"{quote(measure.name)} {'has nothing to be predicted from' if measure.varies else 'does not vary'}."
+        )
     assert measure.scale
     y, x = rows.values[:, 0], rows.values[:, 1:]
     answers = np.floor(y + 0.5)

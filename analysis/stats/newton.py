@@ -23,7 +23,9 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
     return vectors / np.abs(values[np.abs(values) > 1e-11]) @ vectors.T
 
 
-def maximise(objective: Objective, start: np.ndarray, steps: int = 50, tolerance: float = 1e-10) -> tuple[np.ndarray, bool]:
+def maximise(
+    objective: Objective, start: np.ndarray, steps: int = 50, tolerance: float = 1e-10
+) -> tuple[np.ndarray, bool]:
     """The best point found, and whether a further step would gain less than the tolerance."""
     point, here = start, objective(start)
     for _ in range(steps):
@@ -47,5 +49,7 @@ def maximise(objective: Objective, start: np.ndarray, steps: int = 50, tolerance
 def differentiate(function: Callable[[np.ndarray], np.ndarray], point: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """The Jacobian by central differences, a column for each coordinate."""
     moves = np.diag(steps)
-    slopes = [(function(point + move) - function(point - move)) / (2 * step) for move, step in zip(moves, steps, strict=True)]
+    slopes = [
+        (function(point + move) - function(point - move)) / (2 * step) for move, step in zip(moves, steps, strict=True)
+    ]
     return np.stack(slopes, axis=-1)

@@ -49,7 +49,9 @@ def _pairs(name: str, design: Comparison) -> pd.DataFrame:
     estimate, weights = weights[:, 1:] @ fit.coefficients, weights[:, 1:]
     se = np.sqrt((weights @ fit.covariance * weights).sum(axis=1))
     if not fit.converged or not (0 < se.min() <= se.max() < 50):
-        raise Unsupported(f"The ordinal model of {quote(name)} did not converge: the answers are too few or too uniform.")
+        raise Unsupported(
+            f"The ordinal model of {quote(name)} did not converge: the answers are too few or too uniform."
+        )
     k, df = len(design.conditions), np.array([np.inf])
     reach = tukey_reach(k, df, ALPHA) * se
     columns = {"log_odds": estimate, "se": se, "ci_low": estimate - reach, "ci_high": estimate + reach}
@@ -69,7 +71,9 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
         try:
             design = comparison(study, measure, adjust)
             if apart := _apart(design):
-                cause = f"On {quote(measure.name)}, the answers for {listing(apart)} lie wholly to one side of the others"
+                cause = (
+                    f"On {quote(measure.name)}, the answers for {listing(apart)} lie wholly to one side of the others"
+                )
                 if len(apart) > len(design.conditions) - 2:
                     raise Unsupported(f"{cause}, so their odds are infinite.")
                 notes.append(f"{cause}, so their odds are infinite and their pairs are left out.")
@@ -78,7 +82,9 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
         except Unsupported as reason:
             notes.append(str(reason))
     if others:
-        notes.append(f"The ordinal model is for single items with a few whole answers, which leaves out {listing(others)}.")
+        notes.append(
+            f"The ordinal model is for single items with a few whole answers, which leaves out {listing(others)}."
+        )
     if not tables:
         raise Unsupported(" ".join(notes[-3:]))
     return Ordinal(table=pd.concat(tables, ignore_index=True), notes=tuple(notes))
@@ -88,4 +94,6 @@ def disagreements(linear: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
     """The pairs that one model finds to differ and the other does not, or finds to differ the other way."""
     both = linear.merge(odds, on=["measure", "a", "b"], suffixes=("_linear", "_ordinal"))
     verdicts = np.sign(both[["estimate", "log_odds"]].to_numpy()) * (both[["p_linear", "p_ordinal"]].to_numpy() < ALPHA)
-    return both.loc[verdicts[:, 0] != verdicts[:, 1], ["measure", "a", "b", "estimate", "p_linear", "log_odds", "p_ordinal"]]
+    return both.loc[
+        verdicts[:, 0] != verdicts[:, 1], ["measure", "a", "b", "estimate", "p_linear", "log_odds", "p_ordinal"]
+    ]

@@ -62,7 +62,11 @@ def default_model(study: Study) -> str:
             raise Unsupported(f"There is no other measure that could predict {quote(goal.name)}.")
 
     def spelled(variable: Variable) -> str:  # the syntax takes other names as they are
-        return f"`{variable.name}`" if variable.name[0] in "0123456789.-" or len(variable.name) == 1 and not variable.name.isalpha() else variable.name
+        return (
+            f"`{variable.name}`"
+            if variable.name[0] in "0123456789.-" or (len(variable.name) == 1 and not variable.name.isalpha())
+            else variable.name
+        )
 
     return "\n".join(f"{spelled(outcome)} ~ {' + '.join(map(spelled, causes))}" for outcome, causes in equations)
 
@@ -77,10 +81,14 @@ def specify(study: Study, text: str, ordered: bool | Sequence[str]) -> tuple[Mod
         names = [ordered] if isinstance(ordered, str) else list(ordered)
     for name in names:
         if name not in model.modelled:
-            raise InputError(f"`ordered` names {quote(name)}, which is no outcome or indicator. {nearest(name, model.modelled)}")
+            raise InputError(
+                f"`ordered` names {quote(name)}, which is no outcome or indicator. {nearest(name, model.modelled)}"
+            )
         values = observed[name].values
         if (levels := len(np.unique(values[~np.isnan(values)]))) > 12:
-            raise InputError(f"{quote(name)} has {levels} different values, too many for `ordered`. List the ordered items only.")
+            raise InputError(
+                f"{quote(name)} has {levels} different values, too many for `ordered`. List the ordered items only."
+            )
     return build_model(syntax, names) if names else model, observed, names
 
 
@@ -90,10 +98,14 @@ def _check_data(model: Model, rows: Rows) -> None:
         raise Unsupported(f"{count(len(rows), 'row')} from {people} are too few for {len(model.observed)} variables.")
     frame = pd.DataFrame(rows.values, columns=list(model.observed))
     if constant := list(frame.columns[~(frame.std() > 0)]):
-        raise Unsupported(f"{listing(constant)} does not vary, so the model cannot be fitted. Remove it from the model.")
+        raise Unsupported(
+            f"{listing(constant)} does not vary, so the model cannot be fitted. Remove it from the model."
+        )
     answered = frame.notna().to_numpy(float)
     if len(apart := np.argwhere(answered.T @ answered < 3)):
-        raise Unsupported(f"Hardly anyone answered both of {listing(frame.columns[apart[0]])}, so they cannot be modelled together.")
+        raise Unsupported(
+            f"Hardly anyone answered both of {listing(frame.columns[apart[0]])}, so they cannot be modelled together."
+        )
     if len(complete := frame.dropna()) > 2 * len(model.observed):
         values, vectors, _ = scaled_eigen(complete.cov().to_numpy())
         if values[0] < 1e-9 and (complete.std() > 0).all():
@@ -139,7 +151,9 @@ def _fit(text: str, model: Model, rows: Rows, ordered: Sequence[str], seed: int)
             method = "full-information maximum likelihood" if gaps else "maximum likelihood on complete rows"
             fit = fit_likelihood(model, rows.values, rows.person)
     except FitFailed as failure:
-        return Paths(table=_empty(*tables.COLUMNS), model=text, method=method, problem=str(failure), notes=(str(failure),))
+        return Paths(
+            table=_empty(*tables.COLUMNS), model=text, method=method, problem=str(failure), notes=(str(failure),)
+        )
     table = tables.parameter_table(model, fit, rows, seed)
     if problem := inadmissible(model, fit.implied):
         table[["se", "p", "se_adjusted", "df", "ci_low", "ci_high"]] = np.nan

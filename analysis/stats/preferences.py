@@ -61,7 +61,9 @@ def preferences(study: Study) -> Preferences:
         if level and importance and level.scale == importance.scale:
             differences.append([name, *_paired(study.rows([importance, level]).complete())])
         if level and level.scale != measure.scale:
-            notes.append(f"The preferred level of {quote(name)} has another scale than its ratings, so they are not compared.")
+            notes.append(
+                f"The preferred level of {quote(name)} has another scale than its ratings, so they are not compared."
+            )
         elif level and not measure.per_person:
             rows = study.rows([measure, level]).complete()
             gaps += [[name, c, *_paired(rows.where(rows.condition == code))] for code, c in enumerate(study.conditions)]
@@ -74,8 +76,8 @@ def preferences(study: Study) -> Preferences:
 
     return Preferences(
         table=pd.DataFrame(summaries).drop(columns="people"),
-        differences=tested(differences, "measure"),  # type: ignore[arg-type]
-        gaps=tested(gaps, "measure", "condition"),  # type: ignore[arg-type]
+        differences=tested(differences, "measure"),
+        gaps=tested(gaps, "measure", "condition"),
         distributions=pd.DataFrame(spreads, columns=["measure", "kind", "answer", "count"]),
         conditions=study.conditions,
         notes=tuple(notes),

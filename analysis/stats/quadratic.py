@@ -83,7 +83,9 @@ def quadratic(study: Study) -> Quadratic:
     if not fits:
         raise Unsupported("A parabola takes three different answers to one measure, and no pair has them.")
     if skipped := len(measures) * (len(measures) - 1) - len(fits):
-        notes += (f"{count(skipped, 'pair')} had too few people, or fewer than three different answers, for a parabola.",)
+        notes += (
+            f"{count(skipped, 'pair')} had too few people, or fewer than three different answers, for a parabola.",
+        )
     table = pd.DataFrame(fits)
     table["p_holm"] = holm(table["p_b2"])
     curved = table["p_holm"] < ALPHA

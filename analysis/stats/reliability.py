@@ -93,9 +93,19 @@ def _measure(study: Study, measure: Variable, notes: list[str]) -> tuple[list[ob
         notes.append(f"{quote(measure.name)} has no omega: {reason}.")
     except FitFailed:
         notes.append(f"{quote(measure.name)} has no omega: one factor cannot be fitted to its items.")
-    summary = [measure.name, alpha, omega, *_alpha_interval(alpha, rows), np.mean(standardised**2), len(names), len(rows)]
+    summary = [
+        measure.name,
+        alpha,
+        omega,
+        *_alpha_interval(alpha, rows),
+        np.mean(standardised**2),
+        len(names),
+        len(rows),
+    ]
     items = {"measure": measure.name, "item": names, "reversed": [item.reversed for item in measure.items]}
-    return summary, pd.DataFrame(items | {"item_rest": item_rest, "alpha_without": [*map(_alpha, rests)], "loading": standardised})
+    return summary, pd.DataFrame(
+        items | {"item_rest": item_rest, "alpha_without": [*map(_alpha, rests)], "loading": standardised}
+    )
 
 
 def _htmt(study: Study, x: Variable, y: Variable) -> float:
@@ -112,7 +122,9 @@ def reliability(study: Study) -> Reliability:
     summaries, items = zip(*(_measure(study, measure, notes) for measure in measures), strict=True)
     ratios = [(x.name, y.name, _htmt(study, x, y)) for x, y in combinations(measures, 2) if not x.shares_item(y)]
     return Reliability(
-        table=pd.DataFrame(summaries, columns=["measure", "alpha", "omega", "alpha_low", "alpha_high", "ave", "items", "n"]),
+        table=pd.DataFrame(
+            summaries, columns=["measure", "alpha", "omega", "alpha_low", "alpha_high", "ave", "items", "n"]
+        ),
         items=pd.concat(items, ignore_index=True),
         htmt=pd.DataFrame(ratios, columns=["x", "y", "htmt"]),
         notes=tuple(notes),

@@ -23,7 +23,9 @@ def tukey_p(t: np.ndarray, k: int, df: np.ndarray) -> np.ndarray:
     t, df = (a[..., None] for a in np.broadcast_arrays(np.abs(t), np.minimum(df, 1e7)))
     # Integrate over u, the log of the estimated SD, around the value that matters most for this t.
     centre, spread = np.log(df / (df + t * t)) / 2, 1 / np.sqrt(2 * df)
-    u = centre + np.linspace(-7 * spread[..., 0] - 16 / df[..., 0], 7 * spread[..., 0] + 0.3 / (1 + df[..., 0] / 50), 121, axis=-1)
+    u = centre + np.linspace(
+        -7 * spread[..., 0] - 16 / df[..., 0], 7 * spread[..., 0] + 0.3 / (1 + df[..., 0] / 50), 121, axis=-1
+    )
     half = df / 2
     log_density = np.log(2) + half * np.log(half) - special.gammaln(half) + df * u - half * np.exp(2 * u)
     w = np.sqrt(2) * t * np.exp(u)

@@ -136,7 +136,9 @@ def _settle_participant(found: Guess, table: Table, people: list[Column], others
         names = [table.address(column) for column in people]
         question = f"Which column identifies the person{': ' + listing(names) if names else ''}?"
         example = f"participant = {quote(names[0] if names else '...', 200)}"
-        found.decisions.append(Decision("participant", f"{question} Leave the key out if each row is one person.", example))
+        found.decisions.append(
+            Decision("participant", f"{question} Leave the key out if each row is one person.", example)
+        )
 
 
 def _pages(table: Table, items: Sequence[Item]) -> int:
@@ -169,7 +171,9 @@ def _settle_layout(
         found.position = table.address(positions[0]) if len(positions) == 1 else None
     elif wide:
         _settle_wide(found, wide)
-    elif maybe := [c.name for c in others if _OTHER_GROUPS.search(_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20]:
+    elif maybe := [
+        c.name for c in others if _OTHER_GROUPS.search(_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20
+    ]:
         question = f"Does {listing(maybe)} name the condition? Leave the key out if there is only one."
         found.decisions.append(Decision("condition", question, f"condition = {quote(maybe[0], 200)}"))
 

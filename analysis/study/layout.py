@@ -139,7 +139,7 @@ def _wide_conditions(
         if not declared and (absent := [name for key, name in spelled.items() if key not in found]):
             raise InputError(
                 f"{quote(template, 200)} has no column for {listing(absent)}, which other measures have. Correct "
-                "the header, or list the real conditions in [responses], as in conditions = [\"A\", \"B\"]."
+                'the header, or list the real conditions in [responses], as in conditions = ["A", "B"].'
             )
     conditions = tuple(declared or sorted(spelled.values(), key=natural))
     check_conditions(len(conditions))

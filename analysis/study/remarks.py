@@ -73,7 +73,7 @@ def _contrary_items(measure: Variable) -> Iterator[str]:
 
 
 def _backward_codes(scored: Scored) -> Iterator[str]:
-    table, backward = scored.entries.layout.table, {}
+    table, backward = scored.entries.layout.table, dict[str, None]()
     for name, items in scored.measures.items():
         for item in items:
             for slot, column in enumerate(item.columns):

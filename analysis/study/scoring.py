@@ -112,10 +112,8 @@ def _word_steps(
 ) -> Mapping[str, int]:
     words, scale = set(worded.values()), coding.scale
     size, middle = len(scale.points), (scale.low + scale.high) / 2
-    if numbered and (ends := end_points(words, size)):
-        candidates = [ends]
-    else:
-        candidates = closest_scales(words, size, context)
+    ends = end_points(words, size) if numbered else None
+    candidates = [ends] if ends else closest_scales(words, size, context)
     # Labels that turn a scale round leave its other words unknown.
     declared = [(word(text), point - middle) for text, point in coding.labels.items()]
     candidates = [c for c in candidates if all((c[w] - (size - 1) / 2) * side >= 0 for w, side in declared if w in c)]

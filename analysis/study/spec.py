@@ -190,7 +190,7 @@ class Exclude(Section):
     unfinished: bool | dict[Name, Names] = False
     attention: dict[Name, Names] = {}
     min_seconds: FiniteFloat | None = None
-    duration: Names = Field((), max_length=2)
+    duration: Names = Field(default=(), max_length=2)
     straight_lining: bool = False
 
 

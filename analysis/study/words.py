@@ -65,6 +65,7 @@ def _two_sided(high: str, lows: str, steps: tuple[str, ...]) -> list[str]:
 
 def _all_scales() -> Iterator[list[str]]:
     mild = ("somewhat", "slightly", "moderately", "mostly", "fairly", "rather")
+    sides: list[tuple[str, str, tuple[str, ...]]]
     sides = [("agree", "disagree", ("strongly", "completely", "totally", "fully"))]
     sides += [(high, lows, ("very", "extremely", "completely")) for high, lows in _OPPOSITES.items()]
     for high, lows, strong in sides:

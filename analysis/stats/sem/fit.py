@@ -61,11 +61,19 @@ def comparative(n: float, chisq: float, df: int, baseline: float, baseline_df: i
     excess = max(chisq - df, 0)
     worst = max(baseline - baseline_df, excess)
     tli = 1 - (chisq - df) * baseline_df / ((baseline - baseline_df) * df) if df and baseline != baseline_df else 1.0
-    return {"cfi": 1 - excess / worst if worst > 1e-9 else 1.0, "tli": tli, "rmsea": np.sqrt(excess / df / n) if df else 0.0}
+    return {
+        "cfi": 1 - excess / worst if worst > 1e-9 else 1.0,
+        "tli": tli,
+        "rmsea": np.sqrt(excess / df / n) if df else 0.0,
+    }
 
 
 def score_tests(
-    gradients: np.ndarray, own: np.ndarray, cross: np.ndarray, inverse: np.ndarray, by_person: Callable[[np.ndarray], np.ndarray]
+    gradients: np.ndarray,
+    own: np.ndarray,
+    cross: np.ndarray,
+    inverse: np.ndarray,
+    by_person: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
     """Modification indices. `cross` is the information between the free parameters and the candidates.
 

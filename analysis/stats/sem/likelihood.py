@@ -64,7 +64,10 @@ class _Problem:
 
 
 def fit_likelihood(
-    model: Model, values: np.ndarray, person: np.ndarray, starts: Callable[[Model, np.ndarray], np.ndarray] = start_values
+    model: Model,
+    values: np.ndarray,
+    person: np.ndarray,
+    starts: Callable[[Model, np.ndarray], np.ndarray] = start_values,
 ) -> Fit:
     sample = Sample(values, person)
     try:
@@ -128,7 +131,9 @@ def _baseline(problem: _Problem) -> float:
     """The log-likelihood when nothing covaries but the predictors."""
     k, values = problem.k, problem.sample.values
     mean = np.append(np.zeros(k), problem.mean[k:])
-    return problem.sample.expected(mean, block_diag(np.diag(np.nanvar(values[:, :k], axis=0)), problem.covariance[k:, k:])).loglik
+    return problem.sample.expected(
+        mean, block_diag(np.diag(np.nanvar(values[:, :k], axis=0)), problem.covariance[k:, k:])
+    ).loglik
 
 
 def _srmr(problem: _Problem, mean: np.ndarray, covariance: np.ndarray, with_means: bool) -> float:
@@ -137,7 +142,9 @@ def _srmr(problem: _Problem, mean: np.ndarray, covariance: np.ndarray, with_mean
     return float(np.sqrt(np.mean(np.append(residuals, (problem.mean - mean) / sd if with_means else []) ** 2)))
 
 
-def _curvature(sample: Sample, mean: np.ndarray, covariance: np.ndarray, moves: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def _curvature(
+    sample: Sample, mean: np.ndarray, covariance: np.ndarray, moves: np.ndarray, scale: np.ndarray
+) -> np.ndarray:
     """The observed information along straight moves of the means and the covariance's upper triangle."""
     p, (i, j) = sample.p, np.triu_indices(sample.p)
 
@@ -165,15 +172,23 @@ def _unrestricted_trace(problem: _Problem) -> float:
     return float((inverse(curvature) * (scores.T @ scores)).sum())
 
 
-def _score_test(problem: _Problem, implied: Implied, moment_scores: np.ndarray, candidates: Sequence[Parameter]) -> np.ndarray:
+def _score_test(
+    problem: _Problem, implied: Implied, moment_scores: np.ndarray, candidates: Sequence[Parameter]
+) -> np.ndarray:
     model, sample = problem.model, problem.sample
     covariance, basis = implied.covariance[: sample.p, : sample.p], model.basis
     ours, (u, v) = model.directions(implied), model.directions(implied, candidates)
-    patterns, counts = np.unique(sample.gaps[np.argsort(sample.gaps.sum(axis=1))[:: 1 + sample.n // 20_000]], axis=0, return_counts=True)
+    patterns, counts = np.unique(
+        sample.gaps[np.argsort(sample.gaps.sum(axis=1))[:: 1 + sample.n // 20_000]], axis=0, return_counts=True
+    )
     if len(patterns) > _PATTERNS:
         taken = np.searchsorted(np.cumsum(counts), np.linspace(0, counts.sum(), _PATTERNS, endpoint=False), "right")
         patterns, counts = np.unique(patterns[taken], axis=0, return_counts=True)
-    known, cross, own = np.zeros((len(basis), len(basis))), np.zeros((len(basis), len(candidates))), np.zeros(len(candidates))
+    known, cross, own = (
+        np.zeros((len(basis), len(basis))),
+        np.zeros((len(basis), len(candidates))),
+        np.zeros(len(candidates)),
+    )
     for gaps, weight in zip(patterns, counts * sample.n / counts.sum(), strict=True):
         precision = np.zeros_like(covariance)
         precision[np.ix_(~gaps, ~gaps)] = np.linalg.inv(covariance[np.ix_(~gaps, ~gaps)])

@@ -121,7 +121,9 @@ def _stated(terms: Sequence[Term]) -> list[Parameter]:
     merged: dict[object, Term] = {}
     for term in terms:
         if term.op != "~~" and term.lhs.text == term.rhs.text:
-            raise term.rhs.error("a variable cannot predict or measure itself. Give a latent variable a name of its own.")
+            raise term.rhs.error(
+                "a variable cannot predict or measure itself. Give a latent variable a name of its own."
+            )
         key = Parameter(term.lhs.text, term.op, term.rhs.text).key
         if earlier := merged.get(key):
             if earlier.op != term.op or (earlier.label and term.label) or None not in (earlier.fixed, term.fixed):

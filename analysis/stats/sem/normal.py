@@ -108,7 +108,9 @@ def triangle(gradient: np.ndarray) -> np.ndarray:
     return gradient[..., i, j] * np.where(i == j, 1, 2)
 
 
-def information(precision: np.ndarray, a: tuple[np.ndarray, np.ndarray], b: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+def information(
+    precision: np.ndarray, a: tuple[np.ndarray, np.ndarray], b: tuple[np.ndarray, np.ndarray]
+) -> np.ndarray:
     """One row's expected information between two sets of parameters, given as `Model.directions`."""
     (u, v), (pu, pv) = a, (precision @ b[0], precision @ b[1])
     return (u.T @ pu) * (v.T @ pv) + (u.T @ pv) * (v.T @ pu)

@@ -84,7 +84,9 @@ def _probit(name: str, y: np.ndarray, x: np.ndarray) -> Margin:
     # Where a slope runs off to infinity, the rows that it concerns stop telling anything about it.
     vague = np.diag(inverse(scores.T @ scores))[: x.shape[1]] * x.var(axis=0) > 1e3
     if not converged or vague.any() or scaled_eigen(scores.T @ scores)[0][0] < 1e-9:
-        raise FitFailed(f"The predictors tell the answers to {quote(name)} apart perfectly, so it cannot be treated as ordered.")
+        raise FitFailed(
+            f"The predictors tell the answers to {quote(name)} apart perfectly, so it cannot be treated as ordered."
+        )
     return Margin(answered, z, dz, scores, point[: x.shape[1]])
 
 
@@ -143,7 +145,9 @@ def _correlation(a: Margin, b: Margin, influences: dict[Margin, np.ndarray]) -> 
 def sample_statistics(names: tuple[str, ...], y: np.ndarray, x: np.ndarray, ordered: list[bool]) -> Statistics:
     """Each pair uses the rows that have both answers. `x` has no gaps."""
     x = x - x.mean(axis=0)
-    margins = [_probit(n, column, x) if o else _linear(column, x) for n, column, o in zip(names, y.T, ordered, strict=True)]
+    margins = [
+        _probit(n, column, x) if o else _linear(column, x) for n, column, o in zip(names, y.T, ordered, strict=True)
+    ]
     influences = {margin: margin.scores @ inverse(margin.scores.T @ margin.scores) for margin in margins}
     vector = [slope for margin in margins for slope in margin.slopes]
     influence = [column for margin in margins for column in influences[margin].T[: x.shape[1]]]
@@ -153,7 +157,9 @@ def sample_statistics(names: tuple[str, ...], y: np.ndarray, x: np.ndarray, orde
     for (i, a), (j, b) in combinations(enumerate(margins), 2):
         r, by_row = _correlation(a, b, influences)
         if abs(r) > 0.998:
-            raise FitFailed(f"The answers to {quote(names[i])} and {quote(names[j])} agree perfectly. Remove one of them.")
+            raise FitFailed(
+                f"The answers to {quote(names[i])} and {quote(names[j])} agree perfectly. Remove one of them."
+            )
         by_row = by_row + sum(r / (2 * m.variance) * influences[m][:, -1] for m in (a, b) if not m.ordered)
         scale = np.sqrt(a.variance * b.variance)
         covariance[i, j] = covariance[j, i] = r * scale

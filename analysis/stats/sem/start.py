@@ -62,6 +62,11 @@ def _semopy(model: Model, covariance: np.ndarray) -> np.ndarray:
             by_variance = np.sqrt(fixed.get(factor, 1) / variance)
             sd[model.index[factor]] = sd[model.index[marker.rhs]] / marker.fixed if marker.fixed else by_variance
     # semopy holds variances at 0 or above. Starting on that edge would make the implied matrix singular.
-    values = np.array([max(found.get(plain(p).key, 0.5), 0.05) if p.is_variance else found.get(plain(p).key, 0.0) for p in model.parameters])
+    values = np.array(
+        [
+            max(found.get(plain(p).key, 0.5), 0.05) if p.is_variance else found.get(plain(p).key, 0.0)
+            for p in model.parameters
+        ]
+    )
     to, source, two_way = model.own_places
     return values * sd[to] * np.where(two_way, sd[source], 1 / sd[source])

@@ -69,7 +69,9 @@ def _terms(cursor: Cursor) -> Iterator[Term]:
     while cursor.accept("+"):
         outcomes.append(_name(cursor))
     if not (op := cursor.accept("~", "~~", "=~")):
-        raise cursor.peek().error("an operator is missing: ~ (is predicted by), ~~ (covaries with) or =~ (is measured by).")
+        raise cursor.peek().error(
+            "an operator is missing: ~ (is predicted by), ~~ (covaries with) or =~ (is measured by)."
+        )
     while True:
         term = _modifiers(cursor, Term(outcomes[0], op.text, op))
         if op.text == "~" and cursor.peek().kind == "number" and cursor.peek().text == "1":

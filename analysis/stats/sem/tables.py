@@ -1,5 +1,6 @@
 """A fit to tidy tables: parameters with their tests, explained variance and modification indices."""
 
+from functools import partial
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
@@ -31,7 +32,10 @@ def _small_sample(model: Model, fit: Fit, rows: Rows) -> tuple[np.ndarray, np.nd
         own = (to == outcome) & ~two_way
         answered = ~np.isnan(rows.values[:, outcome]) if outcome < len(model.observed) else np.ones(len(rows), bool)
         person = rows.where(answered).person
-        x, y = np.column_stack([fit.scores[answered][:, source[own]], np.ones(len(person))]), fit.scores[answered, outcome]
+        x, y = (
+            np.column_stack([fit.scores[answered][:, source[own]], np.ones(len(person))]),
+            fit.scores[answered, outcome],
+        )
         if scaled_eigen(x.T @ x)[0][0] < 1e-10:
             continue
         found = regress(x, y, person)
@@ -58,7 +62,9 @@ def parameter_table(model: Model, fit: Fit, rows: Rows, seed: int) -> pd.DataFra
     se, std = np.sqrt(np.diag(fit.covariance)), _standardised(model, fit)
     ratio, df = _small_sample(model, fit, rows)
     low, high, p = t_test(fit.values, se * ratio, df)
-    stated = pd.DataFrame([(q.lhs, q.op, q.rhs, q.label) for q in model.parameters], columns=["lhs", "op", "rhs", "label"])
+    stated = pd.DataFrame(
+        [(q.lhs, q.op, q.rhs, q.label) for q in model.parameters], columns=["lhs", "op", "rhs", "label"]
+    )
     stated = stated.assign(estimate=fit.values, se=se, p=p, std=std, se_adjusted=se * ratio, ci_low=low, ci_high=high)
     stated["df"] = np.where(se > 0, df, np.nan)
 
@@ -72,7 +78,9 @@ def parameter_table(model: Model, fit: Fit, rows: Rows, seed: int) -> pd.DataFra
     return pd.DataFrame([*stated.to_dict("records"), *others], columns=COLUMNS)
 
 
-def _defined(model: Model, fit: Fit, std: np.ndarray, ratio: np.ndarray, df: np.ndarray, seed: int) -> list[dict[str, object]]:
+def _defined(
+    model: Model, fit: Fit, std: np.ndarray, ratio: np.ndarray, df: np.ndarray, seed: int
+) -> list[dict[str, object]]:
     """A product of paths is not normal, so its interval and p come from draws of the parameters."""
     se = np.sqrt(np.diag(fit.covariance))
     drawn = np.flatnonzero(np.array([bool(q.label) for q in model.parameters]) & (se > 0))
@@ -84,11 +92,14 @@ def _defined(model: Model, fit: Fit, std: np.ndarray, ratio: np.ndarray, df: np.
         draws[i] = fit.values[i] + se[i] * ratio[i] * np.interp(z, grid, special.stdtrit(df[i], special.ndtr(grid)))
     estimates, standardised, spread = model.defined(fit.values), model.defined(std), model.defined(np.array(draws))
 
+    def effect(name: str, at: np.ndarray) -> np.ndarray:
+        return model.defined(at)[name]
+
     rows: list[dict[str, object]] = []
     for definition in model.syntax.definitions:
         name = definition.name.text
         with np.errstate(all="ignore"):
-            slope = differentiate(lambda at, name=name: model.defined(at)[name], fit.values, 1e-4 * se + 1e-12)  # type: ignore[misc]
+            slope = differentiate(partial(effect, name), fit.values, 1e-4 * se + 1e-12)
             errors = [np.sqrt(max(s @ fit.covariance @ s, 0)) for s in (slope, slope * ratio)]
         row = {"lhs": name, "op": ":=", "rhs": definition.text, "label": name, "std": float(standardised[name])}
         row |= {"estimate": float(estimates[name]), "se": errors[0], "se_adjusted": errors[1]}
@@ -119,4 +130,6 @@ def modification_indices(model: Model, fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame([(p.lhs, p.op, p.rhs) for p in candidates], columns=["lhs", "op", "rhs"])
     table[["mi", "epc", "mi_clustered"]] = fit.score_test(candidates) if candidates else np.nan
     table["p"] = special.chdtrc(1, table["mi_clustered"])
-    return table.dropna().sort_values("mi", ascending=False, key=lambda mi: mi.round(6), kind="stable", ignore_index=True)
+    return table.dropna().sort_values(
+        "mi", ascending=False, key=lambda mi: mi.round(6), kind="stable", ignore_index=True
+    )

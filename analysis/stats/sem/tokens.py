@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from analysis.errors import InputError
 from analysis.readers.table import tidy
@@ -16,7 +15,7 @@ _JOINING = {"+", "*", "~", "=~", "~~", ":=", "==", "-", "/"}
 
 @dataclass(frozen=True)
 class Token:
-    kind: Literal["name", "number", "symbol", "end"]
+    kind: str  # name, number, symbol or end
     text: str
     line: int
     column: int
@@ -41,11 +40,11 @@ def _tokens(text: str, names: Iterable[str]) -> Iterator[Token]:
     )
     for number, line in enumerate(text.replace("\t", " ").splitlines(), start=1):
         for found in pattern.finditer(line):
-            kind, content = found.lastgroup, found[0]
+            kind, content = str(found.lastgroup), found[0]
             token = Token("name", tidy(content[1:-1] if kind == "quoted" else content), number, found.start(), line)
             if kind == "other":
                 raise token.error(f'"{content}" has no meaning here. The operators are ~, ~~, =~, := and ==.')
-            yield Token(kind, content, number, found.start(), line) if kind in ("number", "symbol", "end") else token  # type: ignore[arg-type]
+            yield Token(kind, content, number, found.start(), line) if kind in ("number", "symbol", "end") else token
 
 
 def statements(text: str, names: Iterable[str]) -> list[list[Token]]:

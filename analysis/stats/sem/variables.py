@@ -69,7 +69,9 @@ def bind(text: str, study: Study) -> tuple[Syntax, dict[str, Variable]]:
         if term.times:
             found = [_product(study, a, b) for a in found for b in look_up(term.times, term)]
         if len(found) > 1 and term.label:
-            raise term.rhs.error(f"one label cannot serve {len(found)} dummies. Name each, as in {term.label}*{found[0].name}.")
+            raise term.rhs.error(
+                f"one label cannot serve {len(found)} dummies. Name each, as in {term.label}*{found[0].name}."
+            )
         if not found:
             raise term.rhs.error(f"{quote(term.rhs.text)} has one category only, so it predicts nothing. Remove it.")
         for variable in found:

@@ -39,7 +39,9 @@ class _Problem:
 
     def _vector(self, slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
         plain, k = np.flatnonzero(~self.ordered), len(self.ordered)
-        return np.concatenate([slopes.reshape(-1, *slopes.shape[2:]), covariance[plain, plain], covariance[np.triu_indices(k, 1)]])
+        return np.concatenate(
+            [slopes.reshape(-1, *slopes.shape[2:]), covariance[plain, plain], covariance[np.triu_indices(k, 1)]]
+        )
 
     def jacobian(self, implied: Implied, parameters: Sequence[Parameter] = ()) -> np.ndarray:
         model, k, items = self.model, len(self.ordered), np.flatnonzero(self.ordered)
@@ -47,14 +49,18 @@ class _Problem:
         covariance = u[:, None] * v[None] + v[:, None] * u[None]
         # The ordered variables' residual variances move too, to keep their totals at 1.
         reach = implied.effects[:k, items]
-        covariance -= np.einsum("ai,bi,ip->abp", reach, reach, np.linalg.solve(reach[items] ** 2, covariance[items, items]), optimize=True)
+        covariance -= np.einsum(
+            "ai,bi,ip->abp", reach, reach, np.linalg.solve(reach[items] ** 2, covariance[items, items]), optimize=True
+        )
         _, source, two_way = model.places(parameters) if parameters else model.own_places
         slopes = u[:, None] * (implied.effects[source, k : len(model.observed)].T * ~two_way)[None]
         return self._vector(slopes, covariance)
 
     def residuals(self, implied: Implied) -> np.ndarray:
         k = len(self.ordered)
-        return self.statistics.vector - self._vector(implied.effects[:k, k : len(self.model.observed)], implied.covariance)
+        return self.statistics.vector - self._vector(
+            implied.effects[:k, k : len(self.model.observed)], implied.covariance
+        )
 
     def objective(self, free: np.ndarray) -> Local | None:
         try:
