@@ -27,6 +27,9 @@ _HOMES = {
     "quadratic": "stats.quadratic",
     "paths": "stats.paths",
     "impact": "stats.impact",
+    "advice": "stats.advice",
+    "themes": "stats.themes",
+    "coding_sheet": "stats.coding",
     "write_report": "report.write",
 }
 __all__ = list(_HOMES)

@@ -39,6 +39,20 @@ class Contrasts(Result):
         return intervals(self.table, "estimate", "Difference in scale points, with 95% interval (Tukey)", self.margin)
 
 
+def wins(table: pd.DataFrame) -> pd.DataFrame:
+    """The pairs that differ by the adjusted test, turned so that the estimate is `higher` less `lower`."""
+    rows = table[table["p"] < ALPHA]
+    ahead = rows["estimate"] > 0
+    return rows.assign(
+        higher=rows["a"].where(ahead, rows["b"]),
+        lower=rows["b"].where(ahead, rows["a"]),
+        estimate=rows["estimate"].abs(),
+        d=rows["d"].abs(),
+        ci_low=rows["ci_low"].where(ahead, -rows["ci_high"]),
+        ci_high=rows["ci_high"].where(ahead, -rows["ci_low"]),
+    ).drop(columns=["a", "b"])
+
+
 def check_groups(study: Study, groups: Mapping[str, Sequence[str]]) -> None:
     listed = [name for members in groups.values() for name in members]
     for name in listed:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,7 +121,7 @@ def _noise_test(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> np.ndarr
     return special.stdtr(rows.people - 1, -t)
 
 
-def impact(study: Study, target: str | None = None, *, seed: int = 0) -> Impact:
+def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int | None = None) -> Impact:
     """Explain one measure (the goal, by default) by the other measures, preferences, features and condition."""
     measure = study.measure(target or study.goal)
     predictors = _predictors(study, measure)
@@ -137,8 +140,11 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0) -> Impact:
 
     fold = (np.random.default_rng(seed).permutation(rows.people) % FOLDS)[rows.person]
     contributions, linear, majority = np.empty((len(y), x.shape[1] + 1)), np.empty(len(y)), np.empty(len(y))
-    for train in (fold != k for k in range(FOLDS)):
-        contributions[~train], linear[~train] = _boosted(x, y, train), _linear(x, y, train)
+    trains = [fold != k for k in range(FOLDS)]
+    with ThreadPoolExecutor(jobs or os.cpu_count()) as threads:
+        explained = list(threads.map(partial(_boosted, x, y), trains))
+    for train, held_out in zip(trains, explained, strict=True):
+        contributions[~train], linear[~train] = held_out, _linear(x, y, train)
         points, counts = np.unique(answers[train], return_counts=True)
         majority[~train] = points[counts.argmax()]
     boosted, shap = contributions.sum(axis=1), contributions[:, :-1]

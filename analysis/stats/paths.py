@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -49,26 +51,27 @@ class Paths(Result):
         return path_diagram(self.table, self.r2)
 
 
+def _equation(outcome: Variable, causes: Sequence[Variable]) -> str:
+    # The syntax takes a study's names as they are, but for those that look like a number or an operator.
+    names = [f"`{v.name}`" if re.fullmatch(r"-?[\d.]+(e\d+)?|\W", v.name, re.I) else v.name for v in (outcome, *causes)]
+    return f"{names[0]} ~ {' + '.join(names[1:])}"
+
+
+def goal_model(study: Study) -> str:
+    """The goal on the other measures."""
+    goal = study.measures[study.goal]
+    if not (others := [m for m in study.measures.values() if m.varies and not m.shares_item(goal)]):
+        raise Unsupported(f"There is no other measure that could predict {quote(goal.name)}.")
+    return _equation(goal, others)
+
+
 def default_model(study: Study) -> str:
     """The paper's model if its measures are there, else the goal on the other measures."""
     usable = {name.lower(): m for name, m in study.measures.items() if m.varies}
-    goal = study.measures[study.goal]
     paper = [usable[name] for name in (*PAPER_PREDICTORS, "accuracy", "satisfaction") if name in usable]
-    if len(paper) == 7 and not any(a.shares_item(b) for i, a in enumerate(paper) for b in paper[:i]):
-        equations = [(paper[5], paper[:5]), (paper[6], paper[:6])]
-    else:
-        equations = [(goal, [m for m in study.measures.values() if m.varies and not m.shares_item(goal)])]
-        if not equations[0][1]:
-            raise Unsupported(f"There is no other measure that could predict {quote(goal.name)}.")
-
-    def spelled(variable: Variable) -> str:  # the syntax takes other names as they are
-        return (
-            f"`{variable.name}`"
-            if variable.name[0] in "0123456789.-" or (len(variable.name) == 1 and not variable.name.isalpha())
-            else variable.name
-        )
-
-    return "\n".join(f"{spelled(outcome)} ~ {' + '.join(map(spelled, causes))}" for outcome, causes in equations)
+    if len(paper) < 7 or any(a.shares_item(b) for a, b in combinations(paper, 2)):
+        return goal_model(study)
+    return f"{_equation(paper[5], paper[:5])}\n{_equation(paper[6], paper[:6])}"
 
 
 def specify(study: Study, text: str, ordered: bool | Sequence[str]) -> tuple[Model, dict[str, Variable], list[str]]:
@@ -156,7 +159,7 @@ def _fit(text: str, model: Model, rows: Rows, ordered: Sequence[str], seed: int)
         )
     table = tables.parameter_table(model, fit, rows, seed)
     if problem := inadmissible(model, fit.implied):
-        table[["se", "p", "se_adjusted", "df", "ci_low", "ci_high"]] = np.nan
+        table[["se", "p", "se_adjusted", "df", "ci_low", "ci_high", "p_holm"]] = np.nan
         return Paths(table=table, model=text, method=method, problem=problem, notes=(problem,))
     indices: Mapping[str, float] = fit.indices
     p = special.chdtrc(indices["df"], max(indices["chisq_scaled"], 0)) if indices["df"] else np.nan

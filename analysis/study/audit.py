@@ -9,17 +9,21 @@ from analysis.readers.table import Table
 
 @dataclass(frozen=True)
 class Source:
-    name: str
+    path: Path
     form: str  # as in "CSV, utf_8, Qualtrics"
     rows: int
     sha256: str
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
 
 def source_of(table: Table, path: Path, rows: int | None = None) -> Source:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     form = ", ".join(filter(None, [table.form, table.tool]))
-    return Source(path.name, form, len(table) if rows is None else rows, digest)
+    return Source(path, form, len(table) if rows is None else rows, digest)
 
 
 @dataclass(frozen=True)

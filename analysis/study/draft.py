@@ -63,7 +63,7 @@ def _ask(decision: Decision, key: str) -> list[str]:
     return [*(f"# {line}" for line in comment), f"# For example: {example}", _line(key, UNDECIDED)]
 
 
-def draft(found: Guess, responses: Path, folder: Path) -> str:
+def draft(found: Guess, responses: Path, folder: Path, **options: str | None) -> str:
     """The text of a study file that will lie in `folder`."""
     try:
         file = Path(os.path.relpath(responses.resolve(), folder.resolve()))
@@ -73,6 +73,7 @@ def draft(found: Guess, responses: Path, folder: Path) -> str:
     assignment = asked.pop("assignment", None)
     known = {
         "file": file.as_posix(),
+        **options,
         "participant": found.participant,
         "condition": found.condition,
         "position": found.position,

@@ -54,7 +54,8 @@ class Matcher:
 
     def _codes(self, columns: Sequence[Column]) -> np.ndarray:
         def look_up(column: Column, known: dict[str, int]) -> np.ndarray:
-            return column.map(lambda text: known.get(fold(text), -1), np.intp)
+            # In the CSV files that we write, an apostrophe keeps a name such as -x1 from being a formula.
+            return column.map(lambda text: known.get(key := fold(text), known.get(key.removeprefix("'"), -1)), np.intp)
 
         return np.array([look_up(c, known) for c, known in zip(columns, self._known, strict=True)])
 

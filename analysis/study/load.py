@@ -21,6 +21,7 @@ from analysis.study.build import Scored, build_study, filled_entries
 from analysis.study.draft import guess_settings
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, read_features
+from analysis.study.freetext import read_free_text
 from analysis.study.keys import identifiers
 from analysis.study.layout import find_conditions, find_layout
 from analysis.study.logs import read_log
@@ -50,7 +51,11 @@ def load_study(path: str | os.PathLike[str]) -> Study:
         study = _load(path.stem, settings, table, [source_of(table, path)], path.parent)
         return replace(study, audit=replace(study.audit, guesses=guesses))
 
-    settings = read_settings(path)
+    return study_from_settings(read_settings(path), path)
+
+
+def study_from_settings(settings: spec.Settings, path: Path) -> Study:
+    """`path` is that of the study file."""
     responses = settings.responses
     if not responses.file:
         raise InputError(f'{path.name}: [responses] names no file. Add one, as in file = "responses.csv".')
@@ -124,11 +129,16 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
         sieve.drop_people(exclusions.subgroup_rule(variable, wanted), sieve.rows_of(outside))
 
     kept = sieve.kept[rows[entries.row]]
+    free_text = None
+    if themes := settings.themes:
+        free_text, coding = read_free_text(themes, entries, kept, rows, table, folder)
+        if coding and themes.codes:
+            sources.append(source_of(coding, folder / themes.codes.file))
     candidates = tuple(exclusions.candidates(sieve, whole, settings, straight))
     audit = Audit(tuple(sources), layout.kind, len(table), tuple(sieve.left_out), int(sieve.kept.sum()))
     study = build_study(name, settings, audit, scored, kept, names)
     notes = (*_unmatched(joins, entries.person, kept), *remarks(study, scored, kept))
-    return replace(study, audit=replace(audit, notes=notes, candidates=candidates))
+    return replace(study, audit=replace(audit, notes=notes, candidates=candidates), free_text=free_text)
 
 
 def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:

@@ -62,6 +62,12 @@ class Preference:
 
 
 @dataclass(frozen=True, eq=False)
+class FreeText:
+    answers: pd.DataFrame  # participant, question, answer
+    codes: pd.DataFrame | None  # participant, question, answer, coder, code
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
     """The values of some variables, a column each, sorted by person."""
 
@@ -101,6 +107,7 @@ class Study:
     preferences: Mapping[str, Preference] = field(default_factory=dict)
     features: Mapping[str, Variable] = field(default_factory=dict)
     position: Variable | None = None
+    free_text: FreeText | None = None
 
     def __post_init__(self) -> None:
         self.person.flags.writeable = self.condition.flags.writeable = False

@@ -204,6 +204,11 @@ class Impact(Section):
     targets: Names = ()
 
 
+class Themes(Section):
+    text: Names = Field(min_length=1)
+    codes: File | None = None
+
+
 class Contrasts(Section):
     covariates: Names = ()
     groups: dict[Name, Names] = {}
@@ -227,3 +232,4 @@ class Settings(Section):
     contrasts: Contrasts = Field(default_factory=Contrasts)
     paths: Paths = Field(default_factory=Paths)
     impact: Impact = Field(default_factory=Impact)
+    themes: Themes | None = None

@@ -7,13 +7,27 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.clustered import ALPHA, person_sums, regress, t_test
+from analysis.stats.clustered import ALPHA, holm, person_sums, regress, t_test
 from analysis.stats.newton import differentiate, scaled_eigen
 from analysis.stats.sem.fit import Fit
 from analysis.stats.sem.model import Model, Parameter
 from analysis.study.model import Rows
 
-COLUMNS = ["lhs", "op", "rhs", "estimate", "se", "p", "std", "label", "se_adjusted", "df", "ci_low", "ci_high"]
+COLUMNS = [
+    "lhs",
+    "op",
+    "rhs",
+    "estimate",
+    "se",
+    "p",
+    "std",
+    "label",
+    "se_adjusted",
+    "df",
+    "ci_low",
+    "ci_high",
+    "p_holm",
+]
 DRAWS = 50_000
 
 
@@ -75,7 +89,8 @@ def parameter_table(model: Model, fit: Fit, rows: Rows, seed: int) -> pd.DataFra
         others.append({"lhs": a, "op": "~~", "rhs": b, "label": "", "estimate": covariance[i, j], "se": 0.0, "std": r})
     if model.syntax.definitions:
         others += _defined(model, fit, std, ratio, df, seed)
-    return pd.DataFrame([*stated.to_dict("records"), *others], columns=COLUMNS)
+    table = pd.DataFrame([*stated.to_dict("records"), *others], columns=COLUMNS)
+    return table.assign(p_holm=holm(table["p"].where(table["op"].isin(["~", ":="]))))
 
 
 def _defined(

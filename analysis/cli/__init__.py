@@ -1,0 +1,42 @@
+"""The command line: arguments, progress and exit status. Libraries load inside the commands, so --help is quick."""
+
+import gc
+import os
+import sys
+
+import typer
+
+from analysis.cli import study
+from analysis.errors import InputError, Unsupported
+
+_COMMANDS = (study.report, study.init, study.check, study.codes)
+
+
+def application(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(
+        help="Take a user study of recommenders from the survey tool's export to a report.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in _COMMANDS:
+        if only in (None, command.__name__):
+            app.command()(command)
+    return app
+
+
+def main(only: str | None = None) -> None:
+    # The matrices here are small, and a second BLAS thread only spins while it waits for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports make a million lasting objects, which the collector would keep revisiting
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        application(only)()
+    except (InputError, Unsupported) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # likewise on the way out

@@ -1,0 +1,138 @@
+"""The commands for a study's responses."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from analysis.cli.progress import showing_progress
+from analysis.errors import InputError, count, quote
+
+StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)]
+Folder = Annotated[Path | None, Option(metavar="DIR", help="The report's folder.  [default: reports/NAME]")]
+Format = Annotated[str, Option(metavar="html|qmd|docx|pdf", help="Word and PDF need Quarto.")]
+Figures = Annotated[str, Option(metavar="pdf,svg", help="Also save the figures as vector files.", show_default=False)]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same input and seed give the same result.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use.  [default: all]")]
+
+
+def new_file(path: Path) -> Path:
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold someone's work. Name another file with --out, or move it.")
+    return path
+
+
+def report(
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml | RESPONSES]", help="By default, the simulated example.")
+    ] = None,
+    out: Folder = None,
+    to: Format = "html",
+    only: Annotated[
+        str,
+        Option(
+            metavar="ANALYSIS,...",
+            help="Any of descriptives, contrasts, ordinal, preferences, reliability, correlations, quadratic, paths, "
+            "impact, themes and advice.",
+            show_default=False,
+        ),
+    ] = "",
+    figures: Figures = "",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Analyse a study and write its report, tables and figures."""
+    from analysis.report import worker
+
+    with showing_progress() as progress, ExitStack() as stack:
+        if (jobs or os.cpu_count() or 1) > 1 and not only:
+            worker.warm_up()
+            stack.callback(worker.stop)
+        from analysis.report.write import write_report
+        from analysis.study.load import example_path, load_study
+
+        loaded = load_study(study or example_path())
+        for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
+            print(line)
+        written = write_report(loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress)
+    for note in written.notes:
+        print(note)
+    print(f"Wrote {written.path}{' from simulated data' * loaded.settings.simulated}")
+
+
+def init(
+    responses: Annotated[Path, Argument(help="The survey tool's export.", show_default=False)],
+    out: Annotated[Path, Option(metavar="FILE", help="The study file to write.")] = Path("study.toml"),
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")] = None,
+) -> None:
+    """Draft a study file from an export."""
+    from analysis.readers.files import read_table
+    from analysis.report.sheets import save_bytes
+    from analysis.study.draft import describe, draft
+    from analysis.study.guess import guess
+
+    if new_file(out).suffix.lower() != ".toml":
+        raise InputError(f"{out.name} would not be taken for a study file. End its name in .toml.")
+    found = guess(read_table(responses, sheet=sheet, encoding=encoding))
+    save_bytes(draft(found, responses, out.parent, sheet=sheet, encoding=encoding).encode(), out)
+    for line in (*describe(found), *(f"To decide: {decision.question}" for decision in found.decisions)):
+        print(line)
+    todo = f"Make the {count(len(found.decisions), 'decision')} that it marks" if found.decisions else "Read it"
+    print(f"Wrote {out}. {todo}, then run: recstudy check {quote(out, 500)}")
+
+
+def check(
+    study: StudyFile,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Save the tidy table: .csv, .xlsx or .parquet.")] = None,
+) -> None:
+    """Show what is read, what is left out and why."""
+    from analysis.report.analyses import check_analyses
+    from analysis.report.formats.text import print_section
+    from analysis.report.sections.data import data_section
+    from analysis.report.sheets import save_table
+    from analysis.study.load import load_study
+
+    loaded = load_study(study)
+    check_analyses(loaded)
+    if save:
+        if save.exists() and any(save.samefile(source.path) for source in loaded.audit.sources):
+            raise InputError(f"{save} is one of the study's inputs, which are never written to. Name another file.")
+        save_table(loaded.table, save)
+    print(loaded.title + " (simulated data)" * loaded.settings.simulated)
+    print_section(data_section(loaded))
+    if save:
+        print(f"\nSaved the tidy table, with the participants' identifiers, to {save}")
+
+
+def codes(
+    study: StudyFile,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help=".xlsx or .csv.  [default: `codes` in the study file, or coding.xlsx]")
+    ] = None,
+    suggest: Annotated[
+        bool, Option("--suggest", help='Group the answers by a model; needs the extra "themes".')
+    ] = False,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Another sentence-embedding model, or its folder.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Write the sheet in which to code the free-text answers."""
+    from analysis.report.sheets import save_table
+    from analysis.stats.coding import EMBEDDING_MODEL, coding_sheet
+    from analysis.study.load import study_from_settings
+    from analysis.study.studyfile import read_settings
+
+    settings = read_settings(study)
+    if not (themes := settings.themes):
+        raise InputError(f'{study.name} names no free text. Add [themes], with text = "the column".')
+    out = new_file(out or study.parent / (themes.codes.file if themes.codes else "coding.xlsx"))
+    uncoded = settings.model_copy(update={"themes": themes.model_copy(update={"codes": None})})
+    loaded = study_from_settings(uncoded, study)
+    sheet = coding_sheet(loaded, suggest=suggest or bool(model), model=model or EMBEDDING_MODEL, seed=seed)
+    save_table(sheet, out)
+    print(f"Wrote {count(len(sheet), 'answer')} to {out}. Fill in `code`, with ; between several, and `coder`.")
+    print("Then name it under [themes] as `codes`. It holds identifiers, so keep it out of the report's folder.")

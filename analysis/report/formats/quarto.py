@@ -1,0 +1,124 @@
+"""An editable Quarto document, and Word or PDF made from it by the Quarto program."""
+
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from analysis.errors import InputError
+from analysis.report.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table, Verbatim, spans
+
+_MARKS = {"italic": "*", "bold": "**", "raised": "^"}
+_SIGNS = re.compile(r"[\\`*_{}\[\]<>#|$@~^&!\"]|:(?=\S)|^[-+:=%(/]")
+_NUMBERED = re.compile(r"^(\w+)([.)])(?= |$)")  # would open a list
+_TEXT_WIDTH, _TEXT_HEIGHT = 6.5, 7.8  # inches
+_FORMATS = r"""
+from: markdown-smart
+engine: markdown
+toc: true
+toc-depth: 1
+number-sections: true
+number-depth: 1
+format:
+  html:
+    embed-resources: true
+  docx:
+    toc: false
+  typst:
+    papersize: a4
+    fontsize: 10pt
+    margin: {x: 2.2cm, y: 2.2cm}
+    include-before-body:
+      text: |
+        #show table: set text(size: 8pt, hyphenate: true)
+        #show table: set par(justify: false)
+        #set table(inset: (x: 3pt, y: 3pt))
+        #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+        #show figure.caption: set text(size: 9pt)
+        #show figure.caption: set align(left)
+        #show figure.caption.where(position: top): it => block(sticky: true, it)
+"""
+
+
+def _escape(text: str) -> str:
+    return _NUMBERED.sub(r"\1\\\2", _SIGNS.sub(r"\\\g<0>", text.replace("\n", " ")))
+
+
+def _text(text: str) -> str:
+    runs = ((_MARKS.get(style, ""), _escape(run)) for style, run in spans(text))
+    return "".join(mark + (run.replace(" ", "\\ ") if mark == "^" else run) + mark for mark, run in runs)
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _table(table: Table) -> Iterator[str]:
+    for i, part in enumerate(table.parts()):
+        widths = part.widths
+        rules = [f":{'-' * width}" if j < part.keys else f"{'-' * width}:" for j, width in enumerate(widths)]
+        yield "\n".join(map(_row, [list(map(_text, part.header)), rules, *(list(map(_text, r)) for r in part.rows)]))
+        shares = f'tbl-colwidths="{[100 * width // sum(widths) for width in widths]}"'
+        yield f": Continued {{{shares}}}" if i else f": {_text(table.caption)} {{#tbl-{table.name} {shares}}}"
+    if table.note:
+        yield f"*Note.* {_text(table.note)}"
+
+
+def _block(block: Block) -> Iterator[str]:
+    match block:
+        case Heading(text):
+            yield f"## {_text(text)}"
+        case Paragraph(text):
+            yield _text(text)
+        case Bullets(items):
+            yield "\n".join(f"- {_text(item)}" for item in items)
+        case Verbatim(text):  # not a code block, inside which Quarto would still act on shortcodes
+            yield "\n".join(f"> | {_text(line)}" for line in text.splitlines())
+        case Figure():
+            width, height = block.inches
+            width *= min(1, _TEXT_WIDTH / width, _TEXT_HEIGHT / height)
+            alt = re.sub(r"[^\w ,.;:()%-]", "", block.alt)
+            attributes = f'#fig-{block.name} width={width:.2f}in fig-alt="{alt}"'
+            yield f"![{_text(block.caption)}](figures/{block.name}.png){{{attributes}}}"
+        case Table():
+            yield from _table(block)
+
+
+def to_qmd(document: Document) -> bytes:
+    parts = [f"---\ntitle: {json.dumps(_text(document.title), ensure_ascii=False)}{_FORMATS}---"]
+    if document.notice:
+        parts.append(f"> {_text(document.notice)}")
+    for section in document.sections:
+        parts.append(f"# {section.title} {{#sec-{section.name}}}")
+        parts += [text for block in section.blocks for text in _block(block)]
+    return ("\n\n".join(parts) + "\n").encode()
+
+
+def find_quarto(form: str) -> str:
+    if not (program := shutil.which("quarto")):
+        raise InputError(
+            f"A report as {form} needs the Quarto program, which is not on the PATH. Install it from "
+            "https://quarto.org/docs/get-started/ or with `conda install -c conda-forge quarto`. "
+            "--to html and --to qmd work without it."
+        )
+    return program
+
+
+def render(qmd: bytes, form: str, figures: Mapping[str, bytes]) -> bytes:
+    """The document as "docx" or "pdf". `figures` are files by their path."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "figures").mkdir()
+        for path, content in {**figures, "report.qmd": qmd}.items():
+            (folder / path).write_bytes(content)
+        command = [find_quarto(form), "render", "report.qmd", "--to", "typst" if form == "pdf" else form]
+        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
+        if done.returncode:
+            raise InputError(
+                f"Quarto could not make the {form} file. Check it with `quarto check` (version 1.6 or later is "
+                f"needed), or use --to html. It said:\n{done.stderr.strip()[-600:]}"
+            )
+        return (folder / f"report.{form}").read_bytes()

@@ -1,0 +1,1 @@
+"""Results to sections. Every sentence is made from the tables that its section hands over."""

@@ -1,0 +1,97 @@
+"""What predicts each target."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from analysis.report.document import Block, Figure, Heading, Section, italic
+from analysis.report.wording import (
+    P_HOLM,
+    P,
+    bounded,
+    column,
+    name,
+    number,
+    p_value,
+    percent,
+    prose,
+    series,
+    show_table,
+)
+from analysis.stats.impact import FOLDS, Impact
+
+R2 = italic("R") + "²"
+_SHOWN = 12
+
+
+def leanings(rows: pd.DataFrame, most: int = 8) -> str:
+    """Features with the side to which high values move the prediction, where there is one."""
+    sides = ("higher " if r > 0.5 else "lower " if r < -0.5 else "" for r in rows["direction"])
+    return series((side + name(feature) for side, feature in zip(sides, rows["feature"], strict=True)), most)
+
+
+def _target(result: Impact, key: int) -> Iterator[Block]:
+    table, target, scores = result.table, name(result.target), result.prediction.set_index("model")
+    passed = table[table["above_noise"]]
+    found = f"No feature passed the noise test for {target}."
+    if len(passed):
+        found = f"Beyond noise, and strongest first, higher {target} was predicted by {leanings(passed)}."
+    yield Heading(result.target)
+    yield prose(
+        f"On people that they had not seen, the trees reached {R2} = {bounded(scores['r2']['xgboost'])}, and a linear "
+        f"model {bounded(scores['r2']['linear'])}.",
+        "The trees did no better than the mean, so their explanations carry little weight."
+        * int(scores["r2"]["xgboost"] <= 0),
+        found,
+        f"For the other {len(table) - len(passed)}, there was no evidence beyond noise."
+        * (0 < len(passed) < len(table)),
+    )
+    yield Figure(
+        f"impact-{key}",
+        f"SHAP values for {target}. Left: each dot is a rating, placed by how far the feature moved its prediction. "
+        "Right: the mean size of those moves. Grey features did not pass the noise test.",
+        f"A beeswarm and bars of SHAP values. {found}",
+        result.plot,
+    )
+    if len(passed):
+        caption = f"How the prediction of {target} depends on each feature that passed the noise test."
+        alt = f"Scatter plots of SHAP values against the values of {series(map(name, passed['feature']))}."
+        yield Figure(f"dependence-{key}", caption, alt, result.plot_dependence)
+    values = {
+        "Mean absolute SHAP": column("mean_abs_shap", lambda size: number(round(size, 3), 3)),
+        P: column("p", p_value),
+        P_HOLM: column("p_holm", p_value),
+        "Above noise": lambda row: "yes" if row.above_noise else "no",
+    }
+    shown = table[(table.index < _SHOWN) | table["above_noise"]]
+    caption = f"The strongest features for {target}."
+    yield show_table("impact", shown, caption, {"Feature": "feature"}, values, suffix=f"-{key}")
+
+
+def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]) -> Section:
+    prediction = pd.concat([result.prediction for result in results], ignore_index=True)
+    blocks = [
+        prose(
+            "Boosted trees predicted each target from the other measures, the preferences, the features and the "
+            f"condition; the goal, {name(goal)}, was never a predictor. A feature passes the noise test if it lowers "
+            f"the error on unseen people (one-sided {P} < .05). What predicts a rating need not cause it.",
+        ),
+        show_table(
+            "prediction",
+            prediction,
+            "How well each target was predicted for people that the model had not seen.",
+            {"Target": "target", "Model": "model"},
+            {"Accuracy": column("accuracy", percent), R2: column("r2", bounded)},
+            "Accuracy is the share of ratings hit after rounding. “majority” always gives the commonest answer.",
+        ),
+        *(block for key, result in enumerate(results, start=1) for block in _target(result, key)),
+        *map(prose, left_out),
+    ]
+    data = {"impact": pd.concat([result.table for result in results], ignore_index=True), "prediction": prediction}
+    method = (
+        "Impact factors are SHAP values (Lundberg et al., 2020) of gradient-boosted trees of depth 2 "
+        f"(Chen & Guestrin, 2016), from {FOLDS} folds by person, so that every rating was explained by a model that "
+        "had not seen its author. A feature counted as more than noise if it lowered the held-out squared error, "
+        "summed per person, in a one-sided test at 5%."
+    )
+    return Section("impact", "Impact factors", blocks, data, method, [f"impact: {reason}" for reason in left_out])

@@ -1,0 +1,63 @@
+"""Measures of several items."""
+
+from collections.abc import Iterator
+
+from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.wording import NOTHING, N, bounded, column, name, names, prose, series, show_table, whole
+from analysis.stats.reliability import Reliability
+
+ENOUGH, WEAK_ITEM, DISTINCT = 0.7, 0.3, 0.85  # the usual limits for alpha, an item-rest correlation and HTMT
+
+
+def _sentences(result: Reliability) -> Iterator[str]:
+    table = result.table.dropna(subset="alpha")
+    if len(low := table[table["alpha"] < ENOUGH]):
+        which = series(f"{name(row.measure)} (α = {bounded(row.alpha)})" for row in low.itertuples())
+        yield f"Alpha was below the usual minimum of .70 for {which}."
+    elif len(table):
+        yield f"Every alpha reached the usual minimum of .70; the lowest was {bounded(table['alpha'].min())}."
+    if len(weak := result.items[result.items["item_rest"] < WEAK_ITEM]):
+        yield f"These items correlated below .30 with the rest of their measure: {names(weak['item'])}."
+    if len(close := result.htmt[result.htmt["htmt"] > DISTINCT]):
+        pairs = series(f"{name(row.x)} with {name(row.y)}" for row in close.itertuples())
+        yield f"These measures may not be distinct (HTMT above .85): {pairs}."
+
+
+def reliability_section(result: Reliability) -> Section:
+    values = {
+        "Items": column("items", whole),
+        "α": column("alpha", bounded),
+        "95% CI": lambda row: f"[{bounded(row.alpha_low)}, {bounded(row.alpha_high)}]",
+        "ω": column("omega", bounded),
+        "AVE": column("ave", bounded),
+        N: column("n", whole),
+    }
+    items = {
+        "Reversed": lambda row: "yes" if row.reversed else NOTHING,
+        f"Item-rest {italic('r')}": column("item_rest", bounded),
+        "α without": column("alpha_without", bounded),
+        "Loading": column("loading", bounded),
+    }
+    note = "AVE is the average variance extracted by one factor. The interval allows for repeated answers."
+    alt = "A dot plot of alpha and omega for each measure. The table above has them."
+    blocks: list[Block] = [
+        prose(*_sentences(result), *result.notes),
+        show_table("reliability", result.table, "Reliability of each measure.", {"Measure": "measure"}, values, note),
+        Figure("reliability", "Cronbach's alpha and McDonald's omega.", alt, result.plot),
+        show_table("items", result.items, "The items of each measure.", {"Measure": "measure", "Item": "item"}, items),
+    ]
+    data = {"reliability": result.table, "items": result.items}
+    method = (
+        "For measures that are means of several items, we report alpha (Cronbach, 1951) and omega (McDonald, 1999)."
+    )
+    if len(result.htmt):
+        data["htmt"] = result.htmt
+        caption, ranked = (
+            "Heterotrait-monotrait ratios, highest first.",
+            result.htmt.sort_values("htmt", ascending=False),
+        )
+        blocks.append(
+            show_table("htmt", ranked, caption, {"Measure": "x", "With": "y"}, {"HTMT": column("htmt", bounded)})
+        )
+        method += " Their distinctness was assessed by HTMT (Henseler et al., 2015)."
+    return Section("reliability", "Reliability", blocks, data, method)

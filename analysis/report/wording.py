@@ -1,0 +1,115 @@
+"""Numbers and lists in APA style, and result tables as they are shown."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.report.document import Block, Bullets, Heading, Paragraph, Table, italic
+
+MOST_ROWS = 60  # a longer table is cut in the document, and whole in its CSV file
+NOTHING = "–"
+
+Cell = Callable[[Any], str]  # from a row of a result table
+
+
+def number(value: float, digits: int = 2) -> str:
+    if not np.isfinite(value):
+        return NOTHING
+    if 0 < abs(value) < 0.5 * 10**-digits and digits > 2:  # the slope of a feature with large units
+        return f"{value:.1e}".replace("-", "−")
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def bounded(value: float, digits: int = 2) -> str:
+    """A statistic that cannot exceed 1 loses its leading zero."""
+    return re.sub(r"^(−?)0\.", r"\1.", number(round(value, digits), digits))
+
+
+def whole(value: float) -> str:
+    return number(value, 0)
+
+
+def degrees(value: float) -> str:
+    return number(value, 1).removesuffix(".0").replace(",", "")
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 0)}%" if np.isfinite(share) else NOTHING
+
+
+def p_value(p: float) -> str:
+    if p < 0.001 or p > 0.999:
+        return "< .001" if p < 0.001 else "> .999"
+    return bounded(min(p, 0.049) if p < 0.05 else p, 3)  # a significant value never reads .050
+
+
+def p_is(p: float) -> str:
+    shown = p_value(p)
+    return f"{italic('p')} {shown if shown[0] in '<>' else '= ' + shown}"
+
+
+def stat(symbol: str, value: str) -> str:
+    return f"{italic(symbol) if symbol[0].isascii() else symbol} = {value}"
+
+
+def interval(row: Any, show: Callable[[float], str] = number) -> str:
+    return f"[{show(row.ci_low)}, {show(row.ci_high)}]" if np.isfinite(row.ci_low) else NOTHING
+
+
+def name(text: str) -> str:
+    """A user's name inside a sentence. One that is a whole question needs quotation marks."""
+    return f"“{text}”" if text.count(" ") > 3 or re.search("[,?;]| and ", text) else text
+
+
+def series(parts: Iterable[str], most: int = 8, link: str = "and") -> str:
+    parts = list(parts)
+    if len(parts) > most + 1:
+        parts = [*parts[:most], f"{len(parts) - most:,} more"]
+    return f" {link} ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])} {link} {parts[-1]}"
+
+
+def names(texts: Iterable[str], most: int = 8, link: str = "and") -> str:
+    return series(map(name, texts), most, link)
+
+
+def prose(*sentences: str) -> Paragraph:
+    return Paragraph(" ".join(filter(None, sentences)))
+
+
+def bullets(items: Iterable[str], heading: str = "") -> list[Block]:
+    """A list, or nothing where there are no items."""
+    if not (items := list(items)):
+        return []
+    return [Heading(heading), Bullets(items)] if heading else [Bullets(items)]
+
+
+def column(key: str, show: Callable[[Any], str] = number) -> Cell:
+    return lambda row: show(getattr(row, key))
+
+
+def show_table(
+    data: str,
+    frame: pd.DataFrame,
+    caption: str,
+    keys: Mapping[str, str | Cell],
+    values: Mapping[str, Cell],
+    note: str = "",
+    *,
+    smallest: str | None = None,
+    suffix: str = "",
+) -> Table:
+    """`keys` and `values` map headers to cells. A long table keeps the rows where `smallest` is least."""
+    if len(frame) > MOST_ROWS:
+        which = f"The {MOST_ROWS} rows with the smallest {italic('p')}" if smallest else f"The first {MOST_ROWS} rows"
+        note = f"{note} {which} are shown; {data}.csv has all {len(frame):,}.".lstrip()
+        frame = frame[frame[smallest].rank(method="first") <= MOST_ROWS] if smallest else frame[:MOST_ROWS]
+    cells = [*(column(key, str) if isinstance(key, str) else key for key in keys.values()), *values.values()]
+    rows = [[cell(row) for cell in cells] for row in frame.itertuples()]
+    return Table(data + suffix, data, caption, [*keys, *values], rows, len(keys), note)
+
+
+P, P_HOLM = italic("p"), f"Holm {italic('p')}"
+N = italic("n")
