@@ -27,6 +27,14 @@ def application(only: str | None = None) -> typer.Typer:
     return app
 
 
+def run_application(app: typer.Typer) -> None:
+    try:
+        app()
+    except (InputError, Unsupported) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
 def main(only: str | None = None) -> None:
     # The matrices here are small, and a second BLAS thread only spins while it waits for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -34,9 +42,6 @@ def main(only: str | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        application(only)()
-    except (InputError, Unsupported) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        run_application(application(only))
     finally:
         gc.freeze()  # likewise on the way out

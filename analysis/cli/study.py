@@ -101,7 +101,7 @@ def check(
         if save.exists() and any(save.samefile(source.path) for source in loaded.audit.sources):
             raise InputError(f"{save} is one of the study's inputs, which are never written to. Name another file.")
         save_table(loaded.table, save)
-    print(loaded.title + " (simulated data)" * loaded.settings.simulated)
+    print(loaded.title + "\nThese data are simulated." * loaded.settings.simulated)
     print_section(data_section(loaded))
     if save:
         print(f"\nSaved the tidy table, with the participants' identifiers, to {save}")

@@ -14,13 +14,17 @@ import matplotlib.figure
 import numpy as np
 from matplotlib import colormaps, font_manager, rc_context
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D
+from PIL import Image
 
 WIDTH = 7.0  # a full text width in most journals
 FONT = 8.0
 DPI = 200
-_LONGEST = 8000  # pixels
+_LONGEST = 6000  # pixels
+_STRIP = 0.12
 INK, GREY, FAINT = "#222222", "#8c8c8c", "#e6e6e6"
 BLUE, ORANGE = "#0072b2", "#d55e00"
 # Okabe and Ito's colours, then Paul Tol's muted ones; both sets suit colour-blind readers.
@@ -33,18 +37,38 @@ class Figure(matplotlib.figure.Figure):
     """A matplotlib figure that shows itself in a notebook without pyplot."""
 
     def to_bytes(self, form: str) -> bytes:
-        buffer = io.BytesIO()
+        buffer, dpi = io.BytesIO(), min(DPI, _LONGEST / self.get_size_inches().max())
+        if form == "png":
+            self._picture(dpi).save(buffer, "png", dpi=(dpi, dpi), compress_level=4)
+            return buffer.getvalue()
         # Journals refuse Type 3 fonts. No date or random id, so that a rerun gives the same file.
-        undated: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
         with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "recstudy"}):
-            self.savefig(
-                buffer,
-                format=form,
-                dpi=min(DPI, _LONGEST / self.get_size_inches().max()),
-                metadata=undated.get(form),
-                facecolor="white",
-            )
+            self.savefig(buffer, format=form, dpi=2 * dpi, metadata={"CreationDate" if form == "pdf" else "Date": None})
         return buffer.getvalue()
+
+    def _picture(self, dpi: float) -> Image.Image:
+        """In 256 colours, which takes a third of the space and of the time to compress."""
+        self.set_dpi(dpi)
+        canvas = FigureCanvasAgg(self)
+        canvas.draw()
+        picture = (
+            Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+        )
+        palette = np.reshape(picture.getpalette() or [], (-1, 3))
+        palette[palette.min(axis=1) > 250] = 255  # the background is averaged with the faintest edges
+        picture.putpalette(palette.ravel().tolist())
+        return picture
+
+    def stamp(self, text: str) -> None:
+        """A remark in the top right corner, on a strip of its own."""
+        width, height = self.get_size_inches()
+        shrink = Affine2D().scale(1, height / (height + _STRIP))
+        self.set_size_inches(width, height + _STRIP)
+        for axes in self.axes:
+            axes.set_position(axes.get_position().transformed(shrink))
+        for label in self.texts:
+            label.set_y(label.get_position()[1] * height / (height + _STRIP))
+        write(self, width - 0.04, 0.02, text, 6, ha="right", va="top", color=GREY)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.to_bytes("png"), {"width": round(self.get_figwidth() * 110)}
@@ -71,6 +95,7 @@ def font(size: float = FONT, **more: Any) -> dict[str, Any]:
 
 def wrap(name: str, width: int = 28, lines: int = 2) -> str:
     """A name on a few lines. One that is still too long loses its middle: names differ at their ends."""
+    width = max([width, *(len(word) for word in name.split() if len(word) < width + 3)])  # spare a last letter or two
     parts = textwrap.wrap(name, width) or [""]
     if len(parts) > lines:
         parts = textwrap.wrap(name, width, break_on_hyphens=False)

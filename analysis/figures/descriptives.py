@@ -76,7 +76,7 @@ def distributions(table: pd.DataFrame) -> Figure:
         axes.add_collection(
             PolyCollection(boxes, facecolors=colours, edgecolors="white", linewidths=0.3), autolim=False
         )
-        rules(axes, [0], color=INK, linewidth=0.6)
+        rules(axes, [0], color=INK, linewidth=0.5, zorder=3)
     for axes in panels:
         axes.set_xticks([-0.5, 0, 0.5], ["50", "0", "50"])
         axes.set_xlim(-max(reach, 0.5) - 0.02, max(reach, 0.5) + 0.02)

@@ -75,15 +75,15 @@ def number(value: float) -> str:
     return f"{round(value, 10) + 0.0:g}".replace("-", "−")
 
 
-def rules(axes: Axes, places: Sequence[float], **style: Any) -> None:
+def rules(axes: Axes, places: Sequence[float], zorder: int = 0, **style: Any) -> None:
     x = np.repeat(places, 3)
     axes.plot(
         x,
         np.resize([0, 1, np.nan], len(x)),
         transform=axes.get_xaxis_transform(),
-        zorder=0,
         scalex=False,
         scaley=False,
+        zorder=zorder,
         **style,
     )
 

@@ -1,9 +1,13 @@
 """Simulated answers with a known truth, for the example, for power and for checking the tests themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+
+from analysis.study.audit import Audit
+from analysis.study.model import Scale, Study, Variable
+from analysis.study.spec import Responses, Settings
 
 
 def choose_conditions(people: int, groups: Sequence[tuple[int, int]], rng: np.random.Generator) -> np.ndarray:
@@ -49,3 +53,25 @@ def simulate_study(
     answers[rng.random(answers.shape) < gaps] = np.nan
     design = pd.DataFrame({"participant": person + 1, "position": position + 1, "condition": means.index[seen.ravel()]})
     return design.join(pd.DataFrame(answers, columns=means.columns))
+
+
+def as_study(seen: np.ndarray, conditions: Sequence[str], measures: Mapping[str, np.ndarray], scale: Scale) -> Study:
+    """A Study straight from simulated arrays, which need no reading or checking.
+
+    `seen` has each person's conditions in rising order. A measure has a value for each of its cells, or one per person.
+    """
+    variables = {}
+    for name, values in measures.items():
+        item = Variable(name, values, len(values) < seen.size, scale)
+        variables[name] = Variable(name, values, item.per_person, scale, items=(item,))
+    return Study(
+        name="simulated",
+        participants=("",) * len(seen),
+        conditions=tuple(conditions),
+        person=np.repeat(np.arange(len(seen)), seen.shape[1]),
+        condition=seen.ravel(),
+        measures=variables,
+        goal=next(reversed(variables)),
+        settings=Settings.model_construct(simulated=True, responses=Responses(), measures={}),
+        audit=Audit((), "long", seen.size, (), seen.size),
+    )

@@ -33,10 +33,10 @@ def read_workbook(path: Path, sheet: str | None, wanted: Sequence[str]) -> Table
                 raise InputError(f"{path.name} has no sheet {quote(sheet)}. {nearest(sheet, book.sheet_names)}")
             tables = {}
             for name in names:
-                cells = book.get_sheet_by_name(name)
+                cells = book.get_sheet_by_name(name, load_merged_cells=False)
                 limits.check_size(path.name, columns=cells.width)
                 if cells.start and cells.height > 1:
-                    grid = np.array(cells.to_python(), dtype=object)
+                    grid = np.array(cells.to_python(preserve_errors=True), dtype=object)
                     columns = tuple(to_column("", values) for values in grid.T)
                     lines = np.arange(len(grid)) + cells.start[0] + 1
                     table = Table(path.name, columns, lines, f"workbook, sheet {quote(name)}")

@@ -25,8 +25,8 @@ def to_column(name: Any, values: pd.Series | np.ndarray) -> Column:
     else:
         try:
             codes, distinct = pd.factorize(values)
-        except TypeError:  # lists, in a nested Parquet column
-            codes, distinct = pd.factorize(pd.Series(values).map(str))
+        except TypeError:  # a formula's error, or a list in a Parquet column
+            codes, distinct = pd.factorize(pd.Series(values).map(cell_text, na_action="ignore"))
     if distinct.dtype == np.float32:  # 0.1 should not become 0.10000000149
         distinct = distinct.astype(str)
         texts = [text.removesuffix(".0") for text in distinct]

@@ -85,7 +85,7 @@ ANALYSES: dict[str, Callable[[Run], Section]] = {
 def make_section(run: Run, name: str) -> Section | str:
     """The section with its figures drawn, or the reason that there is none."""
     try:
-        return ANALYSES[name](run).drawn(run.forms)
+        return ANALYSES[name](run).drawn(run.forms, run.study.settings.simulated)
     except Unsupported as reason:
         return f"{name}: {reason}"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _STYLES = {"\x02": "italic", "\x03": "bold", "\x04": "raised"}
 _SPAN = re.compile("([\x02-\x04])([^\x01-\x04]*)\x01")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
-_PAGE = 104  # characters that fit across a printed table
+_PAGE = 118  # characters that fit across a printed table
 
 
 def italic(text: str) -> str:
@@ -42,6 +43,10 @@ def spans(text: str) -> Iterator[tuple[str, str]]:
 
 def plain(text: str) -> str:
     return _CONTROLS.sub("", text)
+
+
+def _length(text: str) -> int:
+    return sum(len(run) * (2 if style == "raised" else 3) for style, run in spans(text)) // 3
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ class Table:
         """The characters that each column needs. Headers and names may wrap; numbers may not."""
         widths = []
         for i, (title, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
-            longest = max((len(plain(cell)) for cell in cells), default=0)
+            longest = max(map(_length, cells), default=0)
             word = max(map(len, plain(title).split()), default=0)
             widths.append(max(min(longest, 30) if i < self.keys else longest, min(word + 1, 20), 4) + 2)
         return widths
@@ -113,9 +118,11 @@ class Figure:
     inches: tuple[float, float] = (0, 0)
     number: int = 0
 
-    def drawn(self, forms: Sequence[str]) -> Figure:
+    def drawn(self, forms: Sequence[str], simulated: bool) -> Figure:
         assert self.draw
         drawing = self.draw()
+        if simulated:  # the file will be seen without its report
+            drawing.stamp("Simulated data")
         files = {form: drawing.to_bytes(form) for form in forms}
         return replace(self, draw=None, files=files, inches=(drawing.get_figwidth(), drawing.get_figheight()))
 
@@ -132,8 +139,13 @@ class Section:
     method: str = ""  # its sentences in the methods paragraph
     left_out: Sequence[str] = ()  # parts that the data could not support, each with the reason
 
-    def drawn(self, forms: Sequence[str]) -> Section:
-        return replace(self, blocks=[b.drawn(forms) if isinstance(b, Figure) else b for b in self.blocks])
+    def drawn(self, forms: Sequence[str], simulated: bool) -> Section:
+        blocks = []
+        for block in self.blocks:
+            blocks.append(block.drawn(forms, simulated) if isinstance(block, Figure) else block)
+            if isinstance(block, Figure):
+                gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
+        return replace(self, blocks=blocks)
 
 
 @dataclass(frozen=True)
@@ -141,6 +153,7 @@ class Document:
     title: str
     notice: str  # stands out below the title
     sections: Sequence[Section]
+    simulated: bool
 
     @property
     def blocks(self) -> list[Block]:

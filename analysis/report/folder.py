@@ -102,7 +102,8 @@ def _replace(folder: Path, stage: Path, files: Mapping[str, bytes], results: str
             moves += [(folder / name, aside)] if name in edited or name != changed[-1] else []
         moves.append((stage / f"new-{i}", folder / name))
     _move_all(moves)
-    after.replace(stage.parent / "manifest.json")
+    with suppress(OSError):  # the report is in place, and the manifest that stands knows its files
+        after.replace(stage.parent / "manifest.json")
     return [f"{name} had been edited, and is kept as {path.name}." for name, path in edited.items()]
 
 

@@ -44,9 +44,12 @@ def check_output(folder: Path, to: str, figures: str | Sequence[str]) -> tuple[s
 
 def save_document(document: Document, folder: Path, to: str) -> Report:
     document = document.numbered()
-    tables = {name: csv_bytes(table) for name, table in document.data.items()}
+    # These files will be seen without their report.
+    marked = {"simulated": True} if document.simulated else {}
+    tables = {name: csv_bytes(table.assign(**marked)) for name, table in document.data.items()}
     files = {f"tables/{name}.csv": content for name, content in tables.items()}
-    files |= {f"tables/{block.name}.tex": to_latex(block) for block in document.blocks if isinstance(block, Table)}
+    shown = [block for block in document.blocks if isinstance(block, Table)]
+    files |= {f"tables/{table.name}.tex": to_latex(table, document.simulated) for table in shown}
     drawn = [block for block in document.blocks if isinstance(block, Figure)]
     figures = {f"figures/{block.name}.{form}": content for block in drawn for form, content in block.files.items()}
     text = quarto.to_qmd(document)

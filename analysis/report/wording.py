@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.report.document import Block, Bullets, Heading, Paragraph, Table, italic
 
-MOST_ROWS = 60  # a longer table is cut in the document, and whole in its CSV file
+MOST_ROWS = 110  # a longer table is cut in the document, and whole in its CSV file
 NOTHING = "–"
 
 Cell = Callable[[Any], str]  # from a row of a result table

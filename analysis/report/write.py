@@ -32,11 +32,12 @@ def _sections(run: Run, progress: Progress) -> list[Section | str]:
 def build_document(run: Run, progress: Progress) -> Document:
     study, made = run.study, _sections(run, progress)
     sections = [section for section in made if isinstance(section, Section)]
-    data = data_section(study, [reason for reason in made if isinstance(reason, str)]).drawn(run.forms)
+    simulated = study.settings.simulated
+    data = data_section(study, [reason for reason in made if isinstance(reason, str)]).drawn(run.forms, simulated)
     findings = findings_section(study, {name: table for section in sections for name, table in section.data.items()})
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
-    notice = " ".join(filter(None, [SIMULATED * study.settings.simulated, study.settings.note]))
-    return Document(study.title, notice, [findings, data, *sections, methods])
+    notice = " ".join(filter(None, [SIMULATED * simulated, study.settings.note]))
+    return Document(study.title, notice, [findings, data, *sections, methods], simulated)
 
 
 def write_report(

@@ -70,11 +70,11 @@ def _verdicts(study: Study, cells: pd.DataFrame, overlap: pd.DataFrame) -> Itera
 
     pairs = overlap[overlap["a"] != overlap["b"]]
     for kind, rows in pairs.groupby("compared"):
-        which = "Every pair of conditions" if len(rows) == len(pairs) else listing(rows["a"] + " with " + rows["b"], 6)
+        which = "Every pair of conditions" if len(rows) == len(pairs) else listing(rows["a"] + " – " + rows["b"], 6)
         if kind == "between people":
             yield f"{which} can be compared only between different people, so that rests on random assignment."
         elif kind == "through other conditions":
-            yield f"Nobody rated both conditions of {which}. These are compared through the other conditions."
+            yield f"Nobody rated both sides of {which}, so that comparison runs through other conditions."
         elif kind == "within people" and len(rows) == len(pairs):
             yield f"{which} was rated by some of the same people."
     if len(empty := cells[cells["n"] == 0]):

@@ -56,6 +56,7 @@ def _settled(codes: pd.DataFrame) -> pd.DataFrame:
     codes = codes.assign(model_labelled=codes["coder"] == MODEL_LABELLED)
     codes = codes[codes["model_labelled"] == codes.groupby(_UNIT)["model_labelled"].transform("min")]
     votes = codes.groupby([*_UNIT, "code"])["coder"].transform("nunique")
+    codes = codes.assign(breadth=codes.groupby(_UNIT)["code"].transform("nunique"))
     return codes[(2 * votes >= codes.groupby(_UNIT)["coder"].transform("nunique")) & (codes["code"] != "")]
 
 
@@ -109,10 +110,9 @@ def _quotes(given: pd.DataFrame, answers: pd.DataFrame, identifiers: Collection[
     exact = found["answer_coded"].str.removeprefix("'") == found["answer"].str.removeprefix("'")
     found = found[exact == exact.groupby([found[key] for key in (*_UNIT, "code")]).transform("max")]
     found = found.assign(
-        others=found.groupby(_UNIT)["code"].transform("nunique"),
         distance=(found["answer"].str.len() - _IDEAL_LENGTH).abs(),
     )
-    found = found.sort_values(["model_labelled", "others", "distance", "answer"])
+    found = found.sort_values(["model_labelled", "breadth", "distance", "answer"])
     found = found.drop_duplicates(["question", "code", "answer"]).groupby(["question", "code"]).head(QUOTES)
     found["quote"] = [_without_identifiers(text, identifiers) for text in found["answer"]]
     return found[["question", "code", "quote", "model_labelled"]]

@@ -17,7 +17,9 @@ def natural(name: str) -> list[str]:
 def categories(column: Column, order: Sequence[str] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
     """Codes (-1 for blanks) and sorted names. Spellings that differ only in case take the commonest."""
     spelling = {fold(name): name for name in order}
-    for text, _ in sorted(column.counts.items(), key=lambda pair: (-pair[1], pair[0])):
+    for text, _ in sorted(
+        column.counts.items(), key=lambda pair: (-pair[1], pair[0].isupper() or pair[0].islower(), pair[0])
+    ):
         spelling.setdefault(fold(text), text)
     names = [*order, *sorted(list(spelling.values())[len(order) :], key=natural)]
     codes = {fold(name): code for code, name in enumerate(names)}

@@ -30,9 +30,12 @@ def _tabular(table: Table) -> Iterator[str]:
     yield r"  \end{tabular}\par\smallskip"
 
 
-def to_latex(table: Table) -> bytes:
+def to_latex(table: Table, simulated: bool) -> bytes:
     lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"  \centering\footnotesize"]
-    lines += [rf"  \caption{{{_text(table.caption)}}}", rf"  \label{{tab:{table.name}}}"]
+    lines += [
+        rf"  \caption{{{_text(table.caption)}{' Simulated data.' * simulated}}}",
+        rf"  \label{{tab:{table.name}}}",
+    ]
     lines += [line for part in table.parts() for line in _tabular(part)]
     if table.note:
         lines.append(rf"  \raggedright\textit{{Note.}} {_text(table.note)}")

@@ -88,7 +88,9 @@ def _block(block: Block) -> Iterator[str]:
 
 
 def to_qmd(document: Document) -> bytes:
-    parts = [f"---\ntitle: {json.dumps(_text(document.title), ensure_ascii=False)}{_FORMATS}---"]
+    # Quarto parses the title again after the escapes are gone, so an invisible joiner must break any shortcode.
+    title = json.dumps(_text(document.title.replace("{{", "{\u2060{\u2060")), ensure_ascii=False)
+    parts = [f"---\ntitle: {title}{_FORMATS}---"]
     if document.notice:
         parts.append(f"> {_text(document.notice)}")
     for section in document.sections:

@@ -1,5 +1,7 @@
 """A section for the terminal. Figures are left out."""
 
+import sys
+
 from rich import box
 from rich.console import Console
 from rich.table import Column
@@ -9,7 +11,7 @@ from analysis.report.document import Bullets, Heading, Paragraph, Section, Table
 
 
 def print_section(section: Section) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
     for block in section.blocks:
         match block:
             case Heading(text):

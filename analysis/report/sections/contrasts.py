@@ -42,14 +42,16 @@ _DIFFERENCE = {
 }
 
 
-def ranking(won: pd.DataFrame, most: int = 3) -> str:
-    """One measure's significant pairs, as in "A and B were rated above C; D was rated above E"."""
-    below = won.groupby("higher", sort=False)["lower"].agg(tuple)
-    leaders = sorted(below.groupby(below, sort=False).groups.items(), key=lambda pair: -len(pair[0]))
-    parts = [f"{names(top, 5)} {'were' if len(top) > 1 else 'was'} rated above {names(low, 5)}" for low, top in leaders]
-    if rest := sum(len(low) * len(top) for low, top in leaders[most:]):
-        parts[most:] = [f"{count(rest, 'further pair')} differed"]
-    return "; ".join(parts)
+def rankings(won: pd.DataFrame) -> list[str]:
+    """One measure's significant pairs, leaders first, as in "A and B were rated above C"."""
+    below, above = dict[str, list[str]](), dict[tuple[str, ...], list[str]]()
+    for higher, lower in zip(won["higher"], won["lower"], strict=True):
+        below.setdefault(higher, []).append(lower)
+    for higher, lows in sorted(below.items(), key=lambda pair: -len(pair[1])):
+        above.setdefault(tuple(lows), []).append(higher)
+    return [
+        f"{names(top, 5)} {'were' if len(top) > 1 else 'was'} rated above {names(low, 5)}" for low, top in above.items()
+    ]
 
 
 def _verdict(test: Any, won: pd.DataFrame) -> str:
@@ -61,7 +63,9 @@ def _verdict(test: Any, won: pd.DataFrame) -> str:
     largest = (
         f"The largest difference, {name(top.higher)} over {name(top.lower)}," if len(won) > 1 else "The difference"
     )
-    return f"On {name(test.measure)} ({omnibus}), {ranking(won)}. {largest} was {size}."
+    order = rankings(won)
+    rest = "; further pairs are in the table" * (len(order) > 3)
+    return f"On {name(test.measure)} ({omnibus}), {'; '.join(order[:3])}{rest}. {largest} was {size}."
 
 
 def _equivalence(result: Contrasts) -> Iterator[Block]:

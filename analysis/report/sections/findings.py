@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Block, Section
-from analysis.report.sections.contrasts import ranking
+from analysis.report.sections.contrasts import rankings
 from analysis.report.sections.correlations import curve, strongest
 from analysis.report.sections.impact import leanings
 from analysis.report.sections.paths import associations
@@ -15,7 +15,7 @@ from analysis.stats.clustered import ALPHA, holm
 from analysis.stats.contrasts import wins
 from analysis.study.model import Study
 
-_MOST = 4  # sentences on one topic
+_MEASURES, _OUTCOMES = 8, 2  # that get a sentence of their own
 
 
 def _goal_first(rows: pd.DataFrame, key: str, goal: str) -> list[tuple[str, pd.DataFrame]]:
@@ -27,10 +27,11 @@ def _contrasts(rows: pd.DataFrame, goal: str) -> Iterator[str]:
     for measure, won in measures[:1]:
         top = next(won.nlargest(1, "estimate").itertuples())
         size = f"{number(top.estimate)} points, 95% CI {interval(top)}"
-        yield f"On {name(measure)}, {ranking(won, 2)}. The {'largest ' * (len(won) > 1)}difference was {size}."
-    for measure, won in measures[1 : 2 * _MOST]:
-        yield f"On {name(measure)}, {ranking(won, 1)}."
-    if rest := measures[2 * _MOST :]:
+        order = "; ".join(rankings(won)[:2])
+        yield f"On {name(measure)}, {order}. The {'largest ' * (len(won) > 1)}difference was {size}."
+    for measure, won in measures[1:_MEASURES]:
+        yield f"On {name(measure)}, {rankings(won)[0]}."
+    if rest := measures[_MEASURES:]:
         yield f"Conditions also differed on {names(measure for measure, _ in rest)}."
 
 
@@ -43,12 +44,12 @@ def _quadratic(rows: pd.DataFrame, goal: str) -> Iterator[str]:
 
 
 def _paths(rows: pd.DataFrame, goal: str) -> Iterator[str]:
-    for outcome, own in _goal_first(rows, "lhs", goal)[:_MOST]:
-        yield f"In the path model, {name(outcome)} was higher with {associations(own, 3)}."
+    for outcome, own in _goal_first(rows, "lhs", goal)[:_OUTCOMES]:
+        yield f"In the path model, higher {name(outcome)} went with {associations(own, 3)}."
 
 
 def _impact(rows: pd.DataFrame, goal: str) -> Iterator[str]:
-    for target, own in _goal_first(rows, "target", goal)[:_MOST]:
+    for target, own in _goal_first(rows, "target", goal)[:_OUTCOMES]:
         yield f"For unseen people, higher {name(target)} was predicted by {leanings(own, 4)}."
 
 

@@ -24,10 +24,16 @@ R2 = italic("R") + "²"
 _SHOWN = 12
 
 
+def _leaning(feature: str, direction: float) -> str:
+    factor, is_dummy, level = feature.partition(" = ")
+    if is_dummy:
+        return f"{name(factor)} {'not ' * (direction < 0)}being {name(level)}"
+    return ("higher " if direction > 0.5 else "lower " if direction < -0.5 else "") + name(feature)
+
+
 def leanings(rows: pd.DataFrame, most: int = 8) -> str:
     """Features with the side to which high values move the prediction, where there is one."""
-    sides = ("higher " if r > 0.5 else "lower " if r < -0.5 else "" for r in rows["direction"])
-    return series((side + name(feature) for side, feature in zip(sides, rows["feature"], strict=True)), most)
+    return series(map(_leaning, rows["feature"], rows["direction"]), most)
 
 
 def _target(result: Impact, key: int) -> Iterator[Block]:

@@ -57,8 +57,8 @@ def _findings(result: Paths) -> Iterator[str]:
         clear, unclear = rows[rows["p_holm"] < ALPHA], rows[rows["p_holm"] >= ALPHA]
         sentences = [f"The model accounts for {percent(r2[outcome])} of the variance of {name(outcome)}."]
         if len(clear):
-            given = "With its other predictors held equal, it" if len(rows) > 1 else "It"
-            sentences.append(f"{given} was higher with {associations(clear)}.")
+            given = "With its other predictors held equal, higher" if len(rows) > 1 else "Higher"
+            sentences.append(f"{given} {name(outcome)} went with {associations(clear)}.")
         if len(unclear):
             sentences.append(f"There was no evidence of a path from {names(unclear['rhs'], link='or')}.")
         yield " ".join(sentences)

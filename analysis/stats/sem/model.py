@@ -104,7 +104,8 @@ class Model:
 
 
 def _labelled(parameters: Sequence[Parameter], syntax: Syntax, values: np.ndarray) -> dict[str, Any]:
-    labels = {p.label: value for p, value in zip(parameters, values, strict=True) if p.label}
+    # As in lavaan, a shared label stands for its first parameter, which matters once they are standardised.
+    labels = {p.label: value for p, value in zip(parameters[::-1], values[::-1], strict=True) if p.label}
     for definition in syntax.definitions:
         if definition.name.text in labels:
             raise definition.name.error(f"{quote(definition.name.text)} already names something. Choose another name.")

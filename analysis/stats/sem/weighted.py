@@ -79,7 +79,7 @@ def fit_weighted(model: Model, values: np.ndarray, person: np.ndarray, ordered: 
     problem = _Problem(model, np.array(flags), statistics, 1 / (statistics.influence**2).sum(axis=0))
     df = len(statistics.vector) - model.basis.shape[1]
 
-    slopes, given = np.array([margin.slopes for margin in statistics.margins]), x.T @ x / n
+    slopes, given = np.array([margin.slopes for margin in statistics.margins]), x.T @ x / (n - 1)
     across = slopes @ given
     joint = np.block([[_positive(statistics.covariance) + across @ slopes.T, across], [across.T, given]])
     first = start_values(model, joint)
@@ -106,7 +106,7 @@ def fit_weighted(model: Model, values: np.ndarray, person: np.ndarray, ordered: 
     indices |= comparative(n - 1, chisq, df, baseline, baseline_df)
     sd = np.sqrt(np.diag(statistics.covariance))
     misfit = ((statistics.covariance - implied.covariance[:k, :k]) / np.outer(sd, sd))[np.triu_indices(k)]
-    indices["srmr"] = float(np.sqrt(np.mean(misfit**2)))
+    indices["srmr"] = float(np.sqrt(misfit @ misfit / (len(misfit) + x.shape[1])))  # lavaan counts the predictors
     indices |= {f"{name}_scaled": v for name, v in comparative(n - 1, scaled, df, scaled_baseline, baseline_df).items()}
 
     residuals = np.column_stack([margin.expected for margin in statistics.margins])

@@ -1,0 +1,42 @@
+"""The simulated example that ships with the package."""
+
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+import analysis
+from analysis.study.load import example_path
+
+SIMULATOR = runpy.run_path(str(ROOT / "data" / "make_example.py"))
+
+
+def test_every_mean_and_sd_is_within_a_hundredth_of_table_4(example):
+    table = analysis.descriptives(example).table
+    assert list(table["condition"][:6]) == ["NCF", "SSE-PT", "BERT4Rec", "GLocal-K", "SVD", "UU-CF"]
+    np.testing.assert_allclose(table[["mean", "sd"]], np.concatenate(list(SIMULATOR["TABLE_4"].values())), atol=0.01)
+    assert table.set_index(["measure", "condition"])["mean"]["novelty", "GLocal-K"] == pytest.approx(3.611, abs=0.01)
+
+
+def test_it_has_the_papers_design(example):
+    table = example.table
+    deep = table["condition"].isin(["NCF", "SSE-PT", "BERT4Rec", "GLocal-K"]).groupby(table["participant"])
+    assert (len(deep), set(deep.size()), set(deep.sum())) == (445, {4}, {3})
+    assert list(example.features)[:5] == ["avg_rating", "login_freq", "wishlist_freq", "rating_freq", "genres_cnt"]
+    assert example.settings.simulated
+
+
+def test_the_files_are_the_simulators():
+    for name, table in SIMULATOR["example"]().items():
+        stored = example_path().with_name(f"simulated-{name}.csv").read_text("utf-8")
+        assert stored == table.to_csv(index=False, lineterminator="\n"), name
+
+
+def test_the_tidy_table_can_be_saved_in_each_format(tmp_path, example):
+    from analysis.report.sheets import save_table
+
+    for name, read in (("t.csv", pd.read_csv), ("t.xlsx", pd.read_excel), ("t.parquet", pd.read_parquet)):
+        save_table(example.table, tmp_path / name)
+        pd.testing.assert_frame_equal(read(tmp_path / name), example.table, check_dtype=False)

@@ -1,0 +1,115 @@
+"""Users' text stays text in every format, and the page behaves in a browser."""
+
+import html
+import io
+import re
+import shutil
+import zipfile
+
+import pandas as pd
+import pytest
+from helpers import contents, frame, needs, run, study_file, study_of
+
+import analysis
+
+CONDITIONS = ["<script>alert(1)</script>", "=1+1", "50% $x & y$", "{{< meta title >}}"]
+MEASURES = ["```{python}", "*a*_b_ [c](d) @e", "1. \\x ~y~ ^z^ | #k"]
+ANSWERS = ["<b>bold</b> ``` {{< include secret.txt >}} `r 1+1` `{python} 1`", "@SUM(A1) :smile: ::: #let x = 1 &amp;"]
+TITLE = 'A "title": {{< env HOME >}} <i> $x$ \\'
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    table = frame(30, CONDITIONS, MEASURES, effect=0.6)
+    table["why"] = [ANSWERS[n // 4 % 2] for n in table.index]
+    table["private"] = "unnamed free text from " + table["participant"] + "@example.org"
+    coding = tmp_path_factory.mktemp("codes") / "coding.csv"
+    pd.DataFrame({"participant": table["participant"].unique(), "code": "+<u>code", "coder": "Kim Coder"}).to_csv(
+        coding
+    )
+    themes = {"text": "why", "codes": str(coding)}
+    return study_of(table, measures=MEASURES, title=TITLE, themes=themes)
+
+
+def written(study, folder, to, **keys):
+    return analysis.write_report(study, folder, to=to, jobs=1, **keys).path
+
+
+def assert_all_as_typed(text):
+    squeezed = re.sub("[\\s\u2060]", "", text)
+    for typed in (*CONDITIONS, *MEASURES, *ANSWERS, TITLE):
+        assert re.sub(r"\s", "", typed) in squeezed
+    assert squeezed.count('A"title"') <= 2  # in the heading and the window's bar, and from no shortcode
+    assert not re.search(r"who\d{4}x|example\.org|unnamed free|kim coder", text, re.IGNORECASE)
+
+
+def test_html_csv_latex_and_vector_figures(study, tmp_path):
+    page = written(study, tmp_path, "html", figures="svg,pdf").read_text("utf-8")
+    assert not re.search("<script|<u>|<b>bold", page)
+    assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", page)))
+    files = contents(tmp_path)
+    for name, content in files.items():
+        assert not re.search(rb"who\d{4}x|example\.org|unnamed free|[Kk]im [Cc]oder", content)
+        if name.endswith(".csv"):
+            cells = (
+                pd.read_csv(io.BytesIO(content)).select_dtypes(exclude=["number", "bool"]).stack().dropna().astype(str)
+            )
+            assert not cells.str.match(r"[=+@-]").any()
+        if name.endswith(".png"):
+            assert files[name[:-3] + "pdf"].startswith(b"%PDF")
+            assert b"<script" not in files[name[:-3] + "svg"]
+    latex = (tmp_path / "tables" / "descriptives.tex").read_text("utf-8")
+    assert r"50\% \$x \& y\$" in latex
+    assert r"1. \textbackslash{}x \textasciitilde{}y" in latex
+    assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule"))
+
+
+def test_the_quarto_document_needs_no_program_and_has_its_figures(study, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    text = written(study, tmp_path, "qmd").read_text("utf-8")
+    assert not re.search(r"\{\{<|```|<script", text.replace("\\<", ""))
+    assert {tmp_path / name for name in re.findall(r"\]\((figures/.+?)\)", text)} == set(tmp_path.glob("figures/*"))
+
+
+@pytest.mark.parametrize("to", ["docx", "pdf"])
+def test_without_quarto_the_message_says_how_to_install_it(tmp_path, monkeypatch, to):
+    monkeypatch.setenv("PATH", "")
+    done = run("report", study_file(tmp_path, frame()), "--to", to, "--out", tmp_path / "out", "--jobs", 1)
+    assert (done.status, "quarto.org" in done.err, (tmp_path / "out").exists()) == (2, True, False)
+
+
+@needs("quarto")
+def test_word(study, tmp_path):
+    with zipfile.ZipFile(written(study, tmp_path, "docx")) as word:
+        assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", word.read("word/document.xml").decode())))
+        assert sum(name.endswith(".png") for name in word.namelist()) == len(list(tmp_path.glob("figures/*")))
+
+
+@needs("quarto")
+def test_pdf(study, tmp_path):
+    from pypdf import PdfReader
+
+    pages = PdfReader(written(study, tmp_path, "pdf")).pages
+    assert_all_as_typed("".join(page.extract_text() for page in pages))
+    assert sum(len(page.images) for page in pages) == len(list(tmp_path.glob("figures/*")))
+
+
+@needs("chromium")
+@pytest.mark.parametrize("which", ["study", "example"])
+def test_the_page_in_a_browser(request, tmp_path, which):
+    from playwright.sync_api import sync_playwright
+
+    path, events = written(request.getfixturevalue(which), tmp_path, "html"), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_viewport_size({"width": 400, "height": 800})
+        for kind in ("console", "pageerror", "dialog", "request"):
+            page.on(kind, lambda event: events.append(getattr(event, "url", event)))
+        page.goto(path.as_uri())
+        assert [event for event in events if not str(event).startswith("data:")] == [path.as_uri()]
+        assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("[...document.querySelectorAll('nav a')].every(a => document.querySelector(a.hash))")
+        with page.expect_download() as download:
+            page.click("#descriptives .download")
+        assert download.value.path().read_bytes() == (tmp_path / "tables" / "descriptives.csv").read_bytes()

@@ -1,0 +1,61 @@
+"""`recstudy init`, and a report straight from the responses."""
+
+import pandas as pd
+import pytest
+from helpers import frame, run, write
+
+import analysis
+from analysis import InputError
+
+
+def renamed(**names):
+    return frame(30).drop(columns="position").rename(columns={"participant": "worker_id", "condition": "model"} | names)
+
+
+def test_a_file_that_settles_everything_runs_and_states_its_guesses(tmp_path):
+    done = run("report", write(tmp_path / "r.csv", renamed()), "--out", tmp_path / "out", "--only", "descriptives")
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert done.status == 0
+    for guess in ("worker_id", "The scale runs from 1 to 5", "none is reversed"):
+        assert guess in done.out
+        assert guess in page
+
+
+@pytest.mark.parametrize(
+    ("change", "key", "decision"),
+    [
+        (lambda table: table.assign(system=table["model"].str.lower()), "condition", '"model"'),
+        (lambda table: table.assign(user=table["worker_id"]), "participant", '"worker_id"'),
+        (lambda table: table.assign(trust=table["trust"].mask(table.index == 3, -1)), "missing", "[-1]"),
+        (lambda table: table.assign(trust=table["trust"] - 1), "scale", "[0, 5]"),
+    ],
+)
+def test_a_doubt_stops_the_run_and_is_marked_in_the_draft(tmp_path, change, key, decision):
+    responses, draft = write(tmp_path / "r.csv", change(renamed())), tmp_path / "drafts" / "study.toml"
+    with pytest.raises(InputError, match=f"recstudy init(.|\n)*{key} = "):
+        analysis.load_study(responses)
+    assert run("init", responses, "--out", draft).status == 0
+    undecided = run("check", draft)
+    assert (undecided.status, f"{key} is still to be decided" in undecided.err) == (2, True)
+    write(draft, draft.read_text("utf-8").replace('"DECIDE"', decision))
+    assert len(analysis.load_study(draft).table) == 90
+
+
+def test_a_wide_layout_is_recognised(tmp_path):
+    long = renamed()
+    wide = long.pivot(index="worker_id", columns="model")
+    wide.columns = map("_".join, wide.columns)
+    studies = [analysis.load_study(write(tmp_path / "r.csv", table)) for table in (wide.reset_index(), long)]
+    pd.testing.assert_frame_equal(studies[0].table, studies[1].table)
+
+
+def test_repeated_pages_ask_for_the_assignment():
+    from analysis.study.load import example_path
+
+    with pytest.raises(InputError, match=r"come 4 times(.|\n)*\[assignment\]"):
+        analysis.load_study(example_path().with_name("simulated-responses.csv"))
+
+
+def test_init_never_overwrites(tmp_path):
+    done = run("init", write(tmp_path / "r.csv", renamed()), "--out", write(tmp_path / "study.toml", "mine"))
+    assert (done.status, (tmp_path / "study.toml").read_text()) == (2, "mine")

@@ -1,0 +1,144 @@
+"""Real studies and exports, which are not part of the project. These tests skip without them."""
+
+import runpy
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import (
+    DF,
+    ERROR,
+    EXACT,
+    MIXED,
+    ROOT,
+    SHARED,
+    P,
+    assert_matches,
+    assert_paths,
+    needs_shared,
+    run,
+    unordered,
+    write,
+)
+
+import analysis
+from analysis.readers.files import read_table
+
+pytestmark = needs_shared
+STUDIES, REFERENCE = SHARED / "data" / "studies", SHARED / "reference"
+NAMES = ["halie-crossword", "personality-explanations", "popbias-music", "simulated"]
+
+
+def expected(name, table):
+    return pd.read_csv(REFERENCE / name / "expected" / f"{table}.csv")
+
+
+def reference_study(name):
+    answers = pd.read_csv(REFERENCE / name / "answers.csv", dtype={"participant": str})
+    scale = (-3, 3) if name == "popbias-music" else (1, 5)
+    keys = {"participant": "participant", "condition": "condition", "measures": list(answers.columns[2:])}
+    return analysis.Study.from_frame(answers, scale=scale, **keys)
+
+
+def assert_descriptives(ours, name):
+    assert_matches(ours, expected(name, "descriptives"), ["measure", "condition"], n=EXACT, mean=EXACT, sd=EXACT)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_reference_table(name):
+    study, pairs = reference_study(name), ["measure", "a", "b"]
+    assert_descriptives(analysis.descriptives(study).table, name)
+    compared, mixed = analysis.contrasts(study), dict.fromkeys(["estimate", "se", "ci_low", "ci_high"], MIXED)
+    assert_matches(compared.table, expected(name, "contrasts"), pairs, df=DF, p=P, **mixed)
+    assert_matches(compared.omnibus, expected(name, "omnibus"), ["measure"], f=MIXED, df2=DF, p=P, icc=MIXED)
+    odds = (
+        expected(name, "ordinal").rename(columns={"a": "b", "b": "a"}).assign(log_odds=lambda rows: -rows["log_odds"])
+    )
+    assert_matches(
+        analysis.ordinal(study).table, odds, pairs, log_odds=(0.01, 0), se=ERROR, participant_sd=(1e-3, 0.02)
+    )
+    ours, theirs = (
+        unordered(t, "x", "y") for t in (analysis.correlations(study).table, expected(name, "correlations"))
+    )
+    assert_matches(ours, theirs, ["x", "y", "kind"], estimate=EXACT)
+    curves = expected(name, "quadratic").rename(columns={"se_b2_cr2": "se_b2"})
+    assert_matches(analysis.quadratic(study).table, curves, ["x", "y"], b0=EXACT, b1=EXACT, b2=EXACT, se_b2=EXACT)
+    model = (REFERENCE / name / "model.lav").read_text()
+    for missing, suffix in (("listwise", ""), ("fiml", "_fiml")):
+        if (REFERENCE / name / "expected" / f"paths{suffix}.csv").exists():
+            fit = analysis.paths(study, model, missing=missing)
+            assert_paths(fit, expected(name, f"paths{suffix}"), expected(name, f"path_fit{suffix}"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "respondents"),
+    [
+        ("gforms-repeated/*.csv", 13),
+        ("surveymonkey-starwars/*.csv", 1186),
+        ("qualtrics-uw-text/*.csv", 384),
+        ("qualtrics-fixtures/Single*", 5),
+        ("limesurvey-explanations/*.csv", 107),
+        ("limesurvey-explanations/*.xlsx", 107),
+        ("msforms-phone/*.csv", 55),
+        ("msforms-phone/*.xlsx", 28),
+        ("spss-pyreadstat/sample.sav", 5),
+    ],
+)
+def test_real_exports_have_their_respondents(pattern, respondents):
+    (path,) = (SHARED / "data" / "exports").glob(pattern)
+    assert len(read_table(path)) == respondents
+
+
+def test_halie_gives_its_published_means_and_stops_without_its_missing_code(tmp_path):
+    folder = shutil.copytree(STUDIES / "halie-crossword", tmp_path / "halie", copy_function=shutil.copyfile)
+    folder.chmod(0o755)
+    text = (ROOT / "data" / "raw" / "halie-crossword" / "study.toml").read_text()
+    assert run("report", write(folder / "study.toml", text), "--out", tmp_path / "out", "--jobs", 1).status == 0
+    table = pd.read_csv(tmp_path / "out" / "tables" / "descriptives.csv")
+    assert_descriptives(table, "halie-crossword")
+    means = table.pivot(index="measure", columns="condition", values="mean").round(2)
+    published = means.loc[["fluency", "joy"], ["InstructDavinci", "InstructBabbage", "Davinci", "Jumbo"]]
+    assert published.to_numpy().tolist() == [[3.65, 3.14, 2.26, 2.30], [3.42, 2.76, 2.18, 2.23]]
+    done = run("report", write(folder / "study.toml", text.replace("missing = [-1]", "")), "--out", tmp_path / "out")
+    assert (done.status, '"joy"' in done.err, '"-1" (40 times)' in done.err) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "decisions"),
+    [
+        ("halie-crossword", "survey_responses.csv", {"missing": "[-1]"}),
+        ("personality-explanations", "users_data.csv", {}),
+        ("popbias-music", "study_stats.csv", {"scale": "[-3, 3]"}),
+    ],
+)
+def test_a_drafted_study_file_runs_once_its_decisions_are_made(tmp_path, name, file, decisions):
+    draft = tmp_path / "study.toml"
+    assert run("init", STUDIES / name / file, "--out", draft).status == 0
+    text = draft.read_text("utf-8")
+    for key, value in decisions.items():
+        assert f'{key} = "DECIDE"' in text
+        text = text.replace(f'{key} = "DECIDE"', f"{key} = {value}")
+    for item in ("F02", "RS05"):  # worded in reverse, which only their authors can know
+        text = text.replace(f'"{item}" = "{item}"', f'{item} = {{ items = ["{item}"], reverse = true }}')
+    done = run("report", write(draft, text), "--out", tmp_path / "out", "--only", "descriptives")
+    assert done.status == 0, done.err
+    assert_descriptives(pd.read_csv(tmp_path / "out" / "tables" / "descriptives.csv"), name)
+
+
+def test_the_noise_test_on_the_shared_simulator():
+    shared = runpy.run_path(str(SHARED / "baseline" / "simulate.py"))
+    keys = {"participant": "participant", "condition": "model", "scale": (1, 5), "measures": shared["ITEMS"]}
+    fits = []
+    for seed in range(20):
+        study = analysis.Study.from_frame(
+            shared["simulate"](445, seed), features=shared["PREFS"] + shared["BEHAV"], **keys
+        )
+        fits += [analysis.impact(study, target).table.assign(seed=seed) for target in shared["ITEMS"][3:]]
+    passed = pd.concat(fits).pivot(index=["target", "seed"], columns="feature", values="above_noise").astype(float)
+    false, found = (
+        passed[shared["BEHAV"]].any(axis=1).mean(),
+        passed.loc["accuracy", ["diversity", "serendipity"]].mean(),
+    )
+    print(f"a noise feature passes in {false:.1%} of fits; found for accuracy: {found.to_dict()}")
+    assert false <= 0.1
+    assert found.min() >= 0.8
