@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.cli import application
+from analysis.cli import application, run_application
 from analysis.planning.simulate import simulate_study
 
 ROOT = Path(__file__).parents[1]
@@ -81,12 +81,10 @@ class Outcome:
 
 def run(*arguments):
     """The command line, in this process. Any exception but an exit fails the test."""
-    from analysis.cli import run_application
-
     out, err = io.StringIO(), io.StringIO()
-    with patch("sys.argv", ["recstudy", *map(str, arguments)]), redirect_stdout(out), redirect_stderr(err):
-        with pytest.raises(SystemExit) as stop:
-            run_application(application())
+    given = patch("sys.argv", ["recstudy", *map(str, arguments)])
+    with given, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stop:
+        run_application(application())
     return Outcome(stop.value.code, out.getvalue(), err.getvalue())
 
 

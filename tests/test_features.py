@@ -129,3 +129,14 @@ def test_table_5(tmp_path, spell):
 def test_dates_that_could_be_read_two_ways_are_refused(tmp_path):
     with pytest.raises(InputError, match=r'logins\.csv.*dates = "day-first"'):
         activity(tmp_path, lambda times: ["01/02/2022"] * len(times))
+
+
+def test_a_log_that_turns_ragged_after_many_rows_is_read_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_CHUNK_ROWS", 1000)
+    rows = "user,n,note\n" + 'ann,1,"a\nb"\n' * 3 + "ann,1,some note\n" * 200_000
+    more = '[[logs]]\nfile = "log.csv"\nkey = "user"\nfeatures = { n = { sum = "n" } }'
+    write(tmp_path / "log.csv", rows + "bob,2\nbob,3,x\n")
+    assert column(load(tmp_path, RESPONSES, more=more), "n") == [200_003, 200_003, 5, 0]
+    write(tmp_path / "log.csv", rows + 'bob,2,"open\nbob,3,x\n')
+    with pytest.raises(InputError, match="quotation mark"):
+        load(tmp_path, RESPONSES, more=more)

@@ -95,7 +95,7 @@ def test_a_workbook_with_a_title_and_a_second_sheet(tmp_path):
         pd.DataFrame([["Results"]]).to_excel(book, sheet_name="Data", index=False, header=False)
         pd.read_csv(write(tmp_path / "r.csv", CLEAN)).to_excel(book, sheet_name="Data", index=False, startrow=2)
     assert_tidy(load(tmp_path, file="r.xlsx", more=FEATURES))
-    with pytest.raises(InputError, match='no sheet "Date". Did you mean "Data"'):
+    with pytest.raises(InputError, match=r'no sheet "Date"\. Did you mean "Data"'):
         load(tmp_path, file="r.xlsx", keys='sheet = "Date"')
 
 

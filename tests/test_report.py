@@ -73,7 +73,8 @@ def test_the_sentences_numbers_are_the_tables(folder):
         [pairs, (-pairs[["estimate", "ci_low", "ci_high"]]).swaplevel().assign(p=pairs["p"].to_numpy())]
     ).sort_index()
     verdicts = re.findall(
-        r"On (\w+) \(F\(5, [\d.]+\) = ([\d.]+), [^)]+\), (.+?)\. The largest difference, (\S+) over (\S+), was ([\d.]+) points, 95% CI \[(.+?), (.+?)\]",
+        r"On (\w+) \(F\(5, [\d.]+\) = ([\d.]+), [^)]+\), (.+?)\. "
+        r"The largest difference, (\S+) over (\S+), was ([\d.]+) points, 95% CI \[(.+?), (.+?)\]",
         text,
     )
     assert len(verdicts) == 7
@@ -201,7 +202,8 @@ def test_a_script_without_a_main_guard_can_write_a_report(tmp_path):
     path = study_file(tmp_path, frame(25), THREE)
     script = write(
         tmp_path / "mine.py",
-        f"import analysis\nprint(analysis.write_report(analysis.load_study({str(path)!r}), 'o', only='impact,paths', jobs=2).path.name)",
+        f"import analysis\nstudy = analysis.load_study({str(path)!r})\n"
+        "print(analysis.write_report(study, 'o', only='impact,paths', jobs=2).path.name)",
     )
     assert (
         subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True).stdout == "report.html\n"

@@ -8,6 +8,7 @@ import typer
 
 from analysis.cli import study
 from analysis.errors import InputError, Unsupported
+from analysis.report.worker import LEAN
 
 _COMMANDS = (study.report, study.init, study.check, study.codes)
 
@@ -36,8 +37,7 @@ def run_application(app: typer.Typer) -> None:
 
 
 def main(only: str | None = None) -> None:
-    # The matrices here are small, and a second BLAS thread only spins while it waits for them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(LEAN | os.environ)
     gc.set_threshold(100_000)  # imports make a million lasting objects, which the collector would keep revisiting
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

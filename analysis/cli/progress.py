@@ -8,7 +8,7 @@ from contextlib import contextmanager
 @contextmanager
 def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
     if not sys.stderr.isatty():
-        yield lambda step, done, total: print(f"[{done + 1}/{total}] {step}", file=sys.stderr)
+        yield lambda step, done, total: print(f"[{done + 1}/{total}] {step}\n", end="", file=sys.stderr)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn

@@ -1,7 +1,5 @@
 """The commands for a study's responses."""
 
-import os
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -44,19 +42,18 @@ def report(
     jobs: Jobs = None,
 ) -> None:
     """Analyse a study and write its report, tables and figures."""
-    from analysis.report import worker
+    from analysis.report.worker import cores, worker
 
-    with showing_progress() as progress, ExitStack() as stack:
-        if (jobs or os.cpu_count() or 1) > 1 and not only:
-            worker.warm_up()
-            stack.callback(worker.stop)
+    with worker(cores(jobs) > 1 and not only) as process, showing_progress() as progress:
         from analysis.report.write import write_report
         from analysis.study.load import example_path, load_study
 
         loaded = load_study(study or example_path())
         for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
             print(line)
-        written = write_report(loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress)
+        written = write_report(
+            loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress, process=process
+        )
     for note in written.notes:
         print(note)
     print(f"Wrote {written.path}{' from simulated data' * loaded.settings.simulated}")

@@ -84,9 +84,9 @@ def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.Data
     label_rows(swarm, labels, [INK if real else GREY for real in passed])
     label_rows(bars, [""] * len(names))
 
-    x = shap[names].to_numpy()[drawn].T
+    x = shap.iloc[drawn][names].to_numpy(float).T
     y = np.array([row + _swarm(values, np.ptp(x) + 1e-9) for row, values in enumerate(x)])
-    shade = np.array([_shade(values) for values in features[names].to_numpy()[drawn].T])
+    shade = np.array([_shade(values) for values in features.iloc[drawn][names].to_numpy(float).T])
     for share in np.array_split(np.arange(len(drawn)), 4):  # in turns, so that no colour always lies on top
         for index in np.random.default_rng(len(share) + share[:1]).permutation(len(_SHADES) + 1):
             own = shade[:, share] == index
@@ -114,7 +114,7 @@ def dependence(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) 
     labels = [wrap(name, int((width - 0.15) * 15.5), 3) for name in names]
     height = 1.3 + 0.3 + text_height(labels)
     figure = new_figure(0.6 + width * across, height * lines + 0.05)
-    y = shap[names].to_numpy()[drawn]
+    y = shap.iloc[drawn][names].to_numpy(float)
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(y.min(), y.max())
     for i, name in enumerate(names):
         left, top = 0.6 + i % across * width, 0.07 + i // across * height

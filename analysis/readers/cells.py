@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.readers.table import Column, Table, tidy
+
+_SAMPLE = 100_000
 
 
 def cell_text(value: Any) -> str:
@@ -19,19 +23,37 @@ def cell_text(value: Any) -> str:
     return tidy(str(value))
 
 
+def _from_arrow(values: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """Text, whole numbers and times. A log has millions of distinct ones, so Python sees only the untidy ones."""
+    if len(values) > _SAMPLE and len(values[:_SAMPLE].unique()) > 0.95 * _SAMPLE:
+        codes, distinct = np.arange(len(values)), values  # looking for repeats would cost more than it saves
+    else:
+        encoded = values.dictionary_encode()
+        codes, distinct = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+    if pa.types.is_timestamp(distinct.type):
+        distinct = distinct.cast(pa.timestamp("s"), safe=False)  # in UTC
+    distinct = distinct.cast(pa.large_string()).fill_null("")
+    texts = distinct.to_numpy(zero_copy_only=False).tolist()
+    for i in np.flatnonzero(pc.match_substring_regex(distinct, "^ | $|  |[^ -~]")).tolist():
+        texts[i] = tidy(texts[i])
+    return codes, texts
+
+
+def _from_objects(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError:  # a formula's error, or a list in a Parquet column
+        codes, distinct = pd.factorize(values.map(cell_text, na_action="ignore"))
+    # As a Python float, the float32 0.1 would become 0.10000000149.
+    return codes, list(map(cell_text, distinct.to_numpy() if distinct.dtype == np.float32 else distinct.tolist()))
+
+
 def to_column(name: Any, values: pd.Series | np.ndarray) -> Column:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes, distinct = values.array.codes, values.dtype.categories  # type: ignore[union-attr]
+    values = pd.Series(values, dtype=values.dtype, copy=False)
+    if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "iuM":
+        codes, texts = _from_arrow(pa.Table.from_pandas(values.to_frame("v"), preserve_index=False)[0].combine_chunks())
     else:
-        try:
-            codes, distinct = pd.factorize(values)
-        except TypeError:  # a formula's error, or a list in a Parquet column
-            codes, distinct = pd.factorize(pd.Series(values).map(cell_text, na_action="ignore"))
-    if distinct.dtype == np.float32:  # 0.1 should not become 0.10000000149
-        distinct = distinct.astype(str)
-        texts = [text.removesuffix(".0") for text in distinct]
-    else:
-        texts = [cell_text(value) for value in distinct.tolist()]
+        codes, texts = _from_objects(values)
     # Gaps have the code -1, and get a blank text at the front.
     return Column(cell_text(name), codes.astype(np.int32) + 1, ["", *texts])
 

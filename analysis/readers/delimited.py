@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
 
 from analysis.errors import InputError, quote
 from analysis.readers import limits
@@ -76,29 +78,42 @@ def _tables(path: Path, encoding: str, head: str, chunk_rows: int) -> Iterator[T
     if not widths or not head.strip():
         raise InputError(f"{path.name} is empty, or its first row never ends. Export it again.")
     limits.check_size(path.name, columns=max(widths))
-    chunks = pd.read_csv(
-        path,
-        sep=separator,
-        encoding=encoding,
-        header=None,
-        names=range(max(widths)),
-        dtype="category",
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        chunksize=chunk_rows,
-    )
+    even = len(set(widths) - {0}) == 1 and f'{separator} "' not in head
     header, line = None, 1
-    with chunks:
-        for chunk in chunks:
-            grid = frame_table(chunk, path.name, f"{_SEPARATORS[separator]}, {encoding}", line)
-            line += len(chunk)
-            header = header or find_header(grid)
-            table = header.apply(replace(grid, separator=separator))
-            for beyond in table.columns[max(widths[header.first_line - 1 : header.last_line]) :]:
-                if beyond.counts:
-                    raise _too_wide(path, table.lines[beyond.filled][0])
-            yield table
+    for chunk in _chunks(path, encoding, separator, max(widths), chunk_rows, even):
+        grid = frame_table(chunk, path.name, f"{_SEPARATORS[separator]}, {encoding}", line)
+        line += len(chunk)
+        header = header or find_header(grid)
+        table = header.apply(replace(grid, separator=separator))
+        for beyond in table.columns[max(widths[header.first_line - 1 : header.last_line]) :]:
+            if beyond.counts:
+                raise _too_wide(path, table.lines[beyond.filled][0])
+        yield table
+
+
+def _chunks(path: Path, encoding: str, separator: str, width: int, rows: int, even: bool) -> Iterator[pd.DataFrame]:
+    """Arrow reads five times as fast as pandas, but only rows of one width. pandas takes over where it stops."""
+    names, done, batches = list(map(str, range(width))), 0, list[pa.RecordBatch]()
+    options = (
+        arrow_csv.ReadOptions(column_names=names, encoding=encoding, use_threads=False),
+        arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    with suppress(pa.ArrowInvalid), path.open("rb") as file:
+        for batch in chain(arrow_csv.open_csv(file, *options), [None]) if even else ():
+            if batch is not None and re.search("[\r\n]", batch[-1][-1].as_py()):
+                break  # a quotation mark may be open, which Arrow lets pass
+            if batches and (batch is None or sum(map(len, batches)) >= rows):
+                yield pa.Table.from_batches(batches).to_pandas(use_threads=False)
+                done, batches = done + sum(map(len, batches)), []
+            if batch is None:
+                return
+            batches.append(batch)
+    as_typed = {"dtype": "str", "na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
+    with pd.read_csv(
+        path, sep=separator, encoding=encoding, names=names, skiprows=done, chunksize=rows, **as_typed
+    ) as rest:
+        yield from rest
 
 
 def _too_wide(path: Path, line: int) -> InputError:

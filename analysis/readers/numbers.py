@@ -80,6 +80,14 @@ def read_numbers(table: Table, column: Column) -> dict[str, float]:
     return values
 
 
+def plain_numbers(table: Table, column: Column) -> np.ndarray | None:
+    """At once, the values of a column that a program wrote. None where any cell needs a closer look."""
+    with_point = table.decimal == "." or (not table.decimal and table.separator in ("", ","))
+    with_point |= not table.decimal and "." in _proven_marks(column.texts[:100])
+    plain = r"-?\d{1,15}" + r"(\.\d+)?" * with_point
+    return column.cast(plain, "float64") if len(column.texts) > 100 else None
+
+
 def is_listed(text: str, value: float | None, codes: Collection[str]) -> bool:
     """Whether a cell is one of the values that a study file lists, as text or as a number."""
     return any(fold(code) == fold(text) or (value is not None and parse_number(code) == value) for code in codes)
@@ -87,6 +95,8 @@ def is_listed(text: str, value: float | None, codes: Collection[str]) -> bool:
 
 def quantities(table: Table, column: Column, missing: Collection[str] = (), remedy: str = "") -> np.ndarray:
     """A column that must hold numbers, with NaN for gaps."""
+    if not missing and (plain := plain_numbers(table, column)) is not None:
+        return plain
     values = read_numbers(table, column)
     gaps = {t for t in column.counts if is_listed(t, values.get(t), missing)} if missing else set()
     if words := [t for t in column.counts if t not in values and t not in gaps and fold(t) not in NO_QUANTITY]:

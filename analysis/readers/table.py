@@ -5,11 +5,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.errors import InputError, count, nearest, quote
 
@@ -54,12 +56,36 @@ class Column:
 
     @property
     def filled(self) -> np.ndarray:
-        return self.map(bool, bool)
+        return np.fromiter(map(bool, self.texts), bool)[self.codes]
 
     def map(self, convert: Callable[[str], Any], dtype: Any = float) -> np.ndarray:
-        converted = np.zeros(len(self.texts), dtype)
-        converted[self.used] = [convert(self.texts[code]) for code in self.used.tolist()]
-        return converted[self.codes]
+        return self.spread([convert(self.texts[code]) for code in self.used.tolist()], dtype)
+
+    def _used_texts(self) -> pa.Array:
+        return pa.array(self.texts, pa.large_string()).take(self.used)
+
+    def folded(self) -> pa.Array:
+        """`fold` of each text in `used`, with null for the blank one."""
+        texts = self._used_texts()
+        accented = pc.invert(pc.string_is_ascii(texts))
+        others = pa.array(map(fold, texts.filter(accented).to_pylist()), texts.type)
+        return pc.if_else(pc.equal(texts, ""), None, pc.replace_with_mask(pc.ascii_lower(texts), accented, others))
+
+    def spread(self, by_text: Any, dtype: Any = float) -> np.ndarray:
+        """A value for each cell, from one for each text in `used`."""
+        values = np.zeros(len(self.texts), dtype)
+        values[self.used] = by_text
+        return values[self.codes]
+
+    def cast(self, pattern: str, *kinds: str) -> np.ndarray | None:
+        """The cells as numbers, by way of these Arrow types, if all that are not blank fit the pattern."""
+        texts = self._used_texts()
+        if not pc.all(pc.match_substring_regex(texts, f"^({pattern})?$")).as_py():
+            return None
+        try:
+            return self.spread(reduce(pc.cast, kinds, pc.if_else(pc.equal(texts, ""), None, texts)))
+        except pa.ArrowInvalid:  # such as the 31st of February
+            return None
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, codes=self.codes[rows])

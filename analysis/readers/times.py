@@ -9,6 +9,10 @@ from analysis.readers.numbers import NO_QUANTITY, read_numbers
 from analysis.readers.table import Column, Table, fold
 
 _DAY = 86_400
+_PLAIN = {
+    r"[1-9]\d{8,9}|[1-9]\d{12}": ["float64"],  # Unix time in seconds or milliseconds
+    r"[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?": ["timestamp[s]", "int64"],
+}
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\b,?(.*)")
 # The general parser would invent what is missing, so it only gets a leading year or a month's name.
 _WHOLE = re.compile(r"^\d{4}\D\d+\D\d|[A-Za-z]{3}.*\d{4}|\d\W?[A-Za-z]{3}\W?\d\d")
@@ -18,6 +22,9 @@ _ZONE = re.compile(r" (?:GMT|UTC)([-+])(\d{1,2})(?::?(\d\d))?$| (?![AP]M$)[A-Z]{
 
 def times(table: Table, column: Column) -> np.ndarray:
     """Seconds since 1970, with NaN for gaps. A time with a zone is converted to UTC."""
+    for pattern, kinds in _PLAIN.items():  # a log has too many to take one by one
+        if (plain := column.cast(pattern, *kinds)) is not None:
+            return plain / np.where(plain > 1e11, 1000, 1)
     texts = [text for text in column.counts if fold(text) not in NO_QUANTITY]
     numbers = read_numbers(table, column) if texts and texts[0].replace(".", "").isdigit() else {}
     seconds = {text: _from_number(value) for text, value in numbers.items() if not _is_compact(text)}

@@ -33,6 +33,9 @@ class Run:
     forms: tuple[str, ...]  # of the figures
     _results: dict[str, Any] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.study, self.names, self.seed, self.jobs, self.forms)  # the other process needs no results
+
     def result(self, name: str) -> Any:
         """An analysis of the study, made once however many sections use it."""
         if name not in self._results:

@@ -1,27 +1,75 @@
 """A second process for part of a report. This module imports little, so that the process can start early."""
 
-from concurrent.futures import Executor
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+Made = TypeVar("Made")
+# Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
+LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 
 
-def worker() -> Executor:
-    # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
-    from loky import get_reusable_executor
+def cores(jobs: int | None) -> int:
+    from loky import cpu_count  # unlike os.cpu_count, it knows a container's limit
 
-    return get_reusable_executor(max_workers=1, timeout=20)
+    return jobs or cpu_count()
 
 
 def _load_libraries() -> None:
+    # xgboost imports scikit-learn, if it can, for an interface that we do not use. That costs 0.8 s and 60 MB.
+    sys.modules["sklearn"] = None  # type: ignore[assignment]
     import xgboost  # noqa: F401
 
+    del sys.modules["sklearn"]
     import analysis.figures.impact
     import analysis.report.analyses  # noqa: F401
 
 
-def warm_up() -> None:
-    """Have the process import its libraries while this one reads the study."""
-    worker().submit(_load_libraries)
+@contextmanager
+def worker(wanted: bool) -> Iterator[Executor | None]:
+    """The process imports its libraries at once, while this one goes on."""
+    if not wanted:
+        yield None
+        return
+    from loky import ProcessPoolExecutor  # unlike multiprocessing, it neither forks nor reruns the caller's script
+
+    process = ProcessPoolExecutor(1, timeout=60, env=LEAN)
+    try:
+        process.submit(_load_libraries)
+        yield process
+    finally:
+        process.shutdown(kill_workers=True)
 
 
-def stop() -> None:
-    """End the process without waiting for work that nobody needs any more."""
-    worker().shutdown(kill_workers=True)  # type: ignore[call-arg]
+def share(
+    make: Callable[[str], Made], names: Sequence[str], other: Executor | None, begin: Callable[[str], None]
+) -> dict[str, Made]:
+    """Make each name: this process takes them from the front, and the other from the back, until they meet."""
+    waiting, made = deque(names), {}
+
+    def work(take: Callable[[], str], run: Callable[[str], Made]) -> None:
+        try:
+            while name := _next(take):
+                begin(name)
+                made[name] = run(name)
+        finally:
+            waiting.clear()
+
+    if not other:
+        work(waiting.popleft, make)
+        return made
+    threads = ThreadPoolExecutor(1)
+    theirs = threads.submit(work, waiting.pop, lambda name: other.submit(make, name).result())
+    threads.shutdown(wait=False)
+    work(waiting.popleft, make)
+    theirs.result()
+    return made
+
+
+def _next(take: Callable[[], str]) -> str:
+    with suppress(IndexError):
+        return take()
+    return ""

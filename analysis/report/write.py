@@ -2,6 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
@@ -11,28 +14,19 @@ from analysis.report.output import Report, check_output, choose, save_document
 from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.methods import methods_section
-from analysis.report.worker import worker
+from analysis.report.worker import cores, share, worker
 from analysis.study.model import Study
 
-Progress = Callable[[str, int, int], None]  # the step that begins, the steps done, and all steps
+Progress = Callable[[str, int, int], None]  # the step that begins, the steps before it, and all steps
 
 SIMULATED = "These data are simulated. Nobody gave these answers, and they are no evidence about any recommender."
+# The second process takes these first. They share no result with another section, and the trees take longest.
+_APART = ["paths", "correlations", "quadratic", "impact"]
 
 
-def _sections(run: Run, progress: Progress) -> list[Section | str]:
-    # The trees, their libraries and their figures take as long as all the rest, so they get a process of their own.
-    apart = worker().submit(make_section, run, "impact") if run.jobs > 1 and {"impact"} < set(run.names) else None
-    made: dict[str, Section | str] = {}
-    for name in sorted(run.names, key="impact".__eq__):
-        progress(name, len(made), len(run.names) + 1)
-        made[name] = apart.result() if apart and name == "impact" else make_section(run, name)
-    return [made[name] for name in run.names]
-
-
-def build_document(run: Run, progress: Progress) -> Document:
-    study, made = run.study, _sections(run, progress)
+def _document(run: Run, made: list[Section | str]) -> Document:
+    study, simulated = run.study, run.study.settings.simulated
     sections = [section for section in made if isinstance(section, Section)]
-    simulated = study.settings.simulated
     data = data_section(study, [reason for reason in made if isinstance(reason, str)]).drawn(run.forms, simulated)
     findings = findings_section(study, {name: table for section in sections for name, table in section.data.items()})
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
@@ -50,17 +44,26 @@ def write_report(
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = lambda step, done, total: None,
+    process: Executor | None = None,
 ) -> Report:
     """Write the report, its tables and its figures to a folder, by default reports/<study name>.
 
     `to` is html, qmd, docx or pdf. `only` names the analyses to run. `figures` adds pdf or svg files to the PNG ones.
+    `process` is a second process that the caller has already started.
     """
     folder = Path("reports", study.name) if out is None else Path(out)
     forms, chosen = check_output(folder, to, figures), choose(only, list(ANALYSES), "an analysis")
     if seed < 0 or (jobs is not None and jobs < 1):
         raise InputError("The seed must be 0 or more, and the jobs 1 or more.")
     check_analyses(study)
-    names = tuple(name for name in ANALYSES if name in chosen or not chosen)
-    document = build_document(Run(study, names, seed, jobs or os.cpu_count() or 1, forms), progress)
-    progress(f"report.{to}", len(names), len(names) + 1)
-    return save_document(document, folder, to)
+    names, steps = tuple(name for name in ANALYSES if name in chosen or not chosen), count()
+    run = Run(study, names, seed, cores(jobs), forms)
+
+    def begin(step: str) -> None:
+        progress(step, next(steps), len(names) + 1)
+
+    with worker(not process and run.jobs > 1 and {"impact"} < set(names)) as started:
+        order = [*(name for name in names if name not in _APART), *(name for name in _APART if name in names)]
+        made = share(partial(make_section, run), order, process or started, begin)
+    begin(f"report.{to}")
+    return save_document(_document(run, [made[name] for name in names]), folder, to)

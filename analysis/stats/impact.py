@@ -27,7 +27,8 @@ FOLDS = 5
 FEWEST_PEOPLE = 20
 FEWEST_IN_CATEGORY = 5  # a rarer category teaches a tree nothing, and its name could identify someone
 # Shallow trees predict new people better than xgboost's defaults do. One thread makes the result reproducible.
-TREES = {"max_depth": 2, "eta": 0.12, "min_child_weight": 5, "max_bin": 64, "nthread": 1}
+_BINS = 64
+TREES = {"max_depth": 2, "eta": 0.12, "min_child_weight": 5, "max_bin": _BINS, "nthread": 1}
 ROUNDS = 60
 
 
@@ -101,32 +102,41 @@ def _boosted(x: np.ndarray, y: np.ndarray, train: np.ndarray) -> np.ndarray:
     """SHAP values of the other rows, with the base value last."""
     import xgboost
 
-    model = xgboost.train(TREES, xgboost.DMatrix(x[train], y[train], nthread=1), ROUNDS)
+    model = xgboost.train(TREES, xgboost.QuantileDMatrix(x[train], y[train], max_bin=_BINS, nthread=1), ROUNDS)
     return model.predict(xgboost.DMatrix(x[~train], nthread=1), pred_contribs=True)
 
 
-def _linear(x: np.ndarray, y: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """Least squares with gaps at the mean. A slight ridge keeps it defined with dummies or few rows."""
-    known = pd.DataFrame(x[train])
-    z = np.nan_to_num((x - known.mean().to_numpy()) / known.std().replace(0, np.nan).to_numpy())
-    weights = np.linalg.solve(z[train].T @ z[train] + np.eye(x.shape[1]), z[train].T @ (y[train] - y[train].mean()))
-    return y[train].mean() + z[~train] @ weights
+def _linear(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """Held-out least squares, with gaps at the mean. A slight ridge keeps it defined with dummies or few rows."""
+    gaps = np.isnan(x)
+    known = (~gaps).sum(axis=0).clip(1)
+    mean = x.sum(axis=0, dtype=float, where=~gaps) / known
+
+    def part(k: int) -> np.ndarray:
+        own = fold == k
+        return np.column_stack([np.where(gaps[own], 0, x[own] - mean), np.ones(own.sum()), y[own]])
+
+    squares = [rows.T @ rows for rows in map(part, range(FOLDS))]
+    total, predicted = np.sum(squares, axis=0), np.empty(len(y))
+    ridge = np.diag([*(np.diag(total)[:-2] / known + 1e-12), 0])
+    for k in range(FOLDS):
+        rest = total - squares[k]
+        predicted[fold == k] = part(k)[:, :-1] @ np.linalg.solve(rest[:-1, :-1] + ridge, rest[:-1, -1])
+    return predicted
 
 
-def _noise_test(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> np.ndarray:
-    """One-sided p for the squared error that each feature saves on held-out rows, summed per person."""
-    saved = (residuals[:, None] + shap) ** 2 - residuals[:, None] ** 2
-    se = np.sqrt(np.diag(clustered_covariance(saved - saved.mean(axis=0), rows.person)))
-    t = np.divide(saved.sum(axis=0), se, out=np.full(len(se), -np.inf), where=se > 0)
-    return special.stdtr(rows.people - 1, -t)
+def _noise_test(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> float:
+    """One-sided p for the squared error that a feature saves on held-out rows, summed per person."""
+    saved = (residuals + shap) ** 2 - residuals**2
+    se = np.sqrt(clustered_covariance(saved - saved.mean(), rows.person))
+    return float(special.stdtr(rows.people - 1, -saved.sum() / se)) if se > 0 else 1.0
 
 
 def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int | None = None) -> Impact:
     """Explain one measure (the goal, by default) by the other measures, preferences, features and condition."""
     measure = study.measure(target or study.goal)
     predictors = _predictors(study, measure)
-    rows = study.rows([measure, *predictors])
-    rows = rows.where(~np.isnan(rows.values[:, 0]))
+    rows, given = study.rows([measure]), ~np.isnan(measure.values)
     if rows.people < FEWEST_PEOPLE:
         people = count(rows.people, "person", "people")
         raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_PEOPLE}.")
@@ -135,30 +145,34 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
             f"{quote(measure.name)} {'has nothing to be predicted from' if measure.varies else 'does not vary'}."
         )
     assert measure.scale
-    y, x = rows.values[:, 0], rows.values[:, 1:]
+    y, x = rows.values[:, 0], np.empty((len(rows), len(predictors)), np.float32)  # xgboost's precision
+    for column, variable in zip(x.T, predictors, strict=True):
+        column[:] = (variable.values if measure.per_person else study.per_rating(variable))[given].clip(-1e30, 1e30)
     answers = np.floor(y + 0.5)
 
     fold = (np.random.default_rng(seed).permutation(rows.people) % FOLDS)[rows.person]
-    contributions, linear, majority = np.empty((len(y), x.shape[1] + 1)), np.empty(len(y)), np.empty(len(y))
+    contributions, majority = np.empty((len(y), x.shape[1] + 1), np.float32), np.empty(len(y))
     trains = [fold != k for k in range(FOLDS)]
     with ThreadPoolExecutor(jobs or os.cpu_count()) as threads:
         explained = list(threads.map(partial(_boosted, x, y), trains))
     for train, held_out in zip(trains, explained, strict=True):
-        contributions[~train], linear[~train] = held_out, _linear(x, y, train)
+        contributions[~train] = held_out
         points, counts = np.unique(answers[train], return_counts=True)
         majority[~train] = points[counts.argmax()]
-    boosted, shap = contributions.sum(axis=1), contributions[:, :-1]
+    boosted, shap = contributions.sum(axis=1, dtype=float), contributions[:, :-1]
 
     scores = []
-    for name, predicted in (("xgboost", boosted), ("linear", linear), ("majority", majority)):
+    for name, predicted in (("xgboost", boosted), ("linear", _linear(x, y, fold)), ("majority", majority)):
         accuracy = np.mean(np.floor(predicted.clip(measure.scale.low, measure.scale.high) + 0.5) == answers)
         scores.append((measure.name, name, accuracy, 1 - np.mean((y - predicted) ** 2) / y.var(), len(y), rows.people))
     names = [variable.name for variable in predictors]
-    features, shap_values = pd.DataFrame(x, columns=names), pd.DataFrame(shap, columns=names)
-    p = _noise_test(y - boosted, shap, rows)
+    features, shap_values = (pd.DataFrame(values, columns=names, copy=False) for values in (x, shap))
+    p = np.array([_noise_test(y - boosted, column, rows) for column in shap.T])
     with np.errstate(invalid="ignore", divide="ignore"):
-        direction = features.corrwith(shap_values).to_numpy()
-    table = pd.DataFrame({"target": measure.name, "feature": names, "mean_abs_shap": np.abs(shap).mean(axis=0), "p": p})
+        direction = [features[name].corr(shap_values[name]) for name in names]
+    table = pd.DataFrame(
+        {"target": measure.name, "feature": names, "mean_abs_shap": np.abs(shap).mean(axis=0, dtype=float), "p": p}
+    )
     table = table.assign(above_noise=p < ALPHA, p_holm=holm(p), direction=direction)
     return Impact(
         table=table.sort_values("mean_abs_shap", ascending=False, kind="stable", ignore_index=True),

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,7 @@ def read_activity(given: spec.Activity, entries: Entries, folder: Path) -> tuple
                         columns["item"] = items.match([column_for(part, "item", log.item)])
                 append(db, name, columns, keep)
                 rows, last, user = rows + len(part), part, part.address(users)
-            check_matches(db, name, join_on(user, entries, log.file), last, log.file)
+            check_matches(db, name, replace(join, theirs=(user,)), last, log.file)
             assert last is not None
             sources.append(source_of(last, folder / log.file, rows))
         found = _table5(db, given, len(join.matcher), end or latest)

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers.cells import cell_text
 from analysis.readers.files import read_table
-from analysis.readers.numbers import NO_QUANTITY, is_listed, quantities, read_numbers
+from analysis.readers.numbers import NO_QUANTITY, is_listed, plain_numbers, quantities, read_numbers
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.entries import Entries, Values, people_who_vary
@@ -116,6 +116,8 @@ def _parsers(given: spec.Features, names: list[str], table: Table) -> dict[str, 
 
 
 def _parse(table: Table, missing: tuple[str, ...], categorical: bool, column: Column) -> Values:
+    if not (categorical or missing) and (plain := plain_numbers(table, column)) is not None:
+        return Values(plain)
     numbers = read_numbers(table, column)
     gaps = {text for text in column.counts if is_listed(text, numbers.get(text), missing)} if missing else set()
     words = {t for t in column.counts if t not in numbers and t not in gaps and fold(t) not in NO_QUANTITY}

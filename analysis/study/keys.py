@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.readers.table import Column, fold
 
@@ -28,36 +30,40 @@ def categories(column: Column, order: Sequence[str] = ()) -> tuple[np.ndarray, t
 
 def identifiers(column: Column) -> tuple[np.ndarray, np.ndarray]:
     """Codes (-1 for blanks) and names, in an order that neither row order nor letter case changes."""
-    used = np.array(column.texts, dtype=object)[column.used]
+    keys = column.folded()
+    distinct = keys.drop_null().unique()
     # Sorting on length first puts numbers in their order, at a fraction of the cost of `natural`.
-    keys = pd.array([f"{len(text):06}{fold(text)}" if text else None for text in used], dtype="str")
-    codes, distinct = pd.factorize(keys, sort=True)
+    order = pa.table([pc.utf8_length(distinct), distinct], ["length", "text"])
+    codes = _places(keys, order.sort_by([("length", "ascending"), ("text", "ascending")])["text"])
     names = np.empty(len(distinct), dtype=object)
-    names[codes[codes >= 0]] = used[codes >= 0]
-    lookup = np.zeros(len(column.texts), np.intp)
-    lookup[column.used] = codes
-    return lookup[column.codes], names
+    names[codes[codes >= 0]] = np.array(column.texts, dtype=object)[column.used[codes >= 0]]
+    return column.spread(codes, np.intp), names
+
+
+def _places(keys: pa.Array, known: pa.Array) -> np.ndarray:
+    return pc.index_in(keys, known).fill_null(-1).to_numpy(zero_copy_only=False, writable=True)
 
 
 class Matcher:
     """Numbers the distinct keys of our rows, and finds other tables' rows among them."""
 
     def __init__(self, ours: Sequence[Column]) -> None:
-        self._known: list[dict[str, int]] = []
-        for column in ours:
-            folded = dict.fromkeys(fold(text) for text in column.counts)
-            self._known.append({text: code for code, text in enumerate(folded)})
-        codes = self._codes(ours)
-        self._keys = pd.MultiIndex.from_arrays([c[(codes >= 0).all(axis=0)] for c in codes]).unique()
+        self._known = [column.folded().drop_null().unique() for column in ours]
+        if len(ours) > 1:
+            codes = self._codes(ours)
+            self._keys = pd.MultiIndex.from_arrays([c[(codes >= 0).all(axis=0)] for c in codes]).unique()
         self.groups = self.match(ours)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return int(self.groups.max(initial=-1)) + 1
 
     def _codes(self, columns: Sequence[Column]) -> np.ndarray:
-        def look_up(column: Column, known: dict[str, int]) -> np.ndarray:
+        def look_up(column: Column, known: pa.Array) -> np.ndarray:
+            places = _places(keys := column.folded(), known)
             # In the CSV files that we write, an apostrophe keeps a name such as -x1 from being a formula.
-            return column.map(lambda text: known.get(key := fold(text), known.get(key.removeprefix("'"), -1)), np.intp)
+            if (guarded := np.array(pc.starts_with(keys, "'").fill_null(False)) & (places < 0)).any():
+                places[guarded] = _places(pc.utf8_slice_codeunits(keys.filter(guarded), 1), known)
+            return column.spread(places, np.intp)
 
         return np.array([look_up(c, known) for c, known in zip(columns, self._known, strict=True)])
 

@@ -31,7 +31,7 @@ def database() -> Iterator["Database"]:
 
     # One thread adds floats in one order, so a rerun gives the same digits.
     with TemporaryDirectory() as spill:
-        settings = {"temp_directory": spill, "memory_limit": "800MB", "threads": "1"}
+        settings = {"temp_directory": spill, "memory_limit": "600MB", "threads": "1"}
         with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
             yield connection
 

@@ -89,7 +89,7 @@ def _block(block: Block) -> Iterator[str]:
 
 def to_qmd(document: Document) -> bytes:
     # Quarto parses the title again after the escapes are gone, so an invisible joiner must break any shortcode.
-    title = json.dumps(_text(document.title.replace("{{", "{\u2060{\u2060")), ensure_ascii=False)
+    title = json.dumps(_text(re.sub("[{}]", "\u2060\\g<0>\u2060", document.title)), ensure_ascii=False)
     parts = [f"---\ntitle: {title}{_FORMATS}---"]
     if document.notice:
         parts.append(f"> {_text(document.notice)}")
