@@ -56,6 +56,11 @@ class Cost(NamedTuple):
     mebibytes: float  # the peak of the resident memory, summed over the process and its children
 
 
+def _resident(process: psutil.Process) -> int:
+    """On Linux, a library's pages count once however many of the processes share them."""
+    return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+
+
 def cost(command: list, repeats: int = 1) -> Cost:
     """The median over some runs of a command."""
     runs = []
@@ -64,9 +69,9 @@ def cost(command: list, repeats: int = 1) -> Cost:
         process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(recursive=True))))
+                peak = max(peak, sum(_resident(p) for p in (process, *process.children(recursive=True))))
             with suppress(psutil.TimeoutExpired):
-                process.wait(0.05)
+                process.wait(0.1)
         if process.wait():
             raise RuntimeError(f"This failed: {' '.join(map(str, command))}")
         runs.append((time.perf_counter() - start, peak / 2**20))

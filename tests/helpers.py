@@ -1,10 +1,12 @@
 """What many tests share: small studies, files on disk and comparisons of tables."""
 
 import io
+import os
 import shutil
 import textwrap
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,8 +23,10 @@ SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data folder is absent")
 
 
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"the program {program} is absent")
+def needs(name):
+    """A program or a package of an extra. CI has them all, so there its absence is a failure."""
+    present = shutil.which(name) or find_spec(name) or os.environ.get("RECSTUDY_ALL_TESTS")
+    return pytest.mark.skipif(not present, reason=f"{name} is not installed")
 
 
 def frame(people=60, conditions="ABC", measures=("trust", "novelty", "satisfaction"), effect=0.4, **design):

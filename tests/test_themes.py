@@ -4,7 +4,7 @@ import sys
 
 import pandas as pd
 import pytest
-from helpers import load, run, study_file, write
+from helpers import load, needs, run, study_file, write
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
@@ -79,8 +79,8 @@ def test_without_the_extra_suggestions_say_how_to_install_it(tmp_path, monkeypat
     assert (done.status, '".[themes]"' in done.err) == (2, True)
 
 
+@needs("sentence_transformers")
 def test_the_embedding_model_groups_answers_by_meaning(tmp_path):
-    pytest.importorskip("sentence_transformers", reason='the extra "themes" is absent')
     topics = [
         [
             "Tell me why a film was picked",

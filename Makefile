@@ -1,0 +1,49 @@
+# Each target sets up .venv first, with the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: report test lint bench calibration notebooks lab
+
+report: .venv/.base
+	$(BIN)/python -m analysis.report
+	$(BIN)/recstudy check data/raw/example/study.toml --save data/processed/simulated-example.csv > /dev/null
+
+test: .venv/.dev
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# BASELINE names another script to time the report against.
+bench: .venv/.dev
+	$(BIN)/python benchmarks/whole_report.py $(if $(BASELINE),--baseline $(BASELINE))
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/mixed_models.py
+
+calibration: .venv/.dev
+	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/calibration.py --latent --studies 1000
+
+notebooks: .venv/.notebooks
+	$(BIN)/jupyter nbconvert --execute --to html --output-dir reports/notebooks notebooks/*.ipynb
+
+lab: .venv/.notebooks
+	$(BIN)/jupyter lab notebooks
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q analysis
+	@touch $@
+
+.venv/.dev .venv/.notebooks: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python -m compileall -q analysis
+	@touch $@ .venv/.base
