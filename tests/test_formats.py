@@ -81,7 +81,11 @@ def test_without_quarto_the_message_says_how_to_install_it(tmp_path, monkeypatch
 @needs("quarto")
 def test_word(study, tmp_path):
     with zipfile.ZipFile(written(study, tmp_path, "docx")) as word:
-        assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", word.read("word/document.xml").decode())))
+        body = word.read("word/document.xml").decode()
+        assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", body)))
+        assert body.count("<w:tbl>") == body.count("<w:tblHeader")  # none is nested in another
+        assert 'w:w="11906"' in body  # A4, from the restyled reference document
+        assert not re.search("tbl-colwidths|Continued|Table of Contents", body)
         assert sum(name.endswith(".png") for name in word.namelist()) == len(list(tmp_path.glob("figures/*")))
 
 

@@ -6,8 +6,9 @@ figure twice, and drawing is most of a report's time.
 
 import io
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import matplotlib.figure
@@ -17,14 +18,13 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D
 from PIL import Image
 
 WIDTH = 7.0  # a full text width in most journals
 FONT = 8.0
 DPI = 200
 _LONGEST = 6000  # pixels
-_STRIP = 0.12
+_STRIP, _TALLEST = 0.12, 9.2
 INK, GREY, FAINT = "#222222", "#8c8c8c", "#e6e6e6"
 BLUE, ORANGE = "#0072b2", "#d55e00"
 # Okabe and Ito's colours, then Paul Tol's muted ones; both sets suit colour-blind readers.
@@ -35,6 +35,8 @@ _FALLBACKS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun
 
 class Figure(matplotlib.figure.Figure):
     """A matplotlib figure that shows itself in a notebook without pyplot."""
+
+    breaks: Sequence[float] = ()  # depths at which a page may end; every page repeats what lies below the last
 
     def to_bytes(self, form: str) -> bytes:
         buffer, dpi = io.BytesIO(), min(DPI, _LONGEST / self.get_size_inches().max())
@@ -55,20 +57,30 @@ class Figure(matplotlib.figure.Figure):
             Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
         )
         palette = np.reshape(picture.getpalette() or [], (-1, 3))
-        palette[palette.min(axis=1) > 250] = 255  # the background is averaged with the faintest edges
+        palette[palette.min(axis=1) >= 240] = 255  # these shades are averaged with the background, so use none
         picture.putpalette(palette.ravel().tolist())
         return picture
 
-    def stamp(self, text: str) -> None:
-        """A remark in the top right corner, on a strip of its own."""
-        width, height = self.get_size_inches()
-        shrink = Affine2D().scale(1, height / (height + _STRIP))
-        self.set_size_inches(width, height + _STRIP)
-        for axes in self.axes:
-            axes.set_position(axes.get_position().transformed(shrink))
-        for label in self.texts:
-            label.set_y(label.get_position()[1] * height / (height + _STRIP))
-        write(self, width - 0.04, 0.02, text, 6, ha="right", va="top", color=GREY)
+    def pages(self, remark: str = "") -> Iterator[tuple[int, int]]:
+        """Become each page in turn, and give its number and their count. `remark` goes in the top right corner."""
+        (width, height), strip = self.get_size_inches(), _STRIP * bool(remark)
+        ends, cuts = self.breaks or [height], [0.0]
+        for end, following in pairwise(ends):
+            cuts += [end] * bool(following - cuts[-1] > _TALLEST)
+        cuts.append(foot := ends[-1])
+        places: list[tuple[Any, Any]] = [(axes, axes.get_position().bounds) for axes in self.axes]
+        places += [(text, (*text.get_position(), 0, 0)) for text in self.texts]
+        corner = self.text(1 - 0.04 / width, 1, remark, **font(6, ha="right", va="top", color=GREY))
+        for page, (start, end) in enumerate(pairwise(cuts), start=1):
+            tall = strip + end - start + height - foot
+            self.set_size_inches(width, tall)
+            corner.set_y(1 - 0.02 / tall)
+            for artist, (x, y, w, h) in places:
+                depth = (1 - y - h / 2) * height
+                artist.set_visible(start <= depth < end or depth >= foot)
+                y = (y * height - (0 if depth >= foot else foot - end)) / tall
+                artist.set_position((x, y, w, h * height / tall) if isinstance(artist, Axes) else (x, y))
+            yield page, len(cuts) - 1
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.to_bytes("png"), {"width": round(self.get_figwidth() * 110)}

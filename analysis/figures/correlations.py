@@ -22,6 +22,7 @@ def matrices(table: pd.DataFrame, measures: Sequence[str]) -> Figure:
     side = max(cell * k, 1.45)
     block = 0.22 + cell * k + 0.8 * labels.width + 0.05
     figure = new_figure(labels.width + across * (side + 0.15) - 0.1, block * len(kinds) / across + 0.42)
+    figure.breaks = [block * (line + 1) for line in range(len(kinds) // across)]
     place = {name: i for i, name in enumerate(measures)}
     for n, kind in enumerate(kinds):
         left, top = labels.width + n % across * (side + 0.15), 0.22 + n // across * block

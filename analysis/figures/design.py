@@ -19,7 +19,7 @@ def overlap(table: pd.DataFrame) -> Figure:
     fill(
         matrix_axes(figure, labels.width, 0.05, cell, labels.texts, labels.texts),
         values,
-        texts if cell > 0.3 else {},
+        texts if cell > max(0.2, 0.06 * len(f"{table['people'].max():,}")) else {},
         "Blues",
     )
     return figure

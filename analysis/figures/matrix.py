@@ -17,7 +17,7 @@ class Labels:
 
 
 def short_labels(names: Sequence[str]) -> Labels:
-    texts = [wrap(name, 32, 1) for name in names]
+    texts = [wrap(name, 56, 1) for name in names]
     return Labels(texts, text_width(texts) + 0.12)
 
 

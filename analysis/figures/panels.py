@@ -39,19 +39,21 @@ def panel_grid(blocks: Sequence[Block], axis_label: str, footer: float = 0) -> t
     """A figure and its panels, block by block. `footer` leaves room for a legend."""
     labels = [[wrap(row, 34) for row in block.rows] for block in blocks]
     left = max(map(text_width, labels)) + 0.14
-    room, top, places = WIDTH - left - 0.14, 0.04, []
+    room, top, places, breaks = WIDTH - left - 0.14, 0.04, [], []
     for block, rows in zip(blocks, labels, strict=True):
         lines = ceil(len(block.titles) / min(4, max(int((room + _GAP) / (_NARROWEST + _GAP)), 1)))
         across = ceil(len(block.titles) / lines)
         width = (room + _GAP) / across - _GAP
         height = max(len(rows) * max(text_height(rows) + 0.02, 0.17), 0.3)
         for start in range(0, len(block.titles), across):
-            titles = [wrap(title, int(width * 13.5), 3) for title in block.titles[start : start + across]]
+            titles = [wrap(title, int(width * 13.5), 4) for title in block.titles[start : start + across]]
             top += text_height(titles) + 0.06 if any(titles) else 0
             for i, title in enumerate(titles):
                 places.append((left + i * (width + _GAP), top, width, height, title, [""] * len(rows) if i else rows))
             top += height + _TICKS
+            breaks.append(top - 0.04)
     figure, panels = new_figure(WIDTH, top + 0.14 + footer), []
+    figure.breaks = breaks
     for x, y, width, height, title, rows in places:
         panels.append(add_axes(figure, x, y, width, height))
         label_rows(panels[-1], rows)

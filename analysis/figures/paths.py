@@ -28,7 +28,7 @@ from analysis.figures.canvas import (
 )
 from analysis.figures.layers import Edge, arrange, stack
 
-_SMALL = 6.8
+_SMALL, _MANY = 6.8, 10
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,20 @@ class _Box:
 
     @property
     def room(self) -> float:
-        return self.height + (text_height([self.below], _SMALL) + 0.05 if self.below else 0) + 0.24
+        return self.height + (text_height([self.below], _SMALL) + 0.05 if self.below else 0)
 
 
 def _short(value: float) -> str:
     return f"{round(value, 2) + 0.0:.2f}".replace("-", "−").replace("0.", ".", abs(value) < 1)
 
 
+def _p(row: Any) -> float:
+    """Holm's for a path, so that the diagram claims what the text does. Covariances and loadings have none."""
+    return row.p_holm if row.p_holm == row.p_holm else row.p
+
+
 def _label(row: Any) -> str:
-    return _short(row.std) + "*" * sum(row.p < level for level in (0.05, 0.01, 0.001))
+    return _short(row.std) + "*" * sum(_p(row) < level for level in (0.05, 0.01, 0.001))
 
 
 def _graph(table: pd.DataFrame, r2: pd.DataFrame) -> tuple[dict[str, _Box], dict[Edge, Any], list[Any]]:
@@ -61,11 +66,14 @@ def _graph(table: pd.DataFrame, r2: pd.DataFrame) -> tuple[dict[str, _Box], dict
     nodes = list(dict.fromkeys([*latent, *regressions["rhs"], *regressions["lhs"]]))
     nodes += [n for n in dict.fromkeys([*linked["lhs"], *linked["rhs"]]) if n not in {*nodes, *loadings["rhs"]}]
     explained = dict(zip(r2["variable"], r2["r2"], strict=True))
-    boxes = {}
+    # Many predictors of one outcome leave room across and need it downwards.
+    boxes, letters = {}, 48 if len(nodes) > _MANY and regressions["lhs"].nunique() == 1 else 20
     for node in nodes or list(table["lhs"].unique()):
         items = loadings[(loadings["lhs"] == node) & ~loadings["rhs"].isin(nodes)]
         below = "\n".join(f"{wrap(row.rhs, 20, 1)}  {_short(row.std)}" for row in items.itertuples())
-        title = wrap(node, 20, 3) + (f"\nR² = {_short(explained[node])}" if node in explained else "")
+        title = wrap(node, 20 if node in explained else letters, 3) + (
+            f"\nR² = {_short(explained[node])}" if node in explained else ""
+        )
         boxes[node] = _Box(title, below, node in latent)
     edges = {(row.rhs, row.lhs): row for row in regressions.itertuples()}
     edges |= {(row.lhs, row.rhs): row for row in loadings.itertuples() if row.rhs in boxes}
@@ -98,7 +106,7 @@ def _arrows(axes: Axes, curves: dict[Edge, np.ndarray], edges: dict[Edge, Any]) 
     taken: list[np.ndarray] = []
     for edge, curve in curves.items():
         row = edges[edge]
-        clear = row.p < 0.05
+        clear = _p(row) < 0.05
         colour = (BLUE if row.std > 0 else ORANGE) if clear else GREY
         width = 0.7 + 2.4 * min(abs(np.nan_to_num(row.std)), 1) * clear
         side = np.sign(curve[-1, 0] - curve[0, 0])
@@ -133,7 +141,8 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     entering = {node: sum(route[-1] == node for route in routes.values()) for node in boxes}
     heights = {node: max(box.height, 0.085 * entering[node] + 0.08) for node, box in boxes.items()}
     rooms: dict[Hashable, float] = {point: 0.24 for column in columns for point in column}
-    rooms.update({node: box.room - box.height + heights[node] for node, box in boxes.items()})
+    air = 0.24 if max(map(len, columns)) <= _MANY else 0.08
+    rooms.update({node: box.room - box.height + heights[node] + air for node, box in boxes.items()})
     tops, total = stack(columns, rooms)
     widths = [max(text_width([boxes[n].title for n in c if n in boxes]) + 0.26, 0.7) for c in columns]
     margin = 0.75 if covariances else 0.08
@@ -147,11 +156,11 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     axes.set_axis_off()
 
     span = {node: (lefts[d], lefts[d] + widths[d]) for d, column in enumerate(columns) for node in column}
-    middle = {node: top + 0.12 + (heights[node] / 2 if node in boxes else 0) for node, top in tops.items()}
+    middle = {node: top + ((air + heights[node]) / 2 if node in boxes else 0.12) for node, top in tops.items()}
     for node, box in boxes.items():
         (left, right), y, half = span[node], middle[node], heights[node] / 2
         shape = f"round,pad=0,rounding_size={0.15 if box.latent else 0.015}"
-        face = "#e8f1f8" if box.latent else "#f6f6f6"
+        face = "#e8f1f8" if box.latent else "#eeeeee"
         axes.add_patch(
             FancyBboxPatch(
                 (left, y - half), right - left, 2 * half, shape, facecolor=face, edgecolor=INK, linewidth=0.7, zorder=4

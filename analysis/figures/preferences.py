@@ -1,6 +1,7 @@
 """Importance beside preferred level, and each condition against the preferred level."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -29,11 +30,14 @@ _SMOOTHING = 0.08  # of the scale's length
 def violins(table: pd.DataFrame, distributions: pd.DataFrame) -> Figure:
     """Each violin is the answers' counts, smoothed. Inside it are the quartiles and the median."""
     measures = list(table["measure"].unique())
-    lines = [measures[start : start + _ACROSS] for start in range(0, len(measures), _ACROSS)]
+    most = _ACROSS if max(map(len, measures)) <= 30 else 4
+    across = ceil(len(measures) / ceil(len(measures) / most))
+    lines = [measures[start : start + across] for start in range(0, len(measures), across)]
     slot = min((WIDTH - 0.5) / len(lines[0]), 1.5)
-    names = {measure: wrap(measure, int(slot * 17), 3) for measure in measures}
+    names = {measure: wrap(measure, int(slot * 16), 3) for measure in measures}
     height = 1.9 + text_height(names.values()) + 0.16
     figure = new_figure(max(0.5 + slot * len(lines[0]), 2.6), height * len(lines) + 0.28)
+    figure.breaks = [height * (line + 1) for line in range(len(lines))]
     low, high = distributions["answer"].min(), distributions["answer"].max()
     counts = dict(list(distributions.groupby(["measure", "kind"])))
     for line, shown in enumerate(lines):

@@ -32,7 +32,7 @@ def grid(
 ) -> Figure:
     k, place = len(scales), {name: i for i, name in enumerate(scales)}
     ends = np.array(list(scales.values()))
-    rows = [wrap(name, 24, 2) for name in scales]
+    rows = [wrap(name, 30, 2) for name in scales]
     left = text_width(rows) + 0.45
     cell = float(np.clip((WIDTH - left - 0.05) / k, 0.34, 1.3))
     upright = cell > 0.7 and text_width([wrap(name, int(cell * 18), 3) for name in scales], 7) < cell
@@ -55,7 +55,7 @@ def grid(
 
     corners = np.array([(0.04, 0.04), (0.96, 0.04), (0.96, 0.96), (0.04, 0.96)])
     cells = [corners + (column, row) for row in range(k) for column in range(k) if row != column]  # noqa: RUF005
-    axes.add_collection(PolyCollection(cells, facecolors="#f4f4f4", linewidths=0))
+    axes.add_collection(PolyCollection(cells, facecolors="#eeeeee", linewidths=0))
     fitted, low, high = (position(curves, name).reshape(len(table), -1, 2) for name in ("fitted", "ci_low", "ci_high"))
     colours = list(np.where(table["shape"] == "", BLUE, ORANGE))
     axes.add_collection(

@@ -92,11 +92,24 @@ class Table:
             widths.append(max(min(longest, 30) if i < self.keys else longest, min(word + 1, 20), 4) + 2)
         return widths
 
+    @property
+    def printed_widths(self) -> list[int]:
+        """On a page that is too narrow, the names give way and the numbers keep their room."""
+        keys, values = self.widths[: self.keys], self.widths[self.keys :]
+        while sum(keys) + sum(values) > _PAGE and max(keys, default=0) > 10:
+            keys[keys.index(max(keys))] -= 1
+        return keys + values
+
+    @property
+    def marked(self) -> bool:
+        """Raised letters follow the numbers, which then line up only on the left."""
+        return any("\x04" in cell for row in self.rows for cell in row)
+
     def parts(self) -> list[Table]:
         """Side by side pieces that each fit a page, and each repeat the key columns."""
         widths, keys = self.widths, list(range(self.keys))
         values = list(range(self.keys, len(widths)))
-        room = max(_PAGE - sum(widths[: self.keys]) * 3 // 4, 45)
+        room = max(_PAGE - sum(widths[: self.keys]) * 3 // 4, 60)
         pieces = min(-(-sum(widths[self.keys :]) // room), len(values))
         if pieces < 2:
             return [self]
@@ -118,13 +131,19 @@ class Figure:
     inches: tuple[float, float] = (0, 0)
     number: int = 0
 
-    def drawn(self, forms: Sequence[str], simulated: bool) -> Figure:
+    def drawn(self, forms: Sequence[str], simulated: bool) -> Iterator[Figure]:
+        """One figure, or several where one would have to shrink to fit a page."""
         assert self.draw
         drawing = self.draw()
-        if simulated:  # the file will be seen without its report
-            drawing.stamp("Simulated data")
-        files = {form: drawing.to_bytes(form) for form in forms}
-        return replace(self, draw=None, files=files, inches=(drawing.get_figwidth(), drawing.get_figheight()))
+        for page, pages in drawing.pages("Simulated data" * simulated):  # a file will be seen without its report
+            yield replace(
+                self,
+                name=self.name + f"-part-{page}" * (page > 1),
+                caption=self.caption + f" Part {page} of {pages}." * (pages > 1),
+                draw=None,
+                files={form: drawing.to_bytes(form) for form in forms},
+                inches=(drawing.get_figwidth(), drawing.get_figheight()),
+            )
 
 
 Block = Heading | Paragraph | Bullets | Verbatim | Table | Figure
@@ -140,9 +159,9 @@ class Section:
     left_out: Sequence[str] = ()  # parts that the data could not support, each with the reason
 
     def drawn(self, forms: Sequence[str], simulated: bool) -> Section:
-        blocks = []
+        blocks: list[Block] = []
         for block in self.blocks:
-            blocks.append(block.drawn(forms, simulated) if isinstance(block, Figure) else block)
+            blocks += block.drawn(forms, simulated) if isinstance(block, Figure) else [block]
             if isinstance(block, Figure):
                 gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
         return replace(self, blocks=blocks)

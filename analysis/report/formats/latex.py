@@ -25,7 +25,7 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _tabular(table: Table) -> Iterator[str]:
-    yield rf"  \begin{{tabular}}{{{'l' * table.keys}{'r' * (len(table.header) - table.keys)}}}"
+    yield rf"  \begin{{tabular}}{{{'l' * table.keys}{'rl'[table.marked] * (len(table.header) - table.keys)}}}"
     yield from (r"    \toprule", _row(table.header), r"    \midrule", *map(_row, table.rows), r"    \bottomrule")
     yield r"  \end{tabular}\par\smallskip"
 

@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 
 from analysis.errors import InputError
 from analysis.report.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table, Verbatim, spans
+from analysis.report.formats import word
 
 _MARKS = {"italic": "*", "bold": "**", "raised": "^"}
 _SIGNS = re.compile(r"[\\`*_{}\[\]<>#|$@~^&!\"]|:(?=\S)|^[-+:=%(/]")
 _NUMBERED = re.compile(r"^(\w+)([.)])(?= |$)")  # would open a list
-_TEXT_WIDTH, _TEXT_HEIGHT = 6.5, 7.8  # inches
+_TEXT_WIDTH, _TEXT_HEIGHT = 6.5, 8.7  # inches
 _FORMATS = r"""
 from: markdown-smart
 engine: markdown
@@ -36,7 +37,11 @@ format:
         #show table: set text(size: 8pt, hyphenate: true)
         #show table: set par(justify: false)
         #set table(inset: (x: 3pt, y: 3pt))
+        #set table.cell(breakable: false)
+        #show table: block.with(stroke: (y: 0.7pt))
         #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
+        #show figure.where(kind: "quarto-float-tbl"): it => context block(
+          breakable: measure(it, width: 16.6cm).height > 8cm, above: 1.6em, it)
         #show figure.caption: set text(size: 9pt)
         #show figure.caption: set align(left)
         #show figure.caption.where(position: top): it => block(sticky: true, it)
@@ -58,10 +63,11 @@ def _row(cells: Sequence[str]) -> str:
 
 def _table(table: Table) -> Iterator[str]:
     for i, part in enumerate(table.parts()):
-        widths = part.widths
-        rules = [f":{'-' * width}" if j < part.keys else f"{'-' * width}:" for j, width in enumerate(widths)]
-        yield "\n".join(map(_row, [list(map(_text, part.header)), rules, *(list(map(_text, r)) for r in part.rows)]))
-        shares = f'tbl-colwidths="{[100 * width // sum(widths) for width in widths]}"'
+        widths, keys = part.printed_widths, part.keys
+        rules = [f":{'-' * (w - 1)}" if j < keys or table.marked else f"{'-' * (w - 1)}:" for j, w in enumerate(widths)]
+        rows = ([*row[:keys], *(cell.replace(" ", "\xa0") for cell in row[keys:])] for row in part.rows)
+        yield "\n".join(map(_row, [list(map(_text, part.header)), rules, *(list(map(_text, row)) for row in rows)]))
+        shares = f'tbl-colwidths="{[1000 * width // sum(widths) / 10 for width in widths]}"'
         yield f": Continued {{{shares}}}" if i else f": {_text(table.caption)} {{#tbl-{table.name} {shares}}}"
     if table.note:
         yield f"*Note.* {_text(table.note)}"
@@ -109,6 +115,15 @@ def find_quarto(form: str) -> str:
     return program
 
 
+def _run(folder: Path, form: str, *arguments: str) -> None:
+    done = subprocess.run([find_quarto(form), *arguments], cwd=folder, capture_output=True)
+    if done.returncode:
+        raise InputError(
+            f"Quarto could not make the {form} file. Check it with `quarto check` (version 1.6 or later is "
+            f"needed), or use --to html. It said:\n{done.stderr.decode(errors='replace').strip()[-600:]}"
+        )
+
+
 def render(qmd: bytes, form: str, figures: Mapping[str, bytes]) -> bytes:
     """The document as "docx" or "pdf". `figures` are files by their path."""
     with TemporaryDirectory() as name:
@@ -116,11 +131,9 @@ def render(qmd: bytes, form: str, figures: Mapping[str, bytes]) -> bytes:
         (folder / "figures").mkdir()
         for path, content in {**figures, "report.qmd": qmd}.items():
             (folder / path).write_bytes(content)
-        command = [find_quarto(form), "render", "report.qmd", "--to", "typst" if form == "pdf" else form]
-        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
-        if done.returncode:
-            raise InputError(
-                f"Quarto could not make the {form} file. Check it with `quarto check` (version 1.6 or later is "
-                f"needed), or use --to html. It said:\n{done.stderr.strip()[-600:]}"
-            )
+        if form == "pdf":
+            _run(folder, form, "render", "report.qmd", "--to", "typst")
+        else:
+            _run(folder, form, "pandoc", "--output=default.docx", "--print-default-data-file=reference.docx")
+            _run(folder, form, "pandoc", *word.prepare(folder, qmd, (folder / "default.docx").read_bytes()))
         return (folder / f"report.{form}").read_bytes()
