@@ -11,7 +11,7 @@ from helpers import contents, frame, run, study_file, study_of, write
 
 import analysis
 from analysis.report.analyses import ANALYSES, Run
-from analysis.report.document import Bullets, Paragraph, plain
+from analysis.report.document import Bullets, Figure, Paragraph, plain
 from analysis.report.sections.findings import findings_section
 
 COLUMNS = {
@@ -74,7 +74,7 @@ def test_the_sentences_numbers_are_the_tables(folder):
     ).sort_index()
     verdicts = re.findall(
         r"On (\w+) \(F\(5, [\d.]+\) = ([\d.]+), [^)]+\), (.+?)\. "
-        r"The largest difference, (\S+) over (\S+), was ([\d.]+) points, 95% CI \[(.+?), (.+?)\]",
+        r"The largest such difference, (\S+) over (\S+), was ([\d.]+) points, 95% CI \[(.+?), (.+?)\]",
         text,
     )
     assert len(verdicts) == 7
@@ -85,10 +85,10 @@ def test_the_sentences_numbers_are_the_tables(folder):
             [row["estimate"], *sorted(row[["ci_low", "ci_high"]])], abs=0.005
         )
         for top, low in re.findall(r"([^;]+) (?:was|were) rated above ([^;]+)", order):
-            claimed = pairs.loc[measure, re.split(", | and ", top.strip()), re.split(", | and ", low)]
+            claimed = pairs.loc[measure, re.split(",? and |, ", top.strip()), re.split(",? and |, ", low)]
             assert ((claimed["p"] < 0.05) & (claimed["estimate"] > 0)).all()
     r = table(folder, "correlations")
-    found = re.findall(r"(\w+) with (\w+) \(r = (\S+), 95% CI \[(\S+), (\S+)\]\)", text)
+    found = re.findall(r"(\w+) with (\w+) \([r\u03c1] = (\S+), 95% CI \[(\S+), (\S+)\]\)", text)
     assert len(found) == 9
     for x, y, *numbers in found:
         rows = r.loc[(r["x"] == x) & (r["y"] == y), ["estimate", "ci_low", "ci_high"]]
@@ -155,6 +155,29 @@ def test_what_cannot_be_analysed_is_left_out_and_the_rest_runs(tmp_path, respons
     assert re.search(left_out, text_of(tmp_path / "out"))
     assert not re.search(r"\bnan\b", text_of(tmp_path / "out"))
     assert len(table(tmp_path / "out", "descriptives")) >= 3
+
+
+def test_a_tall_figure_is_split_into_pages_that_have_every_panel_once():
+    measures = [f"measure{number}" for number in range(20)]
+    study = study_of(frame(10, "ABCDEFGHIJKL", measures))
+    drawing, shown = analysis.descriptives(study).plot(), []
+    for _ in drawing.pages():
+        assert all(
+            0 < axes.get_position().y0 < axes.get_position().y1 < 1 for axes in drawing.axes if axes.get_visible()
+        )
+        shown += [text.get_text() for text in drawing.texts if text.get_visible()]
+    assert [text for text in shown if text in measures] == measures
+    section = ANALYSES["descriptives"](Run(study, (), 0, 1, ())).drawn((), simulated=True)
+    figures = [block for block in section.blocks if isinstance(block, Figure)]
+    assert [figure.name for figure in figures] == ["means", "means-part-2", "distributions", "distributions-part-2"]
+    assert max(figure.inches[1] for figure in figures) < 10
+
+
+def test_the_path_diagram_marks_the_paths_that_survive_holms_correction(example):
+    result = analysis.paths(example)
+    paths = result.table.query("op == '~'")
+    starred = sum(text.get_text().endswith("*") for text in result.plot().axes[0].texts)
+    assert starred == (paths["p_holm"] < 0.05).sum() < (paths["p"] < 0.05).sum()
 
 
 def test_a_failed_model_gets_no_fit_and_no_claims(tmp_path):

@@ -1,7 +1,8 @@
 """Numbers and lists in APA style, and result tables as they are shown."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -67,12 +68,22 @@ def name(text: str) -> str:
 def series(parts: Iterable[str], most: int = 8, link: str = "and") -> str:
     parts = list(parts)
     if len(parts) > most + 1:
-        parts = [*parts[:most], f"{len(parts) - most:,} more"]
-    return f" {link} ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])} {link} {parts[-1]}"
+        parts = [*parts[:most], f"{len(parts) - most:,} others"]
+    return f" {link} ".join(parts) if len(parts) < 3 else f"{', '.join(parts[:-1])}, {link} {parts[-1]}"
+
+
+def fitting(parts: Sequence[str], most: int, each: int = 30) -> int:
+    """How many parts a sentence can hold: `most`, or fewer if they are longer than `each` characters."""
+    return max(sum(length <= most * each for length in accumulate(map(len, parts[:most]))), 1)
 
 
 def names(texts: Iterable[str], most: int = 8, link: str = "and") -> str:
-    return series(map(name, texts), most, link)
+    parts = list(map(name, texts))
+    return series(parts, fitting(parts, most), link)
+
+
+def points(value: float) -> str:
+    return f"{value:g} point{'s' * (value != 1)}"
 
 
 def prose(*sentences: str) -> Paragraph:

@@ -14,15 +14,15 @@ def _sentences(rows: pd.DataFrame, goal: str) -> Iterator[str]:
         if len(own := rows[rows["standing"] == standing]):
             yield f"It is {standing} on {names(own['measure'])}."
     if (rows["standing"] == "").all():
-        yield "There was no evidence that it is strong or weak on any measure."
+        yield "By that rule, there was no evidence that it is strong or weak on any measure."
     for level in ("overshoots", "undershoots"):
         gaps = [f"{name(row.measure)} (by {number(abs(row.gap))})" for row in rows[rows["level"] == level].itertuples()]
         if gaps:
             yield f"It {level} the preferred level of {series(gaps)}."
     for row in rows[rows["priority"]][:1].itertuples():
         yield (
-            f"Look first at {bold(row.measure)}: it trails the highest-rated condition by {number(row.shortfall)} "
-            f"points, and one point more goes with {number(row.weight)} more on {name(goal)}."
+            f"Look first at {bold(row.measure)}: this condition trails the highest-rated one by "
+            f"{number(row.shortfall)} points, and one point more goes with {number(row.weight)} more on {name(goal)}."
         )
 
 

@@ -1,6 +1,6 @@
 """Which conditions differ: the mixed model, and the ordinal model and classical tests beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -15,12 +15,14 @@ from analysis.report.wording import (
     bullets,
     column,
     degrees,
+    fitting,
     interval,
     name,
     names,
     number,
     p_is,
     p_value,
+    points,
     prose,
     series,
     show_table,
@@ -32,6 +34,7 @@ from analysis.stats.contrasts import Contrasts, wins
 from analysis.stats.ordinal import Ordinal, disagreements
 
 F, DF = italic("F"), italic("df")
+_TORN = 8  # disagreements that are listed
 _PAIR = {"Measure": "measure", "A": "a", "B": "b"}
 _DIFFERENCE = {
     "A − B": column("estimate"),
@@ -54,28 +57,35 @@ def rankings(won: pd.DataFrame) -> list[str]:
     ]
 
 
+def largest(won: pd.DataFrame, more: Callable[[Any], str] = lambda row: "") -> str:
+    """A pair that is not significant may lie further apart, so the sentence says which it means."""
+    top = next(won.nlargest(1, "estimate").itertuples())
+    which = f"largest such difference, {name(top.higher)} over {name(top.lower)}," if len(won) > 1 else "difference"
+    return f"The {which} was {number(top.estimate)} points, 95% CI {interval(top)}{more(top)}."
+
+
 def _verdict(test: Any, won: pd.DataFrame) -> str:
     omnibus = f"{F}({degrees(test.df1)}, {degrees(test.df2)}) = {number(test.f)}, {p_is(test.p)}"
     if won.empty:
         return f"On {name(test.measure)} ({omnibus}), there was no evidence that any pair of conditions differs."
-    top = next(won.nlargest(1, "estimate").itertuples())
-    size = f"{number(top.estimate)} points, 95% CI {interval(top)}, {stat('d', number(top.d))}, {p_is(top.p)}"
-    largest = (
-        f"The largest difference, {name(top.higher)} over {name(top.lower)}," if len(won) > 1 else "The difference"
-    )
+    size = largest(won, lambda top: f", {stat('d', number(top.d))}, {p_is(top.p)}")
     order = rankings(won)
-    rest = "; further pairs are in the table" * (len(order) > 3)
-    return f"On {name(test.measure)} ({omnibus}), {'; '.join(order[:3])}{rest}. {largest} was {size}."
+    shown = fitting(order, 3, 100)
+    rest = f"; in all, {len(won):,} pairs differed" * (len(order) > shown)
+    return f"On {name(test.measure)} ({omnibus}), {'; '.join(order[:shown])}{rest}. {size}"
 
 
 def _equivalence(result: Contrasts) -> Iterator[Block]:
     table = pd.concat([result.table, result.groups], ignore_index=True)
     same = table[table["p_equivalent_holm"] < ALPHA]
-    pairs = series(f"{name(row.a)} and {name(row.b)} on {name(row.measure)}" for row in same.itertuples())
-    margin = f"{result.margin:g} points"
+    pairs = [f"{name(row.a)} with {name(row.b)} on {name(row.measure)}" for row in same.itertuples()]
+    margin = points(result.margin or 0)
     yield Heading("No worse than")
     yield prose(
-        f"Equivalent within {margin}: {pairs}." if pairs else f"No pair was shown to be equivalent within {margin}."
+        f"After Holm's correction, {count(len(pairs), 'pair was', 'pairs were')} equivalent within {margin}: "
+        f"{series(pairs, fitting(pairs, 8, 45))}."
+        if pairs
+        else f"No pair was shown to be equivalent within {margin}."
     )
     tests = {"A no worse": "p_a_no_worse", "B no worse": "p_b_no_worse", "Equivalent (Holm)": "p_equivalent_holm"}
     yield show_table(
@@ -97,10 +107,10 @@ def _classical(tests: pd.DataFrame) -> Block:
         f"Corrected {P}": column("p_corrected", p_value),
         "Effect": column("effect_size", bounded),
     }
-    effects = "; ".join(
-        f"{test}: {effect}" for test, effect in dict(zip(tests["test"], tests["effect"], strict=True)).items()
+    effects = series(
+        f"{effect} ({test})" for test, effect in dict(zip(tests["test"], tests["effect"], strict=True)).items()
     )
-    note = f"Effect sizes are, for {effects}. The correction is Greenhouse and Geisser's, where it applies."
+    note = f"The effect is {effects}. The correction is Greenhouse and Geisser's, where it applies."
     caption = "The classical tests for a complete design."
     return show_table("classical", tests, caption, {"Measure": "measure", "Test": "test"}, values, note)
 
@@ -133,8 +143,8 @@ def contrasts_section(result: Contrasts, classical: pd.DataFrame | None) -> Sect
         Figure(
             "contrasts",
             "Differences between conditions. A filled dot marks a pair whose interval, after Tukey's adjustment, "
-            "excludes zero.",
-            f"A dot plot of differences with intervals. {len(won)} of {len(result.table)} pairs differ.",
+            "excludes zero." + " The grey band is the margin of equivalence." * bool(result.margin),
+            f"A dot plot of differences with intervals. Of {count(len(result.table), 'pair')}, {len(won):,} differed.",
             result.plot,
         ),
         show_table(
@@ -162,7 +172,7 @@ def contrasts_section(result: Contrasts, classical: pd.DataFrame | None) -> Sect
             regex="^(measure|a|b|estimate|p_[abe].*)$"
         )
         blocks += _equivalence(result)
-        method += f" Equivalence within {result.margin:g} points was tested by two one-sided tests (Schuirmann, 1987)."
+        method += f" Equivalence within {points(result.margin)} was tested by two one-sided tests (Schuirmann, 1987)."
     if classical is not None:
         data["classical"] = classical
         blocks.append(_classical(classical))
@@ -172,18 +182,19 @@ def contrasts_section(result: Contrasts, classical: pd.DataFrame | None) -> Sect
 def ordinal_section(result: Ordinal, linear: Contrasts | None) -> Section:
     table, mixed = result.table, result.table["participant_sd"].notna().any()
     model = f"a cumulative-logit {'mixed ' if mixed else ''}model"
-    found = f"{(table['p'] < ALPHA).sum():,} of {count(len(table), 'pair')} differed after Tukey's adjustment."
+    found = f"Of {count(len(table), 'pair')}, {(table['p'] < ALPHA).sum():,} differed after Tukey's adjustment."
     blocks: list[Block] = [
         prose(f"A scale's points need not be evenly spaced, so single items were also compared by {model}.", found)
     ]
     if linear:
         torn = disagreements(linear.table, table)
-        which = f"disagree on {count(len(torn), 'pair')}, which should be read with care:"
+        which = f"disagree on {count(len(torn), 'pair')}, which should be read with care"
+        which += f". The first {_TORN} are:" if len(torn) > _TORN else ":"
         blocks.append(prose(f"This model and the linear one {which if len(torn) else 'agree on every pair.'}"))
         blocks += bullets(
             f"{name(row.a)} against {name(row.b)} on {name(row.measure)}: linear {p_is(row.p_linear)}, "
             f"ordinal {p_is(row.p_ordinal)}."
-            for row in torn[:12].itertuples()
+            for row in torn[:_TORN].itertuples()
         )
     values = {"Log odds": column("log_odds"), italic("SE"): column("se"), "95% CI": interval, P: column("p", p_value)}
     note = f"Positive log odds mean higher answers for A than for B. Intervals and {P} have Tukey's adjustment."

@@ -1,8 +1,10 @@
 """How the measures go together: correlations, and parabolas."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import count
@@ -29,11 +31,13 @@ from analysis.stats.clustered import ALPHA
 from analysis.stats.correlations import Correlations
 from analysis.stats.quadratic import Quadratic
 
+_CURVES = 8  # that are listed
 _KINDS = {"spearman": "Pooled", "adjusted": "Adjusted for condition", "within": "Within people"}
 
 
 def correlation(row: Any) -> str:
-    return f"{name(row.x)} with {name(row.y)} ({stat('r', bounded(row.estimate))}, 95% CI {interval(row, bounded)})"
+    symbol = "r" if row.kind == "within" else "\N{GREEK SMALL LETTER RHO}"  # the others are of ranks
+    return f"{name(row.x)} with {name(row.y)} ({stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)})"
 
 
 def strongest(rows: pd.DataFrame, most: int = 3) -> str:
@@ -43,24 +47,31 @@ def strongest(rows: pd.DataFrame, most: int = 3) -> str:
 def _sentences(table: pd.DataFrame) -> Iterator[str]:
     for kind, rows in table.groupby("kind", sort=False):
         clear = rows[rows["p_holm"] < ALPHA]
-        found = f"{len(clear)} of {count(len(rows), 'pair')} correlated, most strongly {strongest(clear, 2)}"
+        link = ", most strongly" if len(clear) > 1 else ":"
+        found = f"{len(clear)} of {count(len(rows), 'pair')} correlated{link} {strongest(clear, 2)}"
         yield f"{_KINDS[kind]}, {found if len(clear) else 'there was no evidence of any correlation'}."
 
 
 def correlations_section(result: Correlations) -> Section:
-    table = result.table
+    table, pooled = result.table, result.table[result.table["kind"] == "spearman"]
+    adjusted = table["estimate"][table["kind"] == "adjusted"]
+    if len(adjusted) == len(pooled) and np.allclose(adjusted, pooled["estimate"]):  # one condition
+        table = table[table["kind"] != "adjusted"]
+    kinds = list(table["kind"].unique())
     found = {(row.x, row.y, row.kind): row for row in table.itertuples()}
 
     def cell(pair: Any, kind: str) -> str:
         row = found.get((pair.x, pair.y, kind))
         return f"{bounded(row.estimate)}{'*' * (row.p_holm < ALPHA)} {interval(row, bounded)}" if row else NOTHING
 
-    values = {_KINDS[kind]: lambda pair, kind=kind: cell(pair, kind) for kind in table["kind"].unique()}
+    values = {_KINDS[kind]: lambda pair, kind=kind: cell(pair, kind) for kind in kinds}
     blocks = [
         prose(
-            "Pooled correlations are Spearman's, over all ratings. They also pick up differences between conditions "
-            "and between people, so the adjusted ones first remove each condition's mean rank, and those within people "
-            "each person's mean. A pair counts as correlated if it survives Holm's correction.",
+            "Pooled correlations are Spearman's, over all ratings.",
+            "They pick up differences between conditions, so the adjusted ones first remove each condition's mean rank."
+            * ("adjusted" in kinds),
+            "Those within people are Pearson's, after each person's mean is removed." * ("within" in kinds),
+            "A pair counts as correlated if it survives Holm's correction.",
             *result.notes,
         ),
         *bullets(_sentences(table)),
@@ -68,11 +79,11 @@ def correlations_section(result: Correlations) -> Section:
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",
             "Heat maps of the correlations between the measures. The table below has them.",
-            result.plot,
+            replace(result, table=table).plot,
         ),
         show_table(
             "correlations",
-            table[table["kind"] == "spearman"],
+            pooled,
             "Correlations, with 95% intervals clustered by person.",
             {"Measure": "x", "With": "y"},
             {**values, N: column("n", whole)},
@@ -81,11 +92,12 @@ def correlations_section(result: Correlations) -> Section:
         ),
     ]
     method = (
-        "We computed Spearman correlations, pooled and adjusted for condition"
-        + (", and correlations within people" if "within" in set(table["kind"]) else "")
+        "We computed Spearman correlations"
+        + ", pooled and adjusted for condition" * ("adjusted" in kinds)
+        + ", and Pearson correlations within people" * ("within" in kinds)
         + ", with intervals clustered by person and Holm's correction (Holm, 1979)."
     )
-    return Section("correlations", "Correlations", blocks, {"correlations": table}, method)
+    return Section("correlations", "Correlations", blocks, {"correlations": result.table}, method)
 
 
 def curve(row: Any) -> str:
@@ -100,9 +112,9 @@ def quadratic_section(result: Quadratic) -> Section:
     curved = table[table["shape"] != ""].sort_values("p_b2")
     pairs = count(len(table), "ordered pair")
     verdict = (
-        f"{len(curved)} of {pairs} were curved"
+        f"Of {pairs}, {count(len(curved), 'was', 'were')} curved"
         if len(curved)
-        else f"There was no evidence of a curve in any of {pairs}"
+        else f"There was no evidence of a curve in any of the {pairs}"
     )
     b2 = italic("b") + "2"
     values = {
@@ -114,11 +126,12 @@ def quadratic_section(result: Quadratic) -> Section:
         prose(
             f"More of a quality need not always go with more of another. {verdict} after Holm's correction.",
             "A peak or trough is named only where the slope also changes sign, significantly, inside the scale.",
+            f"The clearest {_CURVES} follow." * (len(curved) > _CURVES),
             *result.notes,
         ),
         *bullets(
             f"In the fitted parabola, {curve(row)} ({b2} = {number(row.b2, 3)}, Holm {p_is(row.p_holm)})."
-            for row in curved[:8].itertuples()
+            for row in curved[:_CURVES].itertuples()
         ),
         Figure(
             "quadratic",

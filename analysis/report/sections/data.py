@@ -40,10 +40,12 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
     audit, checked, flow, variables = study.audit, design(study), _flow(study), _variables(study)
     people, ratings = count(len(study.participants), "person", "people"), count(len(study.person), "rating")
     compared = len(study.conditions) > 1
-    of = f" of {len(study.conditions)} conditions ({names(study.conditions, 20)})" if compared else ""
-    sample = f"{people} gave {ratings}{of} on {count(len(study.measures), 'measure')}."
+    of = f" of {len(study.conditions)} conditions ({names(study.conditions, 30)})" if compared else ""
+    among = "In this simulated study" if study.settings.simulated else "In all"
+    design_was = f"The design was {study.design}." if compared else f"There was {study.design}."
+    sample = f"{among}, {people} gave {ratings}{of} on {count(len(study.measures), 'measure')}."
     blocks: list[Block] = [
-        prose(sample, f"The design is {study.design}.", f"The layout of the responses is {audit.layout}."),
+        prose(sample, design_was, f"The layout of the responses was {audit.layout}."),
         *bullets(f"{source.name}: {count(source.rows, 'row')} ({source.form})" for source in audit.sources),
         show_table(
             "audit",
@@ -71,6 +73,6 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
         blocks.append(Figure("design", caption, "A matrix of counts of people, by pair of conditions.", checked.plot))
     blocks += bullets(not_analysed, "Analyses that were left out")
     dropped = [f"{out.rule} ({count(out.rows, 'row')})" for out in audit.left_out if out.rows]
-    method = f"{sample} The design was {study.design}." + (f" We left out: {'; '.join(dropped)}." if dropped else "")
+    method = f"{sample} {design_was}" + (f" We left out: {'; '.join(dropped)}." if dropped else "")
     data = {"audit": flow, "variables": variables, "design": checked.table, "overlap": checked.overlap}
     return Section("data", "The data", blocks, data, method, not_analysed)

@@ -6,11 +6,11 @@ import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Block, Section
-from analysis.report.sections.contrasts import rankings
+from analysis.report.sections.contrasts import largest, rankings
 from analysis.report.sections.correlations import curve, strongest
 from analysis.report.sections.impact import leanings
 from analysis.report.sections.paths import associations
-from analysis.report.wording import bullets, interval, name, names, number, prose, series
+from analysis.report.wording import bullets, fitting, name, names, prose, series
 from analysis.stats.clustered import ALPHA, holm
 from analysis.stats.contrasts import wins
 from analysis.study.model import Study
@@ -25,22 +25,25 @@ def _goal_first(rows: pd.DataFrame, key: str, goal: str) -> list[tuple[str, pd.D
 def _contrasts(rows: pd.DataFrame, goal: str) -> Iterator[str]:
     measures = _goal_first(wins(rows), "measure", goal)
     for measure, won in measures[:1]:
-        top = next(won.nlargest(1, "estimate").itertuples())
-        size = f"{number(top.estimate)} points, 95% CI {interval(top)}"
-        order = "; ".join(rankings(won)[:2])
-        yield f"On {name(measure)}, {order}. The {'largest ' * (len(won) > 1)}difference was {size}."
-    for measure, won in measures[1:_MEASURES]:
-        yield f"On {name(measure)}, {rankings(won)[0]}."
-    if rest := measures[_MEASURES:]:
+        order = rankings(won)
+        yield f"On {name(measure)}, {'; '.join(order[: fitting(order, 2, 100)])}. {largest(won)}"
+    others = [f"On {name(measure)}, {rankings(won)[0]}." for measure, won in measures[1:]]
+    shown = fitting(others, _MEASURES - 1, 110)
+    yield from others[:shown]
+    if rest := measures[1 + shown :]:
         yield f"Conditions also differed on {names(measure for measure, _ in rest)}."
 
 
 def _correlations(rows: pd.DataFrame, goal: str) -> Iterator[str]:
-    yield f"The measures that went together most closely were {strongest(rows)}."
+    given = "Adjusted for condition, the" if "adjusted" in set(rows["kind"]) else "The"
+    which = "strongest clear correlations were" if len(rows) > 1 else "one clear correlation was"
+    yield f"{given} {which} {strongest(rows)}."
 
 
 def _quadratic(rows: pd.DataFrame, goal: str) -> Iterator[str]:
-    yield f"Some relations were curved: {series(map(curve, rows.sort_values('p_b2').itertuples()), 2)}."
+    curves = series(map(curve, rows.sort_values("p_b2")[:2].itertuples()))
+    lead = "One relation was clearly curved" if len(rows) == 1 else f"There were {len(rows):,} clearly curved relations"
+    yield f"{lead}{'. In the clearest two,' if len(rows) > 2 else ':'} {curves}."
 
 
 def _paths(rows: pd.DataFrame, goal: str) -> Iterator[str]:
@@ -63,10 +66,12 @@ _TOPICS: dict[str, tuple[Callable[[pd.DataFrame, str], Iterator[str]], str, str,
 }
 
 
-def _candidates(data: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+def _candidates(data: Mapping[str, pd.DataFrame], compared: bool) -> dict[str, pd.DataFrame]:
     tables = {topic: data[topic] for topic in _TOPICS if topic in data}
     if (rows := tables.get("correlations")) is not None:  # adjusted for condition, wherever that applies
-        tables["correlations"] = rows[rows["kind"] != "within"].drop_duplicates(["x", "y"], keep="last")
+        tables["correlations"] = rows[rows["kind"] != "within"].drop_duplicates(
+            ["x", "y"], keep="last" if compared else "first"
+        )
     if (rows := tables.get("paths")) is not None:
         tables["paths"] = rows[rows["op"] == "~"]
     tables = {topic: rows.dropna(subset=_TOPICS[topic][2]) for topic, rows in tables.items()}
@@ -75,7 +80,7 @@ def _candidates(data: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 def findings_section(study: Study, data: Mapping[str, pd.DataFrame]) -> Section:
     """Each topic gets an equal share of the 5%, and spends it by Holm's method."""
-    tables, sentences, absent, tests = _candidates(data), list[str](), [], []
+    tables, sentences, absent, tests = _candidates(data, len(study.conditions) > 1), list[str](), [], []
     for topic, rows in tables.items():
         say, words, p, keys = _TOPICS[topic]
         adjusted = (holm(rows[p]) * len(tables)).clip(max=1)
@@ -97,7 +102,7 @@ def findings_section(study: Study, data: Mapping[str, pd.DataFrame]) -> Section:
         prose(source, f"What follows survives {correction}." if sentences else f"No finding survives {correction}."),
         *bullets(sentences),
         prose(
-            f"By that standard there was no evidence of {series(absent, link='or')}; one may still exist."
+            f"By that standard there was no evidence of {series(absent, link='or')}; that does not rule one out."
             * bool(absent),
             "Relations between ratings are associations, not causes."
             * bool(set(summary["topic"][summary["claimed"]]) - {"contrasts"}),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.wording import (
     P_HOLM,
@@ -28,7 +29,9 @@ def _leaning(feature: str, direction: float) -> str:
     factor, is_dummy, level = feature.partition(" = ")
     if is_dummy:
         return f"{name(factor)} {'not ' * (direction < 0)}being {name(level)}"
-    return ("higher " if direction > 0.5 else "lower " if direction < -0.5 else "") + name(feature)
+    if abs(direction) > 0.5:
+        return f"{'higher' if direction > 0 else 'lower'} {name(feature)}"
+    return f"{name(feature)} (in no one direction)"
 
 
 def leanings(rows: pd.DataFrame, most: int = 8) -> str:
@@ -37,11 +40,14 @@ def leanings(rows: pd.DataFrame, most: int = 8) -> str:
 
 
 def _target(result: Impact, key: int) -> Iterator[Block]:
+    from analysis.figures.impact import MOST_DEPENDENCIES  # matplotlib is slow to load
+
     table, target, scores = result.table, name(result.target), result.prediction.set_index("model")
     passed = table[table["above_noise"]]
     found = f"No feature passed the noise test for {target}."
     if len(passed):
-        found = f"Beyond noise, and strongest first, higher {target} was predicted by {leanings(passed)}."
+        order = "and strongest first, " * (len(passed) > 1)
+        found = f"Beyond noise, {order}higher {target} was predicted by {leanings(passed)}."
     yield Heading(result.target)
     yield prose(
         f"On people that they had not seen, the trees reached {R2} = {bounded(scores['r2']['xgboost'])}, and a linear "
@@ -49,7 +55,7 @@ def _target(result: Impact, key: int) -> Iterator[Block]:
         "The trees did no better than the mean, so their explanations carry little weight."
         * int(scores["r2"]["xgboost"] <= 0),
         found,
-        f"For the other {len(table) - len(passed)}, there was no evidence beyond noise."
+        f"For {count(len(table) - len(passed), 'other feature')}, there was no evidence beyond noise."
         * (0 < len(passed) < len(table)),
     )
     yield Figure(
@@ -60,7 +66,8 @@ def _target(result: Impact, key: int) -> Iterator[Block]:
         result.plot,
     )
     if len(passed):
-        caption = f"How the prediction of {target} depends on each feature that passed the noise test."
+        which = "each feature" if len(passed) <= MOST_DEPENDENCIES else f"the {MOST_DEPENDENCIES} strongest features"
+        caption = f"How the prediction of {target} depends on {which} that passed the noise test."
         alt = f"Scatter plots of SHAP values against the values of {series(map(name, passed['feature']))}."
         yield Figure(f"dependence-{key}", caption, alt, result.plot_dependence)
     values = {
@@ -78,8 +85,8 @@ def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]
     prediction = pd.concat([result.prediction for result in results], ignore_index=True)
     blocks = [
         prose(
-            "Boosted trees predicted each target from the other measures, the preferences, the features and the "
-            f"condition; the goal, {name(goal)}, was never a predictor. A feature passes the noise test if it lowers "
+            "Boosted trees predicted each target from the other measures and from any preferences, features and "
+            f"conditions; the goal, {name(goal)}, was never a predictor. A feature passes the noise test if it lowers "
             f"the error on unseen people (one-sided {P} < .05). What predicts a rating need not cause it.",
         ),
         show_table(

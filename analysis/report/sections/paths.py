@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.report.document import Block, Figure, Section, Table, Verbatim, italic
 from analysis.report.wording import (
+    NOTHING,
     P_HOLM,
     P,
     bounded,
@@ -77,7 +78,11 @@ def _fit(fit: pd.Series) -> str:
         for index, ok in {"CFI": cfi >= 0.95, "RMSEA": rmsea <= 0.06, "SRMR": fit["srmr"] <= 0.08}.items()
         if not ok
     ]
-    verdict = f"It misses the usual limit for {series(missed)}" if missed else "It meets the usual limits"
+    verdict = (
+        f"It misses the usual limit{'s' * (len(missed) > 1)} for {series(missed)}"
+        if missed
+        else "It meets the usual limits"
+    )
     scaled = "scaled " if "cfi_scaled" in fit else ""
     return (
         f"The fit was: scaled χ²({fit['df']:.0f}) = {number(fit['chisq_scaled'])}, {p_is(fit['p_scaled'])}, "
@@ -90,7 +95,7 @@ def _parameters(table: pd.DataFrame, problem: bool) -> Table:
     # Variances and the predictors' own moments are in the CSV file. A fault may lie in a variance, though.
     shown = table if problem else table[(table["op"] != "~~") | ((table["lhs"] != table["rhs"]) & (table["se"] > 0))]
     tests = {
-        italic("SE"): column("se_adjusted", _three),
+        italic("SE"): column("se_adjusted", lambda se: _three(se) if se else NOTHING),
         "95% CI": lambda row: interval(row, _three),
         P: column("p", p_value),
         P_HOLM: column("p_holm", p_value),
@@ -121,12 +126,12 @@ def paths_section(result: Paths) -> Section:
             "The arrows' directions are assumed. Their sizes are associations, and do not show what causes what.",
         ),
         Verbatim(result.model),
-        prose(_fit(fit), "The paths named below survive Holm's correction."),
+        prose(_fit(fit), "Paths are tested with Holm's correction." * bool((table["op"] == "~").any())),
         *bullets(_findings(result)),
         Figure(
             "paths",
-            f"The path model, with standardised estimates. * {P} < .05, ** {P} < .01, *** {P} < .001, before "
-            "correction for the number of paths.",
+            f"The path model, with standardised estimates. * {P} < .05, ** {P} < .01, *** {P} < .001; paths "
+            "have Holm's correction, and covariances have none.",
             "A diagram of the variables, joined by arrows. The table below has the estimates.",
             result.plot,
         ),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.report.document import Block, Figure, Section, italic
-from analysis.report.wording import NOTHING, N, bounded, column, name, names, prose, series, show_table, whole
+from analysis.report.wording import NOTHING, N, bounded, column, fitting, name, names, prose, series, show_table, whole
 from analysis.stats.reliability import Reliability
 
 ENOUGH, WEAK_ITEM, DISTINCT = 0.7, 0.3, 0.85  # the usual limits for alpha, an item-rest correlation and HTMT
@@ -17,10 +17,10 @@ def _sentences(result: Reliability) -> Iterator[str]:
     elif len(table):
         yield f"Every alpha reached the usual minimum of .70; the lowest was {bounded(table['alpha'].min())}."
     if len(weak := result.items[result.items["item_rest"] < WEAK_ITEM]):
-        yield f"These items correlated below .30 with the rest of their measure: {names(weak['item'])}."
+        yield f"The correlation with the rest of the measure was below .30 for {names(weak['item'])}."
     if len(close := result.htmt[result.htmt["htmt"] > DISTINCT]):
-        pairs = series(f"{name(row.x)} with {name(row.y)}" for row in close.itertuples())
-        yield f"These measures may not be distinct (HTMT above .85): {pairs}."
+        pairs = [f"{name(row.x)} with {name(row.y)}" for row in close.itertuples()]
+        yield f"These measures may not be distinct (HTMT above .85): {series(pairs, fitting(pairs, 8))}."
 
 
 def reliability_section(result: Reliability) -> Section:

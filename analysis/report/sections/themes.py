@@ -15,12 +15,15 @@ def _sentences(result: Themes) -> Iterator[str]:
     for question, rows in result.table.groupby("question"):
         top = series(f"{name(row.code)} ({percent(row.share)})" for row in rows[:3].itertuples())
         people = count(rows["coded"].iloc[0], "person", "people")
-        yield f"Among the {people} whose answer to {name(question)} was coded, the commonest codes were {top}."
+        which = "commonest codes were" if len(rows) > 1 else "only code was"
+        yield f"Among the {people} whose answer to {name(question)} was coded, the {which} {top}."
         for pair in result.cooccurrence[result.cooccurrence["question"] == question][:1].itertuples():
             both = count(pair.people, "person", "people")
             yield f"The commonest pair was {name(pair.a)} with {name(pair.b)} ({both})."
     if (kappa := result.agreement["kappa"].astype(float)).notna().any():
-        yield f"Between coders, Cohen's κ ran from {bounded(kappa.min())} to {bounded(kappa.max())} over the codes."
+        low, high = bounded(kappa.min()), bounded(kappa.max())
+        span = f"was {low}" if low == high else f"ran from {low} to {high} over the codes"
+        yield f"Between coders, Cohen's κ {span}."
 
 
 def themes_section(result: Themes) -> Section:
