@@ -30,7 +30,8 @@ def intervals(table: pd.DataFrame, value: str, axis_label: str, margin: float | 
         labels = [f"{wrap(a, 30, 1)} − {wrap(b, 30, 1)}" for a, b in pairs]
         parts = {measure: part.assign(name=part["a"] + "\0" + part["b"]) for measure, part in parts.items()}
     figure, panels = panel_grid([Block(list(parts), labels)], axis_label, footer=0.08)
-    ends = np.concatenate([[0], *(part[["ci_low", "ci_high"]].to_numpy().ravel() for part in parts.values())])
+    band = [-(margin or 0), margin or 0]
+    ends = np.concatenate([band, *(part[["ci_low", "ci_high"]].to_numpy().ravel() for part in parts.values())])
     row = {key: number for number, key in enumerate(keys)}
     for axes, part in zip(panels, parts.values(), strict=True):
         clear = ((part["ci_low"] > 0) | (part["ci_high"] < 0)).to_numpy()

@@ -100,18 +100,19 @@ def _equivalence(result: Contrasts) -> Iterator[Block]:
 
 
 def _classical(tests: pd.DataFrame) -> Block:
+    corrected = bool(tests["p_corrected"].notna().any())
     values = {
         "Statistic": column("statistic"),
         DF: lambda row: ", ".join(degrees(df) for df in (row.df1, row.df2) if df == df),
         P: column("p", p_value),
-        f"Corrected {P}": column("p_corrected", p_value),
+        **({f"Corrected {P}": column("p_corrected", p_value)} if corrected else {}),
         "Effect": column("effect_size", bounded),
     }
     effects = series(
         f"{effect} ({test})" for test, effect in dict(zip(tests["test"], tests["effect"], strict=True)).items()
     )
-    note = f"The effect is {effects}. The correction is Greenhouse and Geisser's, where it applies."
-    caption = "The classical tests for a complete design."
+    note = f"The effect is {effects}." + " The correction is Greenhouse and Geisser's." * corrected
+    caption = "The classical tests of any difference between the conditions."
     return show_table("classical", tests, caption, {"Measure": "measure", "Test": "test"}, values, note)
 
 

@@ -12,7 +12,8 @@ ENOUGH, WEAK_ITEM, DISTINCT = 0.7, 0.3, 0.85  # the usual limits for alpha, an i
 def _sentences(result: Reliability) -> Iterator[str]:
     table = result.table.dropna(subset="alpha")
     if len(low := table[table["alpha"] < ENOUGH]):
-        which = series(f"{name(row.measure)} (α = {bounded(row.alpha)})" for row in low.itertuples())
+        digits = 3 if round(low["alpha"].max(), 2) >= ENOUGH else 2  # .696 must not read as .70
+        which = series(f"{name(row.measure)} (α = {bounded(row.alpha, digits)})" for row in low.itertuples())
         yield f"Alpha was below the usual minimum of .70 for {which}."
     elif len(table):
         yield f"Every alpha reached the usual minimum of .70; the lowest was {bounded(table['alpha'].min())}."
