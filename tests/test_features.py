@@ -140,3 +140,16 @@ def test_a_log_that_turns_ragged_after_many_rows_is_read_whole(tmp_path, monkeyp
     write(tmp_path / "log.csv", rows + 'bob,2,"open\nbob,3,x\n')
     with pytest.raises(InputError, match="quotation mark"):
         load(tmp_path, RESPONSES, more=more)
+
+
+def test_a_key_that_was_saved_as_a_float_still_matches(tmp_path):
+    write(tmp_path / "users.csv", "id,age\n7.0,30\n,99\n007,40")
+    more = '[[features]]\nfile = "users.csv"\nkey = "id"'
+    assert load(tmp_path, "participant,condition,trust\n7,A,1\n007,A,2", more=more).table["age"].tolist() == [30, 40]
+
+
+def test_no_genre_is_not_a_genre(tmp_path):
+    write(tmp_path / "ratings.csv", "user,item,rating\nann,1,4\nann,2,4\nann,3,4")
+    write(tmp_path / "movies.csv", "item,genres\n1,Drama\n2,War\n3,(no genres listed)")
+    more = '[activity]\nratings = "ratings.csv"\ngenres = "movies.csv"'
+    assert load(tmp_path, "participant,condition,trust\nann,A,1", more=more).table["genres_cnt"].tolist() == [1]

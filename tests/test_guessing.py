@@ -59,3 +59,45 @@ def test_repeated_pages_ask_for_the_assignment():
 def test_init_never_overwrites(tmp_path):
     done = run("init", write(tmp_path / "r.csv", renamed()), "--out", write(tmp_path / "study.toml", "mine"))
     assert (done.status, (tmp_path / "study.toml").read_text()) == (2, "mine")
+
+
+def guessed(folder, **columns):
+    return analysis.load_study(write(folder / "r.csv", pd.DataFrame(columns)))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "key"),
+    [
+        ("Experimental condition", "AABB", "condition"),
+        ("treatment", "1122", "condition"),
+        ("Survey participant", "abab", "participant"),
+        ("ease", ["1 - Hard", "2", "5 - Easy", "6 - Don't know"], "missing"),
+    ],
+)
+def test_a_column_that_would_change_the_result_is_asked_about(tmp_path, name, cells, key):
+    with pytest.raises(InputError, match=f"For example: {key} = "):
+        guessed(tmp_path, trust=[1, 2, 4, 5], **{name: list(cells)})
+
+
+def test_raters_are_people(tmp_path):
+    study = guessed(tmp_path, rater=[1, 1, 2, 2], trust=[1, 2, 4, 5])
+    assert (study.participants, list(study.measures)) == (("1", "2"), ["trust"])
+
+
+SEVEN = ["Strongly disagree", "Disagree", "Somewhat agree", "Agree"]
+FIVE = ["Never", "Rarely", "Often", "Always"]
+
+
+def test_words_that_fit_five_points_and_their_neighbours_seven_are_asked_about(tmp_path):
+    with pytest.raises(InputError, match='"trust" fit both 5 and 7'):
+        guessed(tmp_path, ease=SEVEN, trust=["Agree", "Disagree"] * 2)
+
+
+def test_a_labelled_end_point_gives_an_item_its_own_scale(tmp_path):
+    study = guessed(tmp_path, ease=[1, 3, 6, 7], trust=["1 - Not at all", "2", "4", "5 - Extremely"])
+    assert [measure.scale.high for measure in study.measures.values()] == [7, 5]
+
+
+def test_a_wide_measure_keeps_its_own_scale(tmp_path):
+    study = guessed(tmp_path, trust_A=[1, 3, 6, 7], trust_B=[1, 2, 3, 4], novelty_A=FIVE, novelty_B=FIVE)
+    assert sorted(set(study.table["novelty"])) == [1, 2, 4, 5]

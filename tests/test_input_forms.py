@@ -310,3 +310,22 @@ def test_a_damaged_file(tmp_path, name):
 def test_another_encoding_can_be_named(tmp_path):
     write(tmp_path / "responses.csv", "participant,condition,trust\nann,Łódź,4\n", "cp1250")
     assert load(tmp_path, keys='encoding = "cp1250"').conditions == ("Łódź",)
+
+
+def test_a_numbered_answer_that_means_none_is_never_averaged(tmp_path):
+    cells = ["1 - Disagree", "3 - Not sure", "4 - Agree", "5 - Don't know"]
+    with pytest.raises(InputError, match="would count as 5"):
+        answers(tmp_path, cells)
+    assert answers(tmp_path, cells, keys='missing = ["Don\'t know"]') == [1, 3, 4]
+    assert answers(tmp_path, cells, keys='labels = { "Don\'t know" = 5 }') == [1, 3, 4, 5]
+
+
+def test_two_ticks_in_one_cell_are_not_read_as_the_first(tmp_path):
+    with pytest.raises(InputError, match="matches no point"):
+        answers(tmp_path, ["2 - Disagree", "4 - Agree, 5 - Strongly agree"])
+    assert answers(tmp_path, ["3 - Sometimes, 2 days a week", "\uff14"]) == [3, 4]
+
+
+def test_a_row_of_means_is_found_above_other_summaries(tmp_path):
+    with pytest.raises(InputError, match=r'row 4 \("Mean"\)'):
+        analysis.load_study(write(tmp_path / "r.csv", "user,trust\nann,2\nbob,5\nMean,3.5\nSD,2.1"))

@@ -1,5 +1,6 @@
 """The study file's rules: its keys, what was asked once, exclusions and the audit."""
 
+import pandas as pd
 import pytest
 from helpers import frame, load, study_of, write
 
@@ -135,3 +136,30 @@ def test_the_design_is_found(design, words):
 def test_a_study_cannot_be_changed():
     with pytest.raises(ValueError, match="read-only"):
         study_of(frame()).measures["trust"].values[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        ({"keys": 'conditions = ["A", "a"]'}, 'conditions: "a" is listed twice'),
+        ({"keys": 'labels = ["low", "some", "some", "much", "all"]'}, 'labels: "some" is listed twice'),
+        ({"keys": 'encoding = "hex"'}, "is unknown"),
+        ({"file": "x" * 300}, "Check the path|does not exist"),
+    ],
+)
+def test_values_that_cannot_be_meant(tmp_path, parts, message):
+    write(tmp_path / "responses.csv", "participant,condition,trust\nann,A,4")
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, **parts)
+
+
+def test_a_lone_fraction_is_pointed_out():
+    study = analysis.Study.from_frame(pd.DataFrame({"trust": [*"1234512345", "1,2"]}), measures=["trust"], scale=(1, 5))
+    assert "not whole numbers" in " ".join(study.audit.notes)
+
+
+def test_five_words_scored_like_their_neighbours_seven_are_pointed_out():
+    five = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    table = pd.DataFrame({"trust": [*five, "Agree", "Agree"], "ease": [*five, "Somewhat agree", "Somewhat disagree"]})
+    study = analysis.Study.from_frame(table, measures=list(table), scale=(1, 7))
+    assert 'to "trust" are the words of a 5-point scale' in " ".join(study.audit.notes)

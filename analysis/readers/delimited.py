@@ -54,12 +54,14 @@ def read_delimited(path: Path, encoding: str | None, chunk_rows: int) -> Iterato
         sample = sample[: sample.rfind(b"\n")]  # not in the middle of a character
     encoding = encoding or encoding_of(sample, path.name)
     try:
+        "a".encode(encoding)  # Python also knows codecs that are not for text
+    except (LookupError, ValueError):
+        raise InputError(f'The encoding {quote(encoding)} is unknown. Use a name such as "cp1250".') from None
+    try:
         head = codecs.getincrementaldecoder(encoding)().decode(sample[:4_000_000])
         if "\0" in head:
             raise UnicodeError
         yield from _tables(path, encoding, head.removeprefix("\ufeff"), chunk_rows)
-    except LookupError:
-        raise InputError(f'The encoding {quote(encoding)} is unknown. Use a name such as "cp1250".') from None
     except UnicodeError:
         raise InputError(
             f"{path.name} is not text in {encoding} throughout. Save it as CSV in UTF-8, or name the right "

@@ -18,12 +18,15 @@ _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def existing(path: Path) -> Path:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file in it.")
-    if not path.is_file():
-        files = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-        hint = nearest(path.name, files) if files else "Check the path."
-        raise InputError(f"The file {path} does not exist. {hint}")
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file in it.")
+        if not path.is_file():
+            files = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = nearest(path.name, files) if files else "Check the path."
+            raise InputError(f"The file {path} does not exist. {hint}")
+    except OSError as error:
+        raise InputError(f"{quote(path, 300)} cannot be opened: {error.strerror}. Check the path.") from None
     return path
 
 
@@ -60,12 +63,13 @@ def read_table(path: Path, wanted: Sequence[str] = (), **options: str | None) ->
     (table,) = read_chunks(path, wanted=wanted, limited=True, **options)
     if not len(table):
         raise InputError(f"{path.name} has a header but no rows. Export it again, with the responses.")
-    first = next(cell for cell in table.row(len(table) - 1) if cell)
-    if fold(first).rstrip(":") in _TOTALS and not any(c.counts[first] > 1 for c in table.columns):
-        raise InputError(
-            f"{path.name}: row {table.lines[-1]} ({quote(first)}) sums up the others, and would be read "
-            "as a person. Delete that row."
-        )
+    for number in range(len(table))[-5:]:  # a row of means may have SD or n below it
+        first = next(cell for cell in table.row(number) if cell)
+        if fold(first).rstrip(":") in _TOTALS and not any(c.counts[first] > 1 for c in table.columns):
+            raise InputError(
+                f"{path.name}: row {table.lines[number]} ({quote(first)}) sums up the others, and would be read "
+                "as a person. Delete that row, and any like it."
+            )
     return table
 
 

@@ -17,6 +17,7 @@ from analysis.errors import InputError, count, nearest, quote
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
+_LOOKALIKES |= {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # full-width, from East Asian keyboards
 
 
 def tidy(text: str) -> str:
@@ -67,6 +68,8 @@ class Column:
     def folded(self) -> pa.Array:
         """`fold` of each text in `used`, with null for the blank one."""
         texts = self._used_texts()
+        if pc.any(pc.ends_with(texts, ".0")).as_py():  # pandas saves the key 101 so in a column with gaps
+            texts = pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
         accented = pc.invert(pc.string_is_ascii(texts))
         others = pa.array(map(fold, texts.filter(accented).to_pylist()), texts.type)
         return pc.if_else(pc.equal(texts, ""), None, pc.replace_with_mask(pc.ascii_lower(texts), accented, others))

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.errors import InputError, listing
 from analysis.readers.files import read_chunks, read_table
-from analysis.readers.numbers import quantities
+from analysis.readers.numbers import NO_QUANTITY, quantities
 from analysis.readers.roles import column_for, has_role
 from analysis.readers.table import Table, fold
 from analysis.readers.times import times
@@ -25,6 +25,7 @@ from analysis.study.logs import append, check_matches, database, per_group
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Database
 
+_NO_GENRE = NO_QUANTITY | {"(no genres listed)"}  # as MovieLens writes it
 MONTH = 365.25 / 12 * 86_400
 # A genre counts while the commoner ones before it make up less than half of the person's total.
 _GENRES = """
@@ -91,7 +92,7 @@ def _load_genres(db: "Database", given: spec.ActivityFile, folder: Path) -> tupl
         (item, numbers.setdefault(genre.strip(), len(numbers)))
         for item, cell in zip(items.groups.tolist(), cells, strict=True)
         for genre in re.split("[|;,]", cell)
-        if genre.strip()
+        if genre.strip() not in _NO_GENRE
     }
     item, genre = np.array(sorted(pairs), dtype=int).reshape(-1, 2).T
     append(db, "genres", {"item": item, "genre": genre}, item >= 0)

@@ -208,7 +208,7 @@ def candidates(sieve: Sieve, layout: Layout, settings: spec.Settings, straight: 
             usual, n = column.counts.most_common(1)[0]
             other = column.filled & column.map(usual.__ne__, bool)
             if n > 0.7 * column.counts.total() and len(usual) < 30 and sieve.people(other):
-                key = f"attention = {{ {quote(table.address(column), 200)} = {quote(usual)} }}"
+                key = f"attention = {{ {spec.literal(table.address(column))} = {spec.literal(usual)} }}"
                 yield f"{people(other)} gave an unusual answer to what looks like an attention check: {key}"
     if rules.min_seconds is None:
         with suppress(InputError):  # an unreadable time matters only if a rule needs it

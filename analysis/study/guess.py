@@ -15,16 +15,17 @@ from analysis.study.grid import Grid, find_grid
 from analysis.study.keys import identifiers
 from analysis.study.layout import CONDITION, plain_name
 from analysis.study.scoring import read_answers
-from analysis.study.words import closest_scales, known_words, word
+from analysis.study.spec import literal
+from analysis.study.words import closest_scales, known_words, means_no_answer, word
 
 _CONDITIONS = "model condition system algorithm variant recommender cond algo"
-_PARTICIPANTS = "participant worker user subject respondent person prolific"
-_OTHER_IDS = re.compile(r"(^| )(id|pid|uid|name|e ?mail|code|token)( |$)")
-_OTHER_GROUPS = re.compile(r"(^| )(group|treatment|arm|method|version|interface|model|system|algorithm)( |$)")
+_PARTICIPANTS = "participant worker user subject respondent person prolific rater annotator evaluator"
+_OTHER_IDS = re.compile(r"(^| )(id|identifier|pid|uid|name|e ?mail|code|token|participant|respondent|worker)( |$)")
+_OTHER_GROUPS = re.compile(rf"(^| )(group|treatment|arm|method|version|interface|{'|'.join(_CONDITIONS.split())})( |$)")
 _POSITIONS = {"position", "order", "page", "trial", "round", "block"}
 _NOT_ITEMS = re.compile(
     r"(^| )(id|position|order|page|trial|round|block|batch|index|num|number|count|cnt|rank|age|gender|sex|"
-    r"education|region|country|income|year|group|session|unnamed)( |$)"
+    r"education|region|country|income|year|group|session|unnamed|treatment|arm|version|condition|cond|variant)( |$)"
 )
 
 
@@ -41,6 +42,8 @@ class Item:
     points: frozenset[float]
     size: int  # of the scale that its words belong to; 0 if they do not say
     strays: tuple[str, ...]
+    words: frozenset[str]  # those that stand without a number
+    fifth: str  # the words beside the number 5
 
 
 @dataclass
@@ -80,6 +83,7 @@ def _as_item(table: Table, column: Column) -> Item | None:
     except InputError:
         return None
     numbers = {text: n for text, (n, _) in answers.items() if n is not None and n.is_integer() and -3 <= n <= 10}
+    numbers = {text: n for text, n in numbers.items() if n in (3, 4) or not means_no_answer(answers[text][1])}
     words = {text: word(w) for text, (n, w) in answers.items() if n is None and word(w) in known_words()}
     scales = [(n, scale) for n in (5, 7) for scale in closest_scales(set(words.values()), n)[:1]]
     size, scale = max(scales, key=lambda pair: sum(w in pair[1] for w in words.values()), default=(0, {}))
@@ -90,7 +94,8 @@ def _as_item(table: Table, column: Column) -> Item | None:
     flag = set(numbers.values()) in ({0}, {0, 1})
     if len(strays) > 3 or fractions > 1 or flag or not mostly:
         return None
-    return Item(column, frozenset(numbers.values()), 0 if numbers else size, strays)
+    fifth = next((word(answers[text][1]) for text, n in numbers.items() if n == 5), "")
+    return Item(column, frozenset(numbers.values()), 0 if numbers else size, strays, frozenset(words.values()), fifth)
 
 
 def guess(table: Table) -> Guess:
@@ -135,7 +140,7 @@ def _settle_participant(found: Guess, table: Table, people: list[Column], others
     if people or paged:
         names = [table.address(column) for column in people]
         question = f"Which column identifies the person{': ' + listing(names) if names else ''}?"
-        example = f"participant = {quote(names[0] if names else '...', 200)}"
+        example = f"participant = {literal(names[0] if names else '...')}"
         found.decisions.append(
             Decision("participant", f"{question} Leave the key out if each row is one person.", example)
         )
@@ -152,7 +157,7 @@ def _settle_layout(
     names = list(dict.fromkeys(column.name for column in groups))
     if len(names) > 1:
         question = f"Which column names the condition: {listing(names)}?"
-        found.decisions.append(Decision("condition", question, f"condition = {quote(names[0], 200)}"))
+        found.decisions.append(Decision("condition", question, f"condition = {literal(names[0])}"))
     elif _pages(table, items) > 1 and len(groups) != 1:
         found.layout, found.condition = "repeated pages", names[0] if names else None
         repeats = Counter(len(table.find(item.column.name)) for item in items if len(table.find(item.column.name)) > 1)
@@ -175,7 +180,7 @@ def _settle_layout(
         c.name for c in others if _OTHER_GROUPS.search(_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20
     ]:
         question = f"Does {listing(maybe)} name the condition? Leave the key out if there is only one."
-        found.decisions.append(Decision("condition", question, f"condition = {quote(maybe[0], 200)}"))
+        found.decisions.append(Decision("condition", question, f"condition = {literal(maybe[0])}"))
 
 
 def _settle_wide(found: Guess, grid: Grid) -> None:
@@ -192,7 +197,9 @@ def _settle_wide(found: Guess, grid: Grid) -> None:
             f"Do the columns {listing(grid.templates)} hold ratings of the conditions {listing(grid.conditions)}? "
             f"If not, remove this key, and correct or remove each {CONDITION} in [measures]."
         )
-        found.decisions.append(Decision("conditions", question, f"conditions = [{listing(grid.conditions, 200)}]"))
+        found.decisions.append(
+            Decision("conditions", question, f"conditions = [{', '.join(map(literal, grid.conditions))}]")
+        )
 
 
 def _settle_scale(found: Guess, table: Table, items: list[Item]) -> None:
@@ -202,11 +209,6 @@ def _settle_scale(found: Guess, table: Table, items: list[Item]) -> None:
     sizes = Counter(item.size for item in items if item.size)
     numbered = 7 if max(counts, default=0) > 5 else 5
     found.scale = (1, numbered if counts else sizes.most_common(1)[0][0])
-    for item in items:
-        if item.size and (1, item.size) != found.scale:
-            key = table.address(item.column)
-            if key in found.measures or item.column.name in found.measures:
-                found.own_scales[key if key in found.measures else item.column.name] = (1, item.size)
 
     low, high = int(min(counts, default=1)), int(max(counts, default=1))
     # A 0, or an unbroken run of numbers, suggests another scale. A lone -1 or 9 suggests a code for no answer.
@@ -223,8 +225,38 @@ def _settle_scale(found: Guess, table: Table, items: list[Item]) -> None:
     else:
         strays |= {f"{point:g}": item.column for item in items for point in outside if point in item.points}
         found.scale = (1, 7 if counts[6] or counts[7] else 5) if counts else found.scale
+    _settle_own_scales(found, table, items, other_scale)
     if strays:
         shown = ", ".join(f"{quote(text, 40)} in {quote(column.name)}" for text, column in list(strays.items())[:6])
-        codes = ", ".join(text if re.fullmatch(r"-?[0-9]+", text) else quote(text, 60) for text in strays)
+        codes = ", ".join(map(literal, strays))
         question = f"Some answers lie off the scale: {shown}. Which mean no answer? Give the others `labels`."
         found.decisions.append(Decision("missing", question, f"missing = [{codes}]"))
+
+
+def _settle_own_scales(found: Guess, table: Table, items: list[Item], undecided: bool) -> None:
+    """A measure has a scale of its own where its words show one."""
+    within = {item.fifth for item in items if max(item.points, default=0) > 5}
+    seven = {w for item in items if item.size == 7 for w in item.words}
+    named: dict[str, list[Item]] = {}
+    for item in items:
+        for name in {item.column.name, table.address(item.column)}:
+            named.setdefault(fold(name), []).append(item)
+    doubtful, sizes = [], {}
+    for measure, template in found.measures.items():
+        names = {fold(template.replace(CONDITION, condition)) for condition in found.conditions or [CONDITION]}
+        parts = [item for name in names for item in named[name]]
+        size = max(item.size for item in parts)
+        if not undecided and all(i.fifth and i.fifth not in within and max(i.points) == 5 for i in parts):
+            size = 5  # "5 - Strongly agree" is an end, though other questions go further
+        elif size == 5 and all(item.words <= seven for item in parts):
+            doubtful.append(measure)  # seven points of which some were never chosen look like five
+            continue
+        if size:
+            sizes[measure] = (1, size)
+    found.own_scales = {name: ends for name, ends in sizes.items() if undecided or doubtful or ends != found.scale}
+    if doubtful and not undecided:
+        question = (
+            f"Other items have 7 points, and the words of {listing(doubtful)} fit both 5 and 7. Which is it? "
+            "If they differ, give those measures a `scale` of their own."
+        )
+        found.decisions.append(Decision("scale", question, "scale = [1, 7]"))

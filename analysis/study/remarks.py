@@ -11,7 +11,7 @@ from analysis.study.build import Scored, item_mean
 from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
 from analysis.study.scoring import read_answers
-from analysis.study.words import runs_backwards, word
+from analysis.study.words import closest_scales, known_words, runs_backwards, word
 
 
 def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
@@ -23,6 +23,7 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
         elif not measure.varies:
             yield f"Every answer to {quote(measure.name)} is the same, so nothing can be tested about it."
         yield from _contrary_items(measure)
+    yield from _odd_answers(scored)
     yield from _backward_codes(scored)
     alike = pd.Series(study.conditions)[pd.Series(map(plain, study.conditions)).duplicated(keep=False)]
     if len(alike):
@@ -70,6 +71,27 @@ def _contrary_items(measure: Variable) -> Iterator[str]:
                 f"The item {quote(item.name)} runs against the rest of {quote(measure.name)} (r = {r:.2f}). "
                 f"Check its wording, and whether it belongs {'under' if not item.reversed else 'outside'} `reverse`."
             )
+
+
+def _odd_answers(scored: Scored) -> Iterator[str]:
+    """Answers that lie on the scale, but perhaps not where they were meant to."""
+    broken, stretched = dict[str, None](), dict[str, None]()
+    for name, items in scored.measures.items():
+        for item in items:
+            if 0 < 10 * np.count_nonzero(item.answers % 1 > 0) <= np.count_nonzero(~np.isnan(item.answers)):
+                broken[name] = None
+            if len(item.scale.points) == 7:
+                words = {word(text) for column in item.columns if column for text in column.counts} & known_words()
+                fits_five = len(words) == 5 and any(words <= scale.keys() for scale in closest_scales(words, 5))
+                if fits_five and len(np.unique(item.answers[~np.isnan(item.answers)])) == 5:
+                    stretched[name] = None
+    if broken:
+        yield f"A few answers to {listing(broken)} are not whole numbers, and count as typed. Look for slips."
+    if stretched:
+        yield (
+            f"The answers to {listing(stretched)} are the words of a 5-point scale, and are scored on 7 points. "
+            "If five were offered, give those measures scale = [1, 5]."
+        )
 
 
 def _backward_codes(scored: Scored) -> Iterator[str]:

@@ -11,10 +11,11 @@ from analysis.readers.numbers import BLANKS, is_listed, parse_number, read_numbe
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.model import Scale
-from analysis.study.words import closest_scales, end_points, known_words, word
+from analysis.study.words import closest_scales, end_points, known_words, means_no_answer, word
 
 _NUMBER_FIRST = re.compile(r"\(?([-+]?\d{1,4})(?: ?[-=:.)] ?| ?(?=\())\(?([^\W\d].*?)\)?|([-+]?\d{1,4}) (\D+)")
 _NUMBER_LAST = re.compile(r"(\D+?)(?: ?[(=:] ?| - )([-+]?\d{1,4})\)?")
+_SECOND_CHOICE = re.compile(r"[,;] ?\(?\d{1,2}( ?[-=:.()] ?\D|$)")  # "4 - Agree, 5 - Strongly agree"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def read_answers(table: Table, column: Column) -> dict[str, tuple[float | None, 
     for text in column.counts:
         if text in numbers:
             answers[text] = numbers[text], fold(column.labels.get(text, ""))
-        elif found := _NUMBER_FIRST.fullmatch(fold(text)):
+        elif (found := _NUMBER_FIRST.fullmatch(fold(text))) and not _SECOND_CHOICE.search(text):
             answers[text] = float(found[1] or found[3]), found[2] or found[4]
         elif len(text) < 200 and (found := _NUMBER_LAST.fullmatch(fold(text))):
             answers[text] = float(found[2]), found[1]
@@ -81,7 +82,7 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
     """A column's points, with NaN for no answer. Anything that is not understood is an error."""
     points: dict[str, float] = {}
     worded: dict[str, str] = {}
-    numbered = False
+    numbered, scale = False, coding.scale
     for text, (number, words) in read_answers(table, column).items():
         declared = coding.labels.get(fold(text), coding.labels.get(words))
         if is_listed(text, number, coding.missing) or (words and is_listed(words, None, coding.missing)):
@@ -90,9 +91,15 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
             points[text] = declared
         elif number is not None:
             points[text], numbered = number, True
+            # As the middle of a scale, "3 - Not sure" is an answer.
+            if means_no_answer(words) and 2 * number != scale.low + scale.high:
+                remedy = (
+                    f"Add {_missing_key([words], coding)} to [responses], or keep it as a point with "
+                    f"labels = {{ {quote(words)} = {number:g} }}."
+                )
+                raise table.refuse(column, [text], f"means {quote(words)}, and would count as {number:g}. {remedy}")
         elif words not in BLANKS:
             worded[text] = word(words)
-    scale = coding.scale
     if off := [text for text, point in points.items() if not scale.low <= point <= scale.high]:
         remedy = f"If that means no answer, add {_missing_key(off, coding)} to [responses]. If not, correct the scale."
         raise table.refuse(column, off, f"is off the scale from {scale}. {remedy}")
@@ -104,7 +111,7 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
 
 def _missing_key(texts: list[str], coding: Coding) -> str:
     codes = dict.fromkeys([*coding.missing, *(text.removesuffix(".0") for text in texts[:4])])
-    return f"missing = [{', '.join(c if re.fullmatch(r'-?[0-9]+', c) else quote(c, 40) for c in codes)}]"
+    return f"missing = [{', '.join(spec.literal(code[:200]) for code in codes)}]"
 
 
 def _word_steps(
@@ -120,7 +127,7 @@ def _word_steps(
 
     if unknown := [text for text, name in worded.items() if not candidates or name not in candidates[0]]:
         remedy = (
-            f"Give it a point in [responses], as in labels = {{ {quote(unknown[0], 40)} = {scale.high:g} }}, "
+            f"Give it a point in [responses], as in labels = {{ {spec.literal(unknown[0][:200])} = {scale.high:g} }}, "
             f"or add {_missing_key(unknown, coding)} if it means no answer."
         )
         raise table.refuse(column, unknown, f"matches no point of a known scale from {scale}. {remedy}")

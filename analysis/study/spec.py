@@ -1,12 +1,20 @@
 """The study file's keys. docs/study-file.md describes each."""
 
 import datetime as dt
+import json
+import re
+from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
 
 from analysis.errors import nearest, quote
-from analysis.readers.table import tidy
+from analysis.readers.table import fold, tidy
+
+
+def literal(text: str) -> str:
+    """Tidy text as a study file spells it, for remedies that people paste."""
+    return text if re.fullmatch("0|-?[1-9][0-9]{0,14}", text) else json.dumps(text, ensure_ascii=False)
 
 
 def _as_text(value: Any) -> Any:
@@ -18,6 +26,12 @@ def _as_text(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(names: Any) -> Any:
+    if twice := [name for name, n in Counter(map(fold, names or ())).items() if n > 1]:
+        raise ValueError(f"{quote(twice[0])} is listed twice, and letter case does not count. Remove one.")
+    return names
 
 
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
@@ -72,7 +86,7 @@ class Coding(Section):
 
     scale: tuple[FiniteFloat, FiniteFloat] | None = None
     missing: Codes | None = None
-    labels: dict[Name, FiniteFloat] | tuple[Name, ...] | None = None
+    labels: Annotated[dict[Name, FiniteFloat] | tuple[Name, ...] | None, AfterValidator(_distinct)] = None
 
     @model_validator(mode="after")
     def _ordered_scale(self) -> Self:
@@ -86,7 +100,7 @@ class Responses(FileOptions, Coding):
     participant: Name | None = None
     condition: Names = ()
     position: Name | None = None
-    conditions: Names = ()
+    conditions: Annotated[Names, AfterValidator(_distinct)] = ()
     keep_previews: bool = False
 
 
@@ -98,7 +112,7 @@ class Assignment(File):
 
 class Measure(Coding):
     items: Names = ()
-    by_condition: dict[Name, Names] = {}
+    by_condition: Annotated[dict[Name, Names], AfterValidator(_distinct)] = {}
     reverse: bool | Names = False
 
     @classmethod

@@ -24,10 +24,10 @@ def read_settings(path: Path) -> Settings:
 
 def parse_settings(text: str, source: str) -> Settings:
     try:
-        return check_settings(tomllib.loads(text), source)
+        keys = tomllib.loads(text)
     except RecursionError:
         raise InputError(f"{source} nests its brackets too deeply to be a study file.") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # besides its own error, tomllib passes on that of an overlong number
         number = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
         if re.search("[“”‘’]", line):
@@ -38,6 +38,7 @@ def parse_settings(text: str, source: str) -> Settings:
             remedy = "Write each key once, as key = value, with text in quotation marks."
         shown = f"\n    {line[:200]}\n" if line else " "
         raise InputError(f"{source} is not valid TOML: {error}.{shown}{remedy}") from None
+    return check_settings(keys, source)
 
 
 def check_settings(keys: dict[str, Any], source: str) -> Settings:

@@ -45,6 +45,14 @@ _LISTED = (
     "not at all important, low importance, slightly important, neutral, moderately important, "
     "very important, extremely important",
 )
+_NO_ANSWER = re.compile(
+    r"(i )?(don'?t know|do not know|can'?t (say|tell|judge)|cannot (say|tell|judge)|prefer not to (say|answer))"
+    r"|n ?a|not applicable|does(n't| not) apply|no (answer|opinion|response)|not sure|unsure|refused|missing"
+)
+
+
+def means_no_answer(text: str) -> bool:
+    return bool(_NO_ANSWER.fullmatch(word(text)))
 
 
 def word(text: str) -> str:

@@ -108,8 +108,10 @@ def _modifiers(cursor: Cursor, term: Term) -> Term:
 
 def _number(cursor: Cursor) -> float:
     opened, sign = cursor.accept("("), -1 if cursor.accept("-") else 1
-    if (token := cursor.take()).kind != "number" or float(token.text) > 1e100:
+    if (token := cursor.take()).kind != "number":
         raise token.error("a number is missing, as in y ~ -1*x. Join predictors with +.")
+    if float(token.text) > 1e9:
+        raise token.error("this value is too large to fit a model with. Rescale the variable.")
     if opened:
         cursor.expect(")")
     return sign * float(token.text)
