@@ -30,6 +30,14 @@ _HOMES = {
     "advice": "stats.advice",
     "themes": "stats.themes",
     "coding_sheet": "stats.coding",
+    "read_ratings": "offline.ratings",
+    "evaluate": "stats.offline",
+    "write_offline_report": "report.offline",
+    "perception": "stats.perception",
+    "select": "planning.select",
+    "assign": "planning.assign",
+    "power": "planning.power",
+    "write_kit": "report.planning",
     "write_report": "report.write",
 }
 __all__ = list(_HOMES)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from analysis.planning.questions import QUALITIES, Question, closing_questions, list_questions
 from analysis.planning.simulate import choose_conditions, latent_answers, on_scale
 
 PEOPLE, FILMS, SEED = 445, 400, 2027
@@ -24,35 +25,10 @@ TABLE_4 = {
     "accuracy": [(3.214, 1.201), (2.817, 0.986), (2.808, 1.047), (2.875, 1.125), (3.284, 1.228), (3.013, 1.152)],
     "satisfaction": [(3.458, 1.030), (3.132, 1.084), (3.118, 0.974), (3.144, 1.003), (3.500, 0.896), (3.160, 1.017)],
 }
-REVERSED = ("novelty", "serendipity")
 # Each measure's loadings on two invented factors: liking a list, and finding it unusual.
 LOADINGS = np.array([(-0.05, 0.55), (0.35, 0.2), (-0.3, 0.55), (0.8, 0), (0.68, -0.15), (0.76, -0.05), (0.84, 0.1)])
 
-AGREE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
-IMPORTANT = [f"{degree} important" for degree in ("Not at all", "Slightly", "Moderately", "Very", "Extremely")]
-LEVEL = ["Very low", "Low", "Moderate", "High", "Very high"]
-STATEMENTS = [
-    "I already knew most of these films.",
-    "These films differ a lot from each other.",
-    "This is just the list I would have predicted.",
-    "I would rely on this list to choose a film.",
-    "I can tell why each film was picked for me.",
-    "These films suit my taste.",
-    "All in all, I am happy with this list.",
-]
-# Each preference's question, answers and mean.
-PREFERENCES = [
-    ("What matters to you? [Finding films I do not know]", IMPORTANT, 3.5),
-    ("What matters to you? [A mix of different films]", IMPORTANT, 3.7),
-    ("What matters to you? [Being surprised]", IMPORTANT, 3.3),
-    ("What matters to you? [Being able to rely on it]", IMPORTANT, 4.1),
-    ("What matters to you? [Knowing why]", IMPORTANT, 3.1),
-    ("What matters to you? [Suiting my taste]", IMPORTANT, 4.2),
-    ("In your ideal list, how much is there of this? [Films I do not know]", LEVEL, 3.1),
-    ("In your ideal list, how much is there of this? [Variety]", LEVEL, 3.6),
-    ("In your ideal list, how much is there of this? [Surprise]", LEVEL, 2.8),
-    ("In your ideal list, how much is there of this? [Films that suit my taste]", LEVEL, 3.9),
-]
+PREFERRED = [3.5, 3.7, 3.3, 4.1, 3.1, 4.2, 3.1, 3.6, 2.8, 3.9]  # the means of the closing questions
 WISHES = {
     "accuracy": (0.6, ["picks that suit my taste", "films close to what I rated highly", "things I will really enjoy"]),
     "novelty": (0.4, ["titles I have never heard of", "films that I missed", "something new to discover"]),
@@ -92,8 +68,8 @@ def ratings(seen: np.ndarray, liking: np.ndarray, rng: np.random.Generator) -> n
     return answers.reshape(PEOPLE, -1, len(TABLE_4))
 
 
-def worded(answers: np.ndarray, words: list[str]) -> np.ndarray:
-    return np.array(["", *words])[np.nan_to_num(answers).astype(int)]
+def worded(answers: np.ndarray, question: Question) -> np.ndarray:
+    return np.array(["", *question.choices])[np.nan_to_num(answers).astype(int)]
 
 
 def free_text(people: np.ndarray, rng: np.random.Generator) -> tuple[list[str], pd.DataFrame]:
@@ -136,27 +112,48 @@ def logs(people: np.ndarray, rng: np.random.Generator) -> dict[str, pd.DataFrame
     }
 
 
+def shown_lists(
+    shown: pd.DataFrame, answers: np.ndarray, rated: dict[str, pd.DataFrame], rng: np.random.Generator
+) -> pd.DataFrame:
+    """Twelve unrated films for each rating. They are a little rarer, or more mixed, where they were rated so."""
+    fame = np.log(rated["ratings"]["item"].value_counts().reindex(range(1, FILMS + 1)).to_numpy())
+    genres, own = rated["films"]["genres"].str.get_dummies().to_numpy(), rated["ratings"].groupby("user")["item"]
+    known, rows = {user: items.to_numpy() - 1 for user, items in own}, []
+    for (person, _, model), (novelty, diversity) in zip(
+        shown.to_numpy(), np.nan_to_num(answers[:, :2] - 3), strict=True
+    ):
+        pull = (1.2 - 0.25 * novelty + rng.normal(0, 0.4)) * fame + (1.5 - 0.3 * diversity) * genres[:, rng.integers(6)]
+        pull[known[person]] = -np.inf
+        films = np.argsort(-(pull + rng.gumbel(size=FILMS)))[:12] + 1
+        rows += [(model, person, rank + 1, film) for rank, film in enumerate(films)]
+    return pd.DataFrame(rows, columns=["model", "user", "rank", "item"])
+
+
 def example(seed: int = SEED) -> dict[str, pd.DataFrame]:
-    rng = np.random.default_rng(seed)
+    rng, (*preferences, wishes) = np.random.default_rng(seed), closing_questions("films")
     people = np.array([f"sim{number:03}" for number in range(1, PEOPLE + 1)])
-    seen, tastes = choose_conditions(PEOPLE, [(3, 4), (1, 2)], rng), rng.standard_normal((PEOPLE, len(PREFERENCES)))
+    seen, tastes = choose_conditions(PEOPLE, [(3, 4), (1, 2)], rng), rng.standard_normal((PEOPLE, len(preferences)))
     answers = ratings(seen, -0.2 * tastes[:, 8], rng)
     sent = pd.Timestamp("2023-02-01 09:00") + pd.to_timedelta(np.sort(rng.integers(0, 40 * 86_400, PEOPLE)), "s")
     columns = [("Timestamp", sent.strftime("%m/%d/%Y %H:%M:%S")), ("Your participant code (simulated)", people)]
-    for page, (j, measure) in product(range(seen.shape[1]), enumerate(TABLE_4)):
-        given = answers[:, page, j]
-        columns.append((STATEMENTS[j], worded(6 - given if measure in REVERSED else given, AGREE)))
-    for (question, words, mean), taste in zip(PREFERENCES, tastes.T, strict=True):
-        columns.append((question, worded(on_scale(mean + 0.9 * taste), words)))
+    for page in range(seen.shape[1]):
+        for question, quality, given in zip(
+            list_questions(page, "films"), QUALITIES.values(), answers[:, page].T, strict=True
+        ):
+            columns.append((question.text, worded(6 - given if quality.reversed else given, question)))
+    for question, mean, taste in zip(preferences, PREFERRED, tastes.T, strict=True):
+        columns.append((question.text, worded(on_scale(mean + 0.9 * taste), question)))
     texts, coding = free_text(people, rng)
-    columns.append(("What do you want from a film recommender?", texts))
+    columns.append((wishes.text, texts))
     person, position = np.indices(seen.shape).reshape(2, -1)
     shown = {"participant": people[person], "position": position + 1, "condition": np.array(CONDITIONS)[seen.ravel()]}
+    assignment, activity = pd.DataFrame(shown), logs(people, rng)
     return {
         "responses": pd.concat([pd.Series(cells, name=name) for name, cells in columns], axis=1),
-        "assignment": pd.DataFrame(shown),
+        "assignment": assignment,
         "coding": coding,
-        **logs(people, rng),
+        "lists": shown_lists(assignment, answers.reshape(len(assignment), -1), activity, rng),
+        **activity,
     }
 
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT
 
 import analysis
-from analysis.study.load import example_path
+from analysis.example import EXAMPLE
 
 SIMULATOR = runpy.run_path(str(ROOT / "data" / "make_example.py"))
 
@@ -30,7 +30,7 @@ def test_it_has_the_papers_design(example):
 
 def test_the_files_are_the_simulators():
     for name, table in SIMULATOR["example"]().items():
-        stored = example_path().with_name(f"simulated-{name}.csv").read_text("utf-8")
+        stored = (EXAMPLE / f"simulated-{name}.csv").read_text("utf-8")
         assert stored == table.to_csv(index=False, lineterminator="\n"), name
 
 

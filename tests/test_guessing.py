@@ -6,6 +6,7 @@ from helpers import frame, run, write
 
 import analysis
 from analysis import InputError
+from analysis.example import EXAMPLE
 
 
 def renamed(**names):
@@ -50,10 +51,8 @@ def test_a_wide_layout_is_recognised(tmp_path):
 
 
 def test_repeated_pages_ask_for_the_assignment():
-    from analysis.study.load import example_path
-
     with pytest.raises(InputError, match=r"come 4 times(.|\n)*\[assignment\]"):
-        analysis.load_study(example_path().with_name("simulated-responses.csv"))
+        analysis.load_study(EXAMPLE / "simulated-responses.csv")
 
 
 def test_init_never_overwrites(tmp_path):

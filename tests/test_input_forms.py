@@ -264,7 +264,7 @@ def test_repeats_are_kept_and_duplicates_pointed_out(tmp_path):
     study = load(tmp_path, "participant,condition,trust\nann,A,4\nann,A,4\nbob,A,1\nbob,A,2\nbob,B,2\n")
     assert len(study.table) == 5
     assert "2 ratings repeated a condition" in study.audit.notes[0]
-    assert study.audit.notes[0].endswith("among them: 1.")
+    assert study.audit.notes[0].endswith("Of them, 1 had exactly the same answers again.")
 
 
 def test_a_constant_item_is_said_in_words_and_the_rest_stands():

@@ -89,3 +89,8 @@ def test_the_default_model(example):
     assert fit.table.query("op == '~'").groupby("lhs").size().to_dict() == {"accuracy": 5, "satisfaction": 6}
     assert fit.fit.set_index("index")["value"][["n", "df"]].tolist() == [1780, 0]
     assert analysis.paths(study_of(frame())).model == "satisfaction ~ trust + novelty"
+
+
+def test_a_loading_fixed_at_zero(study):
+    fit = analysis.paths(study, "f =~ x + m + y + 0*z").table.set_index(["lhs", "rhs"])["estimate"]
+    assert (fit["f", "z"], fit["z", "z"]) == (0, pytest.approx(study.table["z"].var(ddof=0)))

@@ -214,7 +214,7 @@ def test_bad_input_gives_status_2_and_leaves_the_earlier_report(tmp_path, parts,
 def test_check_shows_the_audit_and_never_saves_over_an_input(tmp_path):
     path = study_file(tmp_path, frame(gaps=0.02), THREE)
     done = run("check", path, "--save", tmp_path / "tidy.csv")
-    assert all(words in done.out for words in ("180 rows (CSV, utf_8)", "within subjects, complete", "Gaps"))
+    assert all(words in done.out for words in ("180 rows (CSV, UTF-8)", "within subjects, complete", "Gaps"))
     assert list(pd.read_csv(tmp_path / "tidy.csv")) == ["participant", "condition", "trust", "novelty", "satisfaction"]
     before = contents(tmp_path)
     assert run("check", path, "--save", tmp_path / "responses.csv").status == 2

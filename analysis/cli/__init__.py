@@ -6,11 +6,21 @@ import sys
 
 import typer
 
-from analysis.cli import study
+from analysis.cli import offline, planning, study
 from analysis.errors import InputError, Unsupported
 from analysis.report.worker import LEAN
 
-_COMMANDS = (study.report, study.init, study.check, study.codes)
+_COMMANDS = (
+    study.report,
+    study.init,
+    study.check,
+    study.codes,
+    offline.offline,
+    planning.select,
+    planning.assign,
+    planning.kit,
+    planning.power,
+)
 
 
 def application(only: str | None = None) -> typer.Typer:

@@ -5,21 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from analysis.cli.options import Figures, Format, Jobs, Seed, new_file
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, quote
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)]
 Folder = Annotated[Path | None, Option(metavar="DIR", help="The report's folder.  [default: reports/NAME]")]
-Format = Annotated[str, Option(metavar="html|qmd|docx|pdf", help="Word and PDF need Quarto.")]
-Figures = Annotated[str, Option(metavar="pdf,svg", help="Also save the figures as vector files.", show_default=False)]
-Seed = Annotated[int, Option(metavar="N", min=0, help="The same input and seed give the same result.")]
-Jobs = Annotated[int | None, Option(metavar="N", min=1, help="Cores to use.  [default: all]")]
-
-
-def new_file(path: Path) -> Path:
-    if path.exists():
-        raise InputError(f"{path} exists, and may hold someone's work. Name another file with --out, or move it.")
-    return path
 
 
 def report(
@@ -32,8 +23,8 @@ def report(
         str,
         Option(
             metavar="ANALYSIS,...",
-            help="Any of descriptives, contrasts, ordinal, preferences, reliability, correlations, quadratic, paths, "
-            "impact, themes and advice.",
+            help="Any of descriptives, contrasts, ordinal, preferences, reliability, correlations, quadratic, "
+            "perception, paths, impact, themes and advice.",
             show_default=False,
         ),
     ] = "",
@@ -42,13 +33,14 @@ def report(
     jobs: Jobs = None,
 ) -> None:
     """Analyse a study and write its report, tables and figures."""
-    from analysis.report.worker import cores, worker
+    from analysis.parallel import cores
+    from analysis.report.worker import worker
 
     with worker(cores(jobs) > 1 and not only) as process, showing_progress() as progress:
         from analysis.report.write import write_report
-        from analysis.study.load import example_path, load_study
+        from analysis.study.load import example_study, load_study
 
-        loaded = load_study(study or example_path())
+        loaded = load_study(study) if study else example_study()
         for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
             print(line)
         written = write_report(

@@ -1,1 +1,1 @@
-"""Simulated studies with a known truth."""
+"""Who to ask, who sees what, how many are needed; and the study simulator."""

@@ -34,7 +34,7 @@ def _from_arrow(values: pa.Array) -> tuple[np.ndarray, list[str]]:
         distinct = distinct.cast(pa.timestamp("s"), safe=False)  # in UTC
     distinct = distinct.cast(pa.large_string()).fill_null("")
     texts = distinct.to_numpy(zero_copy_only=False).tolist()
-    for i in np.flatnonzero(pc.match_substring_regex(distinct, "^ | $|  |[^ -~]")).tolist():
+    for i in np.flatnonzero(pc.match_substring_regex(distinct, "^[ ']| $|  |[^ -~]")).tolist():
         texts[i] = tidy(texts[i])
     return codes, texts
 

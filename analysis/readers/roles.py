@@ -1,4 +1,4 @@
-"""Find a log's user, item, rating and time columns by their usual names."""
+"""Find the columns of logs and data sets by their usual names."""
 
 from analysis.errors import InputError, listing
 from analysis.readers.table import Column, Table
@@ -10,11 +10,25 @@ _USUAL = {
     "rating": "rating ratings score stars",
     "time": "time timestamp tstamp date datetime logintime logindate ratedat addedat createdat",
     "genres": "genres genre",
+    "title": "title name movietitle movietitletokenseq",
+    "tag": "tag tagid",
+    "relevance": "relevance",
+    "model": "model algorithm condition system recommender",
+    "rank": "rank position",
+    "prediction": "prediction predicted score est estimate",
+    "head": "head headid",
+    "relation": "relation relationid",
+    "tail": "tail tailid",
+    "entity": "entity entityid",
 }
 
 
+def is_role(name: str, role: str) -> bool:
+    return plain(name) in _USUAL[role].split()
+
+
 def _candidates(table: Table, role: str) -> list[Column]:
-    return [column for column in table.columns if plain(column.name) in _USUAL[role].split()]
+    return [column for column in table.columns if is_role(column.name, role)]
 
 
 def has_role(table: Table, role: str) -> bool:
@@ -30,6 +44,6 @@ def column_for(table: Table, role: str, named: str | None = None, likely: str | 
         names = listing(column.name for column in found or table.columns)
         raise InputError(
             f"{table.source}: which column holds the {role} is not clear among {names}. "
-            f'Name it beside the file, as in {role} = "...", or call it "{role}".'
+            f'Call it "{role}", or name it beside the file in the study file, as in {role} = "...".'
         )
     return found[0]

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from analysis.errors import InputError, count, nearest, quote
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_GUARDED = {"'=", "'+", "'-", "'@"}  # as in a spreadsheet, this apostrophe only says that no formula follows
 _LOOKALIKES = str.maketrans("‘’“”–—−", "''\"\"---")
 _LOOKALIKES |= {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # full-width, from East Asian keyboards
 
@@ -24,7 +25,8 @@ def tidy(text: str) -> str:
     """Text without padding, doubled or non-breaking spaces, or invisible characters."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text[1:] if text[:2] in _GUARDED else text
 
 
 def fold(text: str) -> str:

@@ -13,6 +13,7 @@ from analysis.report.sections.correlations import correlations_section, quadrati
 from analysis.report.sections.descriptives import descriptives_section
 from analysis.report.sections.impact import impact_section
 from analysis.report.sections.paths import paths_section
+from analysis.report.sections.perception import perception_section
 from analysis.report.sections.preferences import preferences_section
 from analysis.report.sections.reliability import reliability_section
 from analysis.report.sections.themes import themes_section
@@ -21,6 +22,7 @@ from analysis.stats.comparison import find_covariates
 from analysis.stats.contrasts import check_groups
 from analysis.stats.impact import impact_targets
 from analysis.stats.paths import specify
+from analysis.stats.perception import perceived_pairs
 from analysis.study.model import Study
 
 
@@ -78,6 +80,7 @@ ANALYSES: dict[str, Callable[[Run], Section]] = {
     "reliability": lambda run: reliability_section(run.result("reliability")),
     "correlations": lambda run: correlations_section(run.result("correlations")),
     "quadratic": lambda run: quadratic_section(run.result("quadratic")),
+    "perception": lambda run: perception_section(run.result("perception")),
     "paths": lambda run: paths_section(analysis.paths(run.study, seed=run.seed)),
     "impact": _impact,
     "themes": lambda run: themes_section(run.result("themes")),
@@ -99,5 +102,6 @@ def check_analyses(study: Study) -> None:
     if settings.paths.model:
         specify(study, settings.paths.model, settings.paths.ordered)
     impact_targets(study)
+    perceived_pairs(study)
     find_covariates(study, None)
     check_groups(study, settings.contrasts.groups)

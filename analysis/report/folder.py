@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from analysis.errors import InputError
 
-_STATE = ".recstudy"  # holds the manifest, the lock and the stage
+STATE = ".recstudy"  # holds the manifest, the lock and the stage
 _OURS = re.compile(r"((tables|figures)/)?[\w-]+\.\w+")  # a manifest can name nothing outside the folder
 
 Manifest = dict[str, list[str]]  # each file's possible checksums: two while a run is under way
@@ -40,14 +40,14 @@ def _explained(folder: Path) -> Iterator[None]:
 
 def _read_manifest(folder: Path) -> tuple[str, Manifest]:
     try:
-        stored = json.loads((folder / _STATE / "manifest.json").read_bytes())
+        stored = json.loads((folder / STATE / "manifest.json").read_bytes())
         return stored["results"], {name: sums for name, sums in stored["files"].items() if _OURS.fullmatch(name)}
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
         return "", {}
 
 
 def _write_manifest(folder: Path, results: str, files: Manifest, name: str = "manifest.json") -> Path:
-    path = folder / _STATE / "stage" / name
+    path = folder / STATE / "stage" / name
     path.write_text(json.dumps({"results": results, "files": files}, indent=1))
     return path
 
@@ -61,7 +61,7 @@ def publish(folder: Path, files: Mapping[str, bytes], results: str) -> list[str]
 
     Files of an earlier run go, unless it had the same `results`: a report in Word may stand beside its HTML.
     """
-    stage = folder / _STATE / "stage"
+    stage = folder / STATE / "stage"
     with _explained(folder):
         stage.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(stage.parent / "lock"):

@@ -1,6 +1,8 @@
 """Data frames as files that a spreadsheet opens without running anything."""
 
 import io
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -54,3 +56,14 @@ def save_bytes(content: bytes, path: Path) -> None:
             Path(stage, "new").replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Close it, or choose another place.") from None
+
+
+def save_folder(files: Mapping[str, bytes], folder: Path) -> None:
+    """Add files to a folder that has none of them: people may already have been sent what those hold."""
+    if present := [name for name in files if (folder / name).exists()]:
+        raise InputError(f"{folder / present[0]} exists, and may be in use. Name another folder with --out.")
+    with ExitStack() as undo:
+        for name, content in files.items():
+            save_bytes(content, folder / name)
+            undo.callback((folder / name).unlink)
+        undo.pop_all()

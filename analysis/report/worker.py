@@ -1,6 +1,9 @@
 """A second process for part of a report. This module imports little, so that the process can start early."""
 
+import os
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -12,13 +15,14 @@ Made = TypeVar("Made")
 LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 
 
-def cores(jobs: int | None) -> int:
-    from loky import cpu_count  # unlike os.cpu_count, it knows a container's limit
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)  # the run was killed
 
-    return jobs or cpu_count()
 
-
-def _load_libraries() -> None:
+def _start() -> None:
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     # xgboost imports scikit-learn, if it can, for an interface that we do not use. That costs 0.8 s and 60 MB.
     sys.modules["sklearn"] = None  # type: ignore[assignment]
     import xgboost  # noqa: F401
@@ -36,9 +40,9 @@ def worker(wanted: bool) -> Iterator[Executor | None]:
         return
     from loky import ProcessPoolExecutor  # unlike multiprocessing, it neither forks nor reruns the caller's script
 
-    process = ProcessPoolExecutor(1, timeout=60, env=LEAN)
+    process = ProcessPoolExecutor(1, timeout=600, env=LEAN)
     try:
-        process.submit(_load_libraries)
+        process.submit(_start)
         yield process
     finally:
         process.shutdown(kill_workers=True)

@@ -8,13 +8,14 @@ from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.parallel import cores
 from analysis.report.analyses import ANALYSES, Run, check_analyses, make_section
 from analysis.report.document import Document, Section
 from analysis.report.output import Report, check_output, choose, save_document
 from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.methods import methods_section
-from analysis.report.worker import cores, share, worker
+from analysis.report.worker import share, worker
 from analysis.study.model import Study
 
 Progress = Callable[[str, int, int], None]  # the step that begins, the steps before it, and all steps
@@ -53,8 +54,8 @@ def write_report(
     """
     folder = Path("reports", study.name) if out is None else Path(out)
     forms, chosen = check_output(folder, to, figures), choose(only, list(ANALYSES), "an analysis")
-    if seed < 0 or (jobs is not None and jobs < 1):
-        raise InputError("The seed must be 0 or more, and the jobs 1 or more.")
+    if seed < 0:
+        raise InputError("The seed must be 0 or more.")
     check_analyses(study)
     names, steps = tuple(name for name in ANALYSES if name in chosen or not chosen), count()
     run = Run(study, names, seed, cores(jobs), forms)

@@ -17,7 +17,7 @@ from analysis.stats.comparison import Comparison, compared_measures, comparison,
 from analysis.stats.mixed import Mixed, NoResidual, fit_mixed
 from analysis.stats.result import Result
 from analysis.stats.tukey import tukey_p, tukey_reach
-from analysis.study.model import Study
+from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
@@ -96,6 +96,14 @@ def _pairs(name: str, design: Comparison, fit: Mixed, margin: float | None) -> p
     reach = tukey_reach(len(design.conditions), df, ALPHA) * se
     p = tukey_p(estimate / se, len(design.conditions), df)
     return table.assign(ci_low=estimate - reach, ci_high=estimate + reach, p=p)
+
+
+def tukey_tests(study: Study, measure: Variable) -> tuple[list[str], list[str], np.ndarray, np.ndarray]:
+    """One measure's pairs with their adjusted and plain p, without the tables, for simulations."""
+    design = comparison(study, measure, find_covariates(study, None))
+    a, b, weights = design.pairs
+    estimate, se, df = _fit(design, measure.name).contrast(weights)
+    return a, b, tukey_p(estimate / se, len(design.conditions), df), t_test(estimate, se, df)[2]
 
 
 def _groups(

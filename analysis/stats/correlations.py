@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -93,18 +93,22 @@ def _kinds(study: Study, x: Variable, y: Variable, codes: dict[Variable, Variabl
     yield from ([x.name, y.name, kind, *test, len(rows), rows.people] for kind, test in found.items() if test)
 
 
-def correlations(study: Study) -> Correlations:
-    measures, notes = varying_measures(study)
+def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) -> pd.DataFrame:
     # Sorted once, so that ranking a pair's rows is a matter of counting. Equal means may differ in the last digit.
     codes = {
-        m: Variable("", np.unique(m.values.round(10), return_inverse=True)[1].astype(float), m.per_person)
-        for m in measures
+        v: Variable("", np.unique(v.values.round(10), return_inverse=True)[1].astype(float), v.per_person)
+        for v in set(chain(*pairs))
     }
-    rows = [row for x, y in combinations(measures, 2) for row in _kinds(study, x, y, codes)]
-    if not rows:
+    if not (rows := [row for x, y in pairs for row in _kinds(study, x, y, codes)]):
         raise Unsupported("No two measures were answered together often enough.")
     table = pd.DataFrame(rows, columns=["x", "y", "kind", "estimate", "ci_low", "ci_high", "p", "n", "people"])
     table.insert(7, "p_holm", table.groupby("kind")["p"].transform(holm))
+    return table
+
+
+def correlations(study: Study) -> Correlations:
+    measures, notes = varying_measures(study)
+    table = correlate_pairs(study, list(combinations(measures, 2)))
     if len(study.conditions) == 1:
         notes += ("With one condition, the adjusted correlations equal the pooled ones.",)
     return Correlations(table=table, measures=tuple(m.name for m in measures), notes=notes)

@@ -72,7 +72,7 @@ def _verdicts(study: Study, cells: pd.DataFrame, overlap: pd.DataFrame) -> Itera
     for kind, rows in pairs.groupby("compared"):
         which = "Every pair of conditions" if len(rows) == len(pairs) else listing(rows["a"] + " – " + rows["b"], 6)
         if kind == "between people":
-            yield f"{which} can be compared only between different people, so that rests on random assignment."
+            yield f"{which} can be compared only between people, which is fair if they were assigned at random."
         elif kind == "through other conditions":
             yield f"Nobody rated both sides of {which}, so that comparison runs through other conditions."
         elif kind == "within people" and len(rows) == len(pairs):

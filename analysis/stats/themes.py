@@ -107,7 +107,7 @@ def _quotes(given: pd.DataFrame, answers: pd.DataFrame, identifiers: Collection[
     """Answers of a readable length, with as few other codes as possible, chosen without regard to who wrote them."""
     found = given.merge(answers, on=_UNIT, suffixes=("_coded", ""))
     # Where the sheet shows which of a person's answers was coded, only that one illustrates the code.
-    exact = found["answer_coded"].str.removeprefix("'") == found["answer"].str.removeprefix("'")
+    exact = found["answer_coded"] == found["answer"]
     found = found[exact == exact.groupby([found[key] for key in (*_UNIT, "code")]).transform("max")]
     found = found.assign(
         distance=(found["answer"].str.len() - _IDEAL_LENGTH).abs(),

@@ -11,15 +11,15 @@ import numpy as np
 
 from analysis.errors import InputError, listing
 from analysis.readers.files import read_chunks, read_table
+from analysis.readers.keys import Matcher
 from analysis.readers.numbers import NO_QUANTITY, quantities
 from analysis.readers.roles import column_for, has_role
+from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table, fold
 from analysis.readers.times import times
 from analysis.study import spec
-from analysis.study.audit import Source, source_of
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, join_on
-from analysis.study.keys import Matcher
 from analysis.study.logs import append, check_matches, database, per_group
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, listing, nearest, quote
+from analysis.readers.keys import categories
 from analysis.readers.numbers import quantities
 from analysis.study import spec
 from analysis.study.audit import Audit
 from analysis.study.entries import Entries, Values, people_who_vary, person_means
-from analysis.study.keys import categories
 from analysis.study.layout import Layout, check_conditions
 from analysis.study.measures import Item
 from analysis.study.model import ALL, Preference, Study, Variable

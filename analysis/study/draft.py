@@ -63,16 +63,20 @@ def _ask(decision: Decision, key: str) -> list[str]:
     return [*(f"# {line}" for line in comment), f"# For example: {example}", _line(key, UNDECIDED)]
 
 
+def relative(file: Path, folder: Path) -> str:
+    """A file's path as a study file in `folder` spells it."""
+    try:
+        return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # another drive
+        return file.resolve().as_posix()
+
+
 def draft(found: Guess, responses: Path, folder: Path, **options: str | None) -> str:
     """The text of a study file that will lie in `folder`."""
-    try:
-        file = Path(os.path.relpath(responses.resolve(), folder.resolve()))
-    except ValueError:  # another drive
-        file = responses.resolve()
     asked = {decision.key: decision for decision in found.decisions}
     assignment = asked.pop("assignment", None)
     known = {
-        "file": file.as_posix(),
+        "file": relative(responses, folder),
         **options,
         "participant": found.participant,
         "condition": found.condition,

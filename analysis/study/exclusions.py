@@ -9,13 +9,13 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers import tools
+from analysis.readers.keys import identifiers
 from analysis.readers.numbers import BLANKS, is_listed, quantities
 from analysis.readers.table import Column, Table, fold
 from analysis.readers.times import durations, times
 from analysis.study import spec
 from analysis.study.audit import LeftOut
 from analysis.study.entries import Values, people_who_vary
-from analysis.study.keys import identifiers
 from analysis.study.layout import Layout
 from analysis.study.scoring import read_answers
 

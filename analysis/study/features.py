@@ -11,11 +11,11 @@ import pandas as pd
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers.cells import cell_text
 from analysis.readers.files import read_table
+from analysis.readers.keys import Matcher, categories
 from analysis.readers.numbers import NO_QUANTITY, is_listed, plain_numbers, quantities, read_numbers
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.entries import Entries, Values, people_who_vary
-from analysis.study.keys import Matcher, categories
 from analysis.study.layout import plain_name
 
 
@@ -26,6 +26,7 @@ class Joined:
     features: Mapping[str, Values]
     matched: np.ndarray | None = None  # which entries the source knows
     source: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers.files import read_table
+from analysis.readers.keys import Matcher, categories
 from analysis.readers.numbers import NO_QUANTITY
 from analysis.readers.table import Column, Table, fold, text_column
 from analysis.study import spec
 from analysis.study.entries import Entries
-from analysis.study.keys import Matcher, categories
 from analysis.study.layout import plain_name
 from analysis.study.model import FreeText
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from analysis.readers.keys import natural
 from analysis.readers.table import fold
-from analysis.study.keys import natural
 from analysis.study.layout import CONDITION
 
 _QUALITY = re.compile(

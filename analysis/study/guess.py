@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 from analysis.errors import InputError, listing, quote
 from analysis.readers import tools
+from analysis.readers.keys import identifiers
 from analysis.readers.numbers import BLANKS, read_numbers
 from analysis.readers.table import Column, Table, fold
 from analysis.study.exclusions import ATTENTION
 from analysis.study.grid import Grid, find_grid
-from analysis.study.keys import identifiers
 from analysis.study.layout import CONDITION, plain_name
 from analysis.study.scoring import read_answers
 from analysis.study.spec import literal

@@ -12,10 +12,10 @@ import pandas as pd
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers import limits
 from analysis.readers.files import read_table
+from analysis.readers.keys import Matcher, natural
 from analysis.readers.numbers import quantities
 from analysis.readers.table import Column, Table, fold, stack, text_column
 from analysis.study import spec
-from analysis.study.keys import Matcher, natural
 
 CONDITION, POSITION = "{condition}", "{position}"
 Columns = Sequence[Column | None]  # one per slot, or a single one that serves them all

@@ -10,20 +10,23 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, quote
+from analysis.example import EXAMPLE
 from analysis.readers import limits
 from analysis.readers.cells import frame_table
 from analysis.readers.files import finish, join_batches, read_table
+from analysis.readers.keys import identifiers
+from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table
 from analysis.study import exclusions, spec
 from analysis.study.activity import read_activity
-from analysis.study.audit import Audit, Source, source_of
+from analysis.study.audit import Audit
 from analysis.study.build import Scored, build_study, filled_entries
 from analysis.study.draft import guess_settings
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, read_features
 from analysis.study.freetext import read_free_text
-from analysis.study.keys import identifiers
 from analysis.study.layout import find_conditions, find_layout
+from analysis.study.lists import read_shown_lists
 from analysis.study.logs import read_log
 from analysis.study.measures import score_measures, score_preferences
 from analysis.study.model import Study
@@ -31,15 +34,9 @@ from analysis.study.remarks import remarks
 from analysis.study.studyfile import check_settings, read_settings
 
 
-def example_path() -> Path:
-    package = Path(__file__).parents[1]
-    built = package / "example"  # a wheel carries the example; a checkout keeps it with the data
-    return (built if built.is_dir() else package.parent / "data" / "raw" / "example") / "study.toml"
-
-
 def example_study() -> Study:
     """The simulated study that ships with the package."""
-    return load_study(example_path())
+    return load_study(EXAMPLE / "study.toml")
 
 
 def load_study(path: str | os.PathLike[str]) -> Study:
@@ -137,7 +134,7 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
     candidates = tuple(exclusions.candidates(sieve, whole, settings, straight))
     audit = Audit(tuple(sources), layout.kind, len(table), tuple(sieve.left_out), int(sieve.kept.sum()))
     study = build_study(name, settings, audit, scored, kept, names)
-    notes = (*_unmatched(joins, entries.person, kept), *remarks(study, scored, kept))
+    notes = (*_join_notes(joins, entries.person, kept), *remarks(study, scored, kept))
     return replace(study, audit=replace(audit, notes=notes, candidates=candidates), free_text=free_text)
 
 
@@ -156,6 +153,10 @@ def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: 
         joined, logs = read_activity(settings.activity, entries, folder)
         joins.append(joined)
         sources += logs
+    if settings.lists:
+        joined, files = read_shown_lists(settings.lists, entries, folder)
+        joins.append(joined)
+        sources += [file for file in files if file not in sources]
     return joins
 
 
@@ -170,9 +171,10 @@ def _features(joins: Sequence[Joined], settings: spec.Settings) -> dict[str, Val
     return dict(features)
 
 
-def _unmatched(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -> list[str]:
-    notes = []
+def _join_notes(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -> list[str]:
+    notes: list[str] = []
     for joined in joins:
+        notes += joined.notes
         if joined.matched is not None and (lacking := kept & ~joined.matched).any():
             who = count(len(np.unique(person[lacking])), "person", "people")
             if not next(iter(joined.features.values()), Values(person)).per_person:

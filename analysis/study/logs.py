@@ -12,9 +12,9 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.readers.files import read_chunks
 from analysis.readers.numbers import BLANKS, is_listed, parse_number, quantities
+from analysis.readers.source import Source, source_of
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
-from analysis.study.audit import Source, source_of
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Join, Joined, join_on
 

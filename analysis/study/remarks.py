@@ -38,7 +38,7 @@ def _repeats(study: Study) -> Iterator[str]:
             same &= (np.diff(item.values) == 0) | (np.isnan(item.values[1:]) & np.isnan(item.values[:-1]))
         yield (
             f"{count(int(again.sum()), 'rating')} repeated a condition that the person had already rated. All are "
-            f"kept as repeats. Exact duplicates of the person's other answers among them: {same.sum():,}."
+            f"kept as repeats. Of them, {same.sum():,} had exactly the same answers again."
         )
 
 

@@ -189,6 +189,13 @@ class Activity(Section):
     until: dt.date | None = None
 
 
+class Lists(File):
+    ratings: ActivityFile
+    genome: str | None = None
+    top: Annotated[int, Field(gt=0)] | None = None
+    perceived: dict[Literal["novelty", "diversity", "serendipity"], Name] = {}
+
+
 class Range(Section):
     min: FiniteFloat | None = None
     max: FiniteFloat | None = None
@@ -241,6 +248,7 @@ class Settings(Section):
     features: Annotated[tuple[Features, ...], BeforeValidator(_as_list)] = ()
     logs: Annotated[tuple[Log, ...], BeforeValidator(_as_list)] = ()
     activity: Activity | None = None
+    lists: Lists | None = None
     exclude: Exclude = Field(default_factory=Exclude)
     subgroup: dict[Name, Range] = {}
     contrasts: Contrasts = Field(default_factory=Contrasts)

@@ -75,6 +75,14 @@ def _verdict(test: Any, won: pd.DataFrame) -> str:
     return f"On {name(test.measure)} ({omnibus}), {'; '.join(order[:shown])}{rest}. {size}"
 
 
+def _group_verdicts(groups: pd.DataFrame) -> Iterator[str]:
+    won = wins(groups)
+    for (higher, lower), rows in won.groupby(["higher", "lower"], sort=False):
+        yield f"The group {name(higher)} was rated above the group {name(lower)} on {names(rows['measure'])}."
+    if rest := [measure for measure in groups["measure"].unique() if measure not in set(won["measure"])]:
+        yield f"There was no evidence that the groups differ on {names(rest, link='or')}."
+
+
 def _equivalence(result: Contrasts) -> Iterator[Block]:
     table = pd.concat([result.table, result.groups], ignore_index=True)
     same = table[table["p_equivalent_holm"] < ALPHA]
@@ -164,6 +172,7 @@ def contrasts_section(result: Contrasts, classical: pd.DataFrame | None) -> Sect
     method += "; all pairs were tested with Tukey's adjustment (Kramer, 1956)."
     if len(result.groups):
         data["groups"] = result.groups
+        blocks.append(prose(*_group_verdicts(result.groups)))
         note = f"Each group is the mean of its conditions. {P} has Holm's correction within each measure. {scaled}"
         blocks.append(
             show_table("groups", result.groups, "Differences between groups of conditions.", _PAIR, _DIFFERENCE, note)

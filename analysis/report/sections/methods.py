@@ -8,9 +8,9 @@ from importlib.metadata import PackageNotFoundError, version
 from importlib.resources import files
 
 from analysis import __version__
+from analysis.readers.source import Source
 from analysis.report.document import Block, Section, italic
 from analysis.report.wording import bullets, prose
-from analysis.study.audit import Source
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "xgboost", "xgboost-cpu", "semopy", "pingouin", "duckdb", "matplotlib")
 

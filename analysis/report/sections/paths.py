@@ -62,6 +62,8 @@ def _findings(result: Paths) -> Iterator[str]:
             sentences.append(f"{given} {name(outcome)} went with {associations(clear)}.")
         if len(unclear):
             sentences.append(f"There was no evidence of a path from {names(unclear['rhs'], link='or')}.")
+        if (rows["std"].abs() > 1).any():
+            sentences.append("A β beyond 1 shows that the predictors overlap strongly, so read their paths with care.")
         yield " ".join(sentences)
     for row in table[(table["op"] == ":=") & table["p"].notna()].itertuples():
         verdict = "differed" if row.p_holm < ALPHA else "showed no evidence of differing"

@@ -40,7 +40,8 @@ def _semopy(model: Model, covariance: np.ndarray) -> np.ndarray:
 
     markers = {p.lhs: p for p in reversed(model.parameters) if p.op == "=~" and p.fixed != 0}
     lines = [str(plain(p)) for p in model.parameters if p.op != "~~" and (p.fixed != 0 or p.lhs not in markers)]
-    lines += [f"v{i} ~~ v{i}" for i in range(len(model.modelled))]
+    named = " ".join(lines).split()
+    lines += [f"v{i} ~~ v{i}" for i in range(len(model.modelled)) if f"v{i}" in named]
     sd = np.ones(len(model.index))
     sd[: len(covariance)] = np.sqrt(np.diag(covariance))
     names = [f"v{i}" for i in range(len(covariance))]

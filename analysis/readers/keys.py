@@ -41,7 +41,7 @@ def identifiers(column: Column) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _places(keys: pa.Array, known: pa.Array) -> np.ndarray:
-    return pc.index_in(keys, known).fill_null(-1).to_numpy(zero_copy_only=False, writable=True)
+    return pc.index_in(keys, known).fill_null(-1).to_numpy(zero_copy_only=False)
 
 
 class Matcher:
@@ -58,14 +58,8 @@ class Matcher:
         return int(self.groups.max(initial=-1)) + 1
 
     def _codes(self, columns: Sequence[Column]) -> np.ndarray:
-        def look_up(column: Column, known: pa.Array) -> np.ndarray:
-            places = _places(keys := column.folded(), known)
-            # In the CSV files that we write, an apostrophe keeps a name such as -x1 from being a formula.
-            if (guarded := np.array(pc.starts_with(keys, "'").fill_null(False)) & (places < 0)).any():
-                places[guarded] = _places(pc.utf8_slice_codeunits(keys.filter(guarded), 1), known)
-            return column.spread(places, np.intp)
-
-        return np.array([look_up(c, known) for c, known in zip(columns, self._known, strict=True)])
+        pairs = zip(columns, self._known, strict=True)
+        return np.array([column.spread(_places(column.folded(), known), np.intp) for column, known in pairs])
 
     def match(self, theirs: Sequence[Column]) -> np.ndarray:
         """Each row's group, or -1 where its key is blank or is not one of ours."""

@@ -1,0 +1,100 @@
+"""The documents of planning: the power report, and the survey kit."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from analysis.errors import InputError, count
+from analysis.planning import kit
+from analysis.planning.power import Power
+from analysis.readers.files import existing
+from analysis.report.document import Block, Bullets, Document, Figure, Heading, Section, italic
+from analysis.report.formats.html import to_html
+from analysis.report.output import Report, check_output, save_document
+from analysis.report.sections.methods import methods_section
+from analysis.report.sheets import csv_bytes, save_folder
+from analysis.report.wording import column, number, percent, prose, show_table, whole
+from analysis.study.draft import relative
+
+File = str | os.PathLike[str]
+
+
+def _share(value: float) -> str:
+    return f"{number(100 * value, 1)}%"
+
+
+def power_section(result: Power) -> Section:
+    runs, target = count(int(result.table["runs"][0]), "simulated study", "simulated studies"), percent(result.target)
+    method = f"We estimated the power to find {result.question}, from {runs} at each size, with tests at 5%."
+    if result.needed:
+        method += (
+            f" A power of {target} takes {result.needed:,} people (Monte Carlo error {whole(result.needed_error)}). "
+            f"At a response rate of {percent(result.response_rate)}, that means inviting {result.invite:,}."
+        )
+    else:
+        low, high = (percent(value) for value in result.table["power"].agg(["min", "max"]))
+        reached = f"from {low} to {high}" if low != high else low
+        method += f" The power was {reached}. These sizes do not show where it crosses {target}."
+    values = {"Power": "power", "Monte Carlo error": "mc_error", "Unadjusted": "unadjusted", "Any finding": "any"}
+    cells = {title: column(key, _share) for title, key in values.items()} | {"Failed fits": column("failed", whole)}
+    note = (
+        "Power is by the report's test, adjusted for all pairs or paths. Unadjusted is for one test chosen in advance."
+    )
+    blocks: list[Block] = [
+        prose(method, *result.notes),
+        show_table("power", result.table, "Power at each size.", {"People": column("people", whole)}, cells, note),
+        Figure(
+            "power", "The power curve.", "A line of power against the number of people, as in the table.", result.plot
+        ),
+    ]
+    return Section("power", "Power", blocks, {"power": result.table}, method)
+
+
+def write_power_report(result: Power, out: File, *, to: str = "html", figures: str | Sequence[str] = ()) -> Report:
+    section = power_section(result).drawn(check_output(Path(out), to, figures), simulated=True)
+    sections = [section, methods_section([section.method], (), result.seed)]
+    return save_document(
+        Document("Power analysis", "These figures come from simulated studies.", sections, True), Path(out), to
+    )
+
+
+def _page(page: kit.Page) -> Iterator[Block]:
+    yield prose(page.text)
+    if page.field:
+        yield prose(italic(f"Here stands the column {page.field} of the contact table."))
+    for choices in dict.fromkeys(question.choices for question in page.questions):
+        yield Heading(" · ".join(choices) or "In your own words")
+        yield Bullets([f"{q.text} {italic(f'({q.tag})')}" for q in page.questions if q.choices == choices])
+
+
+def write_kit(
+    assignment: File,
+    lists: File,
+    out: File,
+    *,
+    titles: File | None = None,
+    contacts: File | None = None,
+    ratings: File | None = None,
+    items: str = "films",
+) -> Path:
+    """Write a new folder with the contact table, the questionnaire and the study file.
+
+    With the `ratings` behind the lists, the report will set their computed metrics beside the perceived ones.
+    """
+    folder, (described, addresses) = Path(out), (Path(path) if path else None for path in (titles, contacts))
+    if not 0 < len(items) < 60 or not items.isprintable():
+        raise InputError('Name what is recommended in a word or two, in the plural, as in "songs".')
+    table = kit.contact_table(Path(assignment), Path(lists), described, addresses)
+    survey = kit.pages(int(table.columns.str.fullmatch(r"list_\d+").sum()), items)
+    sections = [Section(f"page-{n}", page.title, list(_page(page))) for n, page in enumerate(survey)]
+    notice = "Add your own text on consent and privacy. The names in brackets are the columns of the export."
+    shown = {"file": lists, "ratings": ratings} if ratings else {}
+    linked = {key: relative(existing(Path(path)), folder) for key, path in shown.items()}
+    files = {
+        "contacts.csv": csv_bytes(table),
+        "questionnaire.html": to_html(Document("Questionnaire", notice, sections, False), {}),
+        "questionnaire-qualtrics.txt": kit.qualtrics_text(survey).encode(),
+        "study.toml": kit.study_file(relative(Path(assignment), folder), linked).encode(),
+    }
+    save_folder(files, folder)
+    return folder

@@ -1,0 +1,30 @@
+"""The public data sets of the offline benchmarks. docs/offline.md says where to get them."""
+
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+
+FILES = {
+    "ml-1m": "ml-1m/ratings.dat",
+    "ml-100k": "ml-100k/ml-100k.inter",
+    "douban": "douban-monti/training_test_dataset.mat",
+    "ml-1m-graph": "ml-1m-kg/kg.txt",
+}
+
+
+def find(folder: Path, name: str) -> Path:
+    if not (path := folder / FILES[name]).is_file():
+        print(f"Skipped: this benchmark needs {path}.")
+        sys.exit(0)
+    return path
+
+
+def douban(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Monti's training and test ratings. h5py gives MATLAB's matrices transposed."""
+    with h5py.File(find(folder, "douban")) as file:
+        ratings, *masks = (np.array(file[key]).T for key in ("M", "Otraining", "Otest"))
+    cells = [np.nonzero(mask * ratings) for mask in masks]
+    return tuple(pd.DataFrame({"user": at[0], "item": at[1], "rating": ratings[at]}) for at in cells)

@@ -1,0 +1,187 @@
+"""`recstudy offline`: the files that it reads, those that it writes, and bad input."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SHARED, contents, needs_shared, run, write
+from synthetic import genome, tastes
+
+import analysis
+from analysis.offline.vectors import read_vectors
+
+RATINGS = tastes(30, 40, 12)
+DATA = SHARED / "data" / "ratings"
+
+
+def text(table, separator, header=""):
+    return header + table.to_csv(sep="\t", header=False, index=False).replace("\t", separator)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("u.data", text(RATINGS, "\t")),
+        ("ratings.dat", text(RATINGS, "::")),
+        ("ratings.txt", text(RATINGS, " ").replace("\n", "\r\n")),
+        ("ratings.csv", text(RATINGS, ",", "userId,movieId,rating,timestamp\n")),
+        ("ml.inter", text(RATINGS, "\t", "user_id:token\titem_id:token\trating:float\ttimestamp:float\n")),
+        (
+            "mine.csv",
+            text(
+                RATINGS.iloc[::-1, ::-1].assign(time=pd.to_datetime(RATINGS["time"], unit="s")),
+                ";",
+                "My ratings\n\nDate;Stars;Movie;User\n",
+            ),
+        ),
+    ],
+    ids=lambda value: value[:12],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_every_form_gives_the_same_ratings(tmp_path, name, content, encoding):
+    ratings = analysis.read_ratings(write(tmp_path / name, content, encoding))
+    found = np.column_stack([ratings.users[ratings.user], ratings.items[ratings.item], ratings.rating, ratings.time])
+    np.testing.assert_array_equal(found.astype(float), RATINGS.sort_values(["user", "item"]))
+
+
+FLAGS = "|0" * 16
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("genome-scores.csv", "movieId,tagId,relevance\n1,1,1\n1,2,0\n2,1,1\n2,2,1\n3,1,1\n", "the Tag Genome"),
+        ("tag_relevance.dat", "1\t0\t1\n1\t1\t0\n2\t0\t1\n2\t1\t1\n", "the Tag Genome"),
+        ("movies.csv", 'movieId,title,genres\n1,"A, The",Drama\n2,B,Drama|War\n3,C,(no genres listed)\n', "genres"),
+        ("movies.dat", "1::Léon: The One (1994)::Drama\n2::B, The::Drama|War\n", "genres"),
+        ("u.item", f"1|A|d||u|0|1|0{FLAGS}\n2|B|d||u|0|1|1{FLAGS}\n3|unknown||||1|0|0{FLAGS}\n", "genres"),
+        ("ratings.item", "item_id:token\tclass:token_seq\n1\tDrama\n2\tDrama War\n", "genres"),
+        ("tags.csv", "userId,movieId,tag,timestamp\n9,1,dark,1\n9,2,Dark,1\n8,2,long,1\n", "tags"),
+    ],
+)
+def test_vectors_in_each_layout(tmp_path, name, content, kind):
+    path = write(tmp_path / "ratings.csv", RATINGS)
+    vectors = read_vectors(write(tmp_path / name, content, "cp1252"), analysis.read_ratings(path))
+    assert (vectors.kind, np.sort(vectors.values[vectors.row[:2]]).tolist(), vectors.row[2]) == (
+        kind,
+        [[0, 1], [1, 1]],
+        -1,
+    )
+    assert analysis.evaluate(path, "popular").setup.vectors.kind == kind  # it is found beside the ratings
+
+
+def test_with_no_ratings_it_runs_on_simulated_ones(tmp_path):
+    assert "simulated" in run("offline", "--out", tmp_path).out
+    fixed = {
+        "lists": "model user rank item",
+        "list_metrics": "model metric mean ci_low ci_high",
+        "consistency": "model high low pairs discordant rate",
+        "accuracy": "model metric value",
+    }
+    tables = {name: pd.read_csv(tmp_path / "tables" / f"{name}.csv") for name in fixed}
+    assert all(" ".join(tables[name]).startswith(columns) for name, columns in fixed.items())
+    assert set(tables["accuracy"].query("metric == 'rmse'")["model"]) == {"sc", "uc", "funk-svd", "als"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(words in page for words in ("These ratings are simulated", "With genres as vectors", "% sparse"))
+    assert "sim0" not in page
+
+
+def test_saved_lists_are_judged_again_without_training(tmp_path):
+    given = [write(tmp_path / "r.csv", RATINGS), "--genome", write(tmp_path / "g.csv", genome())]
+    write(tmp_path / "people.csv", "participant\n3\n7\n")
+    run(
+        "offline",
+        *given,
+        "--models",
+        "als:factors=2,epochs=3,sc",
+        "--split",
+        "none",
+        "--top",
+        12,
+        "--users",
+        tmp_path / "people.csv",
+        "--out",
+        tmp_path / "a",
+    )
+    lists = pd.read_csv(tmp_path / "a" / "tables" / "lists.csv")
+    assert lists.groupby(["model", "user"]).size().to_dict() == {
+        (m, u): 12 for m in ("als:factors=2,epochs=3", "sc") for u in (3, 7)
+    }
+    assert (
+        run(
+            "offline", *given, "--lists", tmp_path / "a" / "tables" / "lists.csv", "--top", 12, "--out", tmp_path / "b"
+        ).status
+        == 0
+    )
+    first, again = (
+        pd.read_csv(tmp_path / name / "tables" / "user_metrics.csv").set_index(["model", "user"]) for name in "ab"
+    )
+    pd.testing.assert_frame_equal(again, first.loc[again.index])
+    assert not (tmp_path / "b" / "tables" / "accuracy.csv").exists()
+
+
+def test_the_same_tables_whatever_the_jobs(tmp_path):
+    for jobs in (1, 2):
+        run(
+            "offline",
+            write(tmp_path / "r.csv", RATINGS),
+            "--split",
+            "folds:2",
+            "--jobs",
+            jobs,
+            "--out",
+            tmp_path / str(jobs),
+        )
+    assert contents(tmp_path / "1" / "tables") == contents(tmp_path / "2" / "tables") != {}
+
+
+GOOD = RATINGS.to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("ratings", "options", "message"),
+    [
+        (GOOD + "31,1,five,1\n", [], 'row 362): "five" (1 time) is not a number'),
+        (GOOD + "31,1,,1\n", [], "the number is missing"),
+        (GOOD + "31,1,3,1\n31,1,4,2\n", [], 'user "31" rated item "1" in rows 362 and 363'),
+        (GOOD + "31,1,0,1\n", ["--models", "uc"], "uc needs ratings above zero"),
+        ("who,item,rating\n1,1,1\n", [], "which column holds the user"),
+        (GOOD, ["--lists", "user,item\n1,tt01\n"], "is no item of the ratings"),
+        (GOOD, ["--lists", "user,item\n1,1\n1,1\n"], "already in the list"),
+        (GOOD, ["--genome", "movieId,tagId,relevance\ntt01,1,0.5\n"], "describes no item that was rated"),
+        (GOOD, ["--predictions", "user,item,prediction\nx,1,3\n"], "is no user of the ratings"),
+        (GOOD, ["--models", "funk"], 'Did you mean "funk-svd"'),
+        (GOOD, ["--models", "als:factor=3"], 'Did you mean "factors"'),
+        (GOOD, ["--models", "pure-svd:fraction=2"], "fraction: it should be less than or equal to 1"),
+        (GOOD, ["--models", "funk-svd:learning_rate=50"], "lower its learning rate"),
+        (GOOD, ["--split", "fold"], 'Did you mean "folds"'),
+    ],
+    ids=lambda value: str(value)[-25:],
+)
+def test_bad_input_is_named(tmp_path, ratings, options, message):
+    options = [write(tmp_path / "given.csv", option) if "\n" in option else option for option in options]
+    done = run("offline", write(tmp_path / "r.csv", ratings), *options, "--out", tmp_path / "out")
+    assert (done.status, message in done.err, (tmp_path / "out").exists()) == (2, True, False), done.err
+
+
+def test_without_the_extra_a_deep_model_says_how_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    done = run("offline", "--models", "ncf", "--out", tmp_path)
+    assert (done.status, '".[deep]"' in done.err) == (2, True)
+
+
+@needs_shared
+def test_uc_and_sc_on_movielens_1m_match_an_independent_implementation():
+    result = analysis.evaluate(DATA / "ml-1m" / "ratings.dat", "uc,sc")
+    np.testing.assert_allclose(
+        100 * result.consistency["rate"], [12.6, 16, 23.6, 33.8, 12.8, 15.9, 23.2, 33.2], atol=1.5
+    )
+    assert result.dataset["value"][:3].tolist() == [6040, 3706, 1_000_209]
+    assert "no usable times" in result.setup.split.description
+
+
+@needs_shared
+def test_the_genome_is_refused_for_movielens_100k():
+    with pytest.raises(analysis.InputError, match="numbers its films in its own way"):
+        analysis.evaluate(DATA / "ml-100k" / "ml-100k.inter", genome=DATA / "tag-genome-subset" / "genome-scores.csv")

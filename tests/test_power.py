@@ -1,0 +1,98 @@
+"""Power by simulation against closed forms, and on a cluster."""
+
+import socket
+from math import ceil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import frame, needs, run, study_of
+from statsmodels.stats.power import TTestIndPower, TTestPower
+from synthetic import tastes
+
+import analysis
+
+
+def assert_near(result, expected):
+    """Within three Monte Carlo errors."""
+    table = result.table
+    assert (np.abs(table["power"] - expected) <= 3 * np.sqrt(expected * (1 - expected) / table["runs"])).all(), table
+
+
+def test_paired():
+    result = analysis.power(0.4, choose="2:A,B", icc=0.5, people=[20, 40, 70], runs=700, jobs=1)
+    assert_near(result, TTestPower().power(0.4, result.table["people"], 0.05))  # differences have an SD of 1
+    assert result.needed == pytest.approx(
+        TTestPower().solve_power(0.4, None, 0.05, 0.8), abs=3 * result.needed_error + 1
+    )
+    assert result.invite == ceil(result.needed / 0.14)
+
+
+def test_two_groups_with_sizes_found_by_itself():
+    result = analysis.power(0.8, choose="1:A,B", runs=400, jobs=1)
+    assert_near(result, TTestIndPower().power(0.8, result.table["people"] / 2, 0.05))
+    assert result.needed == pytest.approx(
+        2 * TTestIndPower().solve_power(0.8, None, 0.05, 0.8), abs=3 * result.needed_error + 1
+    )
+
+
+def test_with_no_effect_it_is_five_per_cent():
+    assert_near(analysis.power(0, choose="2:A,B", people=40, runs=1200, jobs=1), 0.05)
+    paper = analysis.power(0, people=40, runs=1200, jobs=1)
+    assert paper.table[["unadjusted", "any"]].iloc[0].tolist() == pytest.approx([0.05, 0.05], abs=0.019)
+    assert paper.needed is None
+
+
+def test_a_path_between_subjects():
+    result = analysis.power(0.25, path="y ~ x", choose="1:A", people=120, runs=300, jobs=1)
+    assert_near(result, TTestPower().power(0.25 / np.sqrt(1 - 0.25**2), 118, 0.05))
+
+
+def test_a_pilot_gives_the_power_of_its_own_effect():
+    table = frame(150, "AB", effect=0.25)
+    differences = table.pivot(index="participant", columns="condition", values="trust").diff(axis=1)["B"]
+    result = analysis.power(pilot=study_of(table), measure="trust", people=[60, 200], runs=500, jobs=1)
+    assert_near(result, TTestPower().power(differences.mean() / differences.std(), result.table["people"], 0.05))
+    assert (
+        analysis.power(pilot=study_of(table), path="satisfaction ~ trust", people=300, runs=20, jobs=1).table["power"][
+            0
+        ]
+        == 1
+    )
+    with pytest.raises(analysis.InputError, match="no test of"):
+        analysis.power(pilot=study_of(table), path="trust ~ novelty")
+
+
+def test_the_command_and_its_jobs(tmp_path):
+    for jobs in (1, 2):
+        done = run(
+            "power", "--effect", 0.5, "--people", "30,150", "--runs", 120, "--jobs", jobs, "--out", tmp_path / str(jobs)
+        )
+        assert "that means inviting" in done.out
+    assert (tmp_path / "1" / "tables" / "power.csv").read_bytes() == (
+        tmp_path / "2" / "tables" / "power.csv"
+    ).read_bytes()
+    assert run("power", "--out", tmp_path).status == 2
+
+
+@needs("distributed")
+def test_a_cluster_gives_the_same_tables():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        places = [{"jobs": 1}, {"scheduler": cluster.scheduler_address}]
+        pd.testing.assert_frame_equal(
+            *(analysis.power(0.3, people=[30, 60], runs=150, **where).table for where in places)
+        )
+        here, there = (analysis.evaluate(tastes(), "sc,als", split="folds:2", **where) for where in places)
+        pd.testing.assert_frame_equal(here.users, there.users, check_exact=True)
+        assert len(cluster.scheduler.transition_log) > 8
+
+
+@needs("distributed")
+def test_an_address_where_nothing_listens(tmp_path):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        done = run("power", "--effect", 0.3, "--people", 30, "--scheduler", address, "--out", tmp_path)
+    assert (done.status, "No Dask scheduler" in done.err) == (2, True)
