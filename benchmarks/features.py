@@ -30,18 +30,8 @@ SHAPES = {
     "between": {"groups": [(1, 6)]},
     "20% gaps": {"gaps": 0.2},
 }
-ANALYSES = [
-    "descriptives",
-    "design",
-    "contrasts",
-    "ordinal",
-    "preferences",
-    "correlations",
-    "quadratic",
-    "paths",
-    "impact",
-    "advice",
-]
+ANALYSES = ["descriptives", "design", "contrasts", "ordinal", "preferences", "correlations", "quadratic", "paths"]
+ANALYSES += ["impact", "advice"]
 LATENT = "f =~ novelty + diversity + serendipity\ng =~ trustworthiness + transparency + accuracy\nsatisfaction ~ f + g"
 
 

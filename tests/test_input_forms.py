@@ -8,6 +8,7 @@ from helpers import frame, load, study_file, study_of, write
 
 import analysis
 from analysis import InputError
+from analysis.readers.files import read_table
 
 CLEAN = """
 participant,condition,trust,minutes
@@ -329,3 +330,8 @@ def test_two_ticks_in_one_cell_are_not_read_as_the_first(tmp_path):
 def test_a_row_of_means_is_found_above_other_summaries(tmp_path):
     with pytest.raises(InputError, match=r'row 4 \("Mean"\)'):
         analysis.load_study(write(tmp_path / "r.csv", "user,trust\nann,2\nbob,5\nMean,3.5\nSD,2.1"))
+
+
+def test_a_few_words_of_utf8_are_not_taken_for_windows_1252(tmp_path):
+    (table,) = read_table(write(tmp_path / "r.csv", "participant\n兜摈憨饺\nbob\ncyd\n")).columns
+    assert list(table.map(str, object)) == ["兜摈憨饺", "bob", "cyd"]

@@ -174,3 +174,15 @@ def test_a_kit_needs_a_list_for_every_page(tmp_path):
     with pytest.raises(InputError, match='no list by "B"'):
         analysis.write_kit(assignment, write(tmp_path / "l.csv", "model,user,item\nA,ann,1\n"), tmp_path / "kit")
     assert not (tmp_path / "kit").exists()
+
+
+@pytest.mark.parametrize(
+    "text", ["p1\np2\n", "code\np1\np2\n", "Panel 2026\n\nparticipant\np1\np2\n", "ID,age\np1,3\np2,4\n"]
+)
+def test_a_list_of_people_loses_and_gains_nobody(tmp_path, text):
+    assert set(analysis.assign(write(tmp_path / "people.csv", text))["participant"]) == {"p1", "p2"}
+
+
+def test_a_bare_list_of_names_is_ambiguous(tmp_path):
+    with pytest.raises(InputError, match='"ann" may be a header or a person'):
+        analysis.assign(write(tmp_path / "people.csv", "ann\nbob\n"))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from analysis.cli.options import Figures, Format, Jobs, Scheduler, Seed, file, number
+from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, number
 from analysis.cli.progress import showing_progress
 
 _MODELS = (
@@ -26,6 +26,7 @@ def offline(
     item_map: Annotated[Path | None, file("Each item's entity.  [default: beside the graph]")] = None,
     split: Annotated[str | None, Option(metavar="KIND", help=_SPLITS)] = None,
     test: Annotated[Path | None, file("The ratings to withhold, in place of --split.")] = None,
+    dates: Dates = None,
     top: Annotated[int, number("The length of a list.")] = 8,
     min_ratings: Annotated[int | None, number("Ratings that make an item a candidate.  [default: up to 20]")] = None,
     users: Annotated[Path | None, file("Save only these users' lists.")] = None,
@@ -59,6 +60,7 @@ def offline(
             item_map=item_map,
             split=split,
             test=test,
+            dates=dates,
             top=top,
             min_ratings=min_ratings,
             users=users,

@@ -27,12 +27,14 @@ class Given:
     notes: list[str]
 
 
-def load_ratings(data: Ratings | Data, test: Data | None, split: str, seed: int) -> tuple[Ratings, Split]:
+def load_ratings(
+    data: Ratings | Data, test: Data | None, split: str, seed: int, dates: str | None
+) -> tuple[Ratings, Split]:
     if isinstance(data, Ratings):
         if test is not None:
             raise InputError("With `test`, give the ratings as a file or a data frame too.")
         return data, make_split(data, split, seed)
-    ratings, file = read_together([data] if test is None else [data, test], {})
+    ratings, file = read_together([data] if test is None else [data, test], {}, dates=dates)
     if test is None:
         return ratings, make_split(ratings, split, seed)
     if file.all():

@@ -33,7 +33,7 @@ def _columns(path: Path, roles: Sequence[str]) -> tuple[list[Column], Source]:
     def unnamed(cells: list[str]) -> Sequence[str]:
         return (
             ()
-            if len(cells) < len(roles) or any(is_role(c.partition(":")[0], r) for c in cells for r in roles)
+            if sum(map(bool, cells)) < len(roles) or any(is_role(c.partition(":")[0], r) for c in cells for r in roles)
             else roles
         )
 

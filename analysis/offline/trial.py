@@ -71,6 +71,11 @@ def _of_predictions(
     return columns, pd.DataFrame(table | {"pairs": pairs[user, low].astype(int), "discordant": discordant[user, low]})
 
 
+def _settings(model: Recommender) -> str:
+    values = {f.name: getattr(model, f.name) for f in fields(model)} if is_dataclass(model) else {}
+    return ", ".join(f"{key}={value}" for key, value in values.items() if isinstance(value, int | float | str))
+
+
 def run_trial(setup: Setup, name: str, model: Recommender, fold: int, progress: Callable[[str], None]) -> Trial:
     (train, test), model, start = setup.parts(fold), deepcopy(model), perf_counter()
     everyone, minimum, epochs = np.arange(len(train.users)), setup.minimum or usual_minimum(train), None
@@ -87,8 +92,7 @@ def run_trial(setup: Setup, name: str, model: Recommender, fold: int, progress: 
         )
     else:
         model.fit(train)
-    settings = ", ".join(f"{f.name}={getattr(model, f.name)}" for f in fields(model)) if is_dataclass(model) else ""
-    about = {"model": name, "settings": settings[:500], "seconds": perf_counter() - start, "minimum": minimum}
+    about = {"model": name, "settings": _settings(model), "seconds": perf_counter() - start, "minimum": minimum}
     ranked = rank_items(model, train, test, max(setup.top, accuracy.CUTOFF), minimum, 1 if deep else setup.jobs)
     shown = ranked.lists[:, : setup.top]
     columns = {"model": name, "user": train.users, "listed": (shown >= 0).sum(axis=1)}

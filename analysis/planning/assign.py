@@ -14,8 +14,8 @@ from analysis.offline.given import open_table
 from analysis.offline.ratings import Data, complete_numbers, required
 from analysis.readers import limits
 from analysis.readers.keys import Matcher, identifiers
-from analysis.readers.roles import has_role
-from analysis.readers.table import Column, Table, fold, tidy
+from analysis.readers.roles import has_role, is_role
+from analysis.readers.table import Column, Table, fold, text_column, tidy
 
 PAPER = ("3:NCF,SSE-PT,BERT4Rec,GLocal-K", "1:SVD,UU-CF")
 COLUMNS = ["participant", "position", "condition", "batch"]
@@ -72,10 +72,15 @@ def read_people(data: Data) -> Column:
     table = open_table(data)[0]
     if has_role(table, "user") or (len(table.columns) > 1 and not table.find("id")):
         return required(table, "user")
-    column = table["id"] if table.find("id") else table.columns[0]
-    if re.search(r"[\d@]", column.name):  # no header, but the first person
-        return Column("", np.append(column.codes, len(column.texts)), [*column.texts, column.name])
-    return column
+    if table.find("id"):
+        return table["id"]
+    cells = [table.columns[0].name, *table.columns[0].map(str, object)]
+    if headers := [n for n, cell in enumerate(cells) if is_role(cell, "user")]:  # below a title
+        return text_column("", cells[headers[0] + 1 :])
+    first, second = (bool(re.search(r"[\d@]", cell)) for cell in cells[:2])
+    if not second:
+        raise InputError(f'{table.source}: {quote(cells[0])} may be a header or a person. Put "participant" on top.')
+    return text_column("", cells[not first :])
 
 
 def read_assignment(table: Table) -> tuple[Column, np.ndarray, Column]:

@@ -44,12 +44,8 @@ def select(
 
     Then their ratings of the last `years`, of the items that have enough of those.
     """
-    if (
-        years < 1
-        or min(logins_over, ratings_over, min_item_ratings) < 0
-        or dates not in (None, "day-first", "month-first")
-    ):
-        raise InputError('The years must be 1 or more, no count below 0, and the dates "day-first" or "month-first".')
+    if years < 1 or min(logins_over, ratings_over, min_item_ratings) < 0:
+        raise InputError("The years must be 1 or more, and no count below 0.")
     rated = read_together([ratings], {}, log=True, dates=dates)[0]
     when = np.asarray(rated.time)
     user, moment = _logins(logins, rated, dates)

@@ -20,7 +20,9 @@ Unnamed = Callable[[list[str]], Sequence[str]]
 
 
 def named_if_number(place: int, *names: str) -> Unnamed:
-    return lambda cells: names if len(cells) > place and parse_number(cells[place].strip('" ')) is not None else ()
+    return lambda cells: (
+        names if len(cells) > place and parse_number(cells[place].strip('" ').replace(",", ".")) is not None else ()
+    )
 
 
 def read_dataset(path: Path, unnamed: Unnamed = lambda cells: (), **options: str | None) -> Iterator[Table]:

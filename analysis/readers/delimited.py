@@ -23,18 +23,21 @@ from analysis.readers.headers import HEAD, find_header
 from analysis.readers.table import Table
 
 _SAMPLE_BYTES = 32_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 
 
 def encoding_of(data: bytes, source: str) -> str:
     # Left to choose from all code pages, the library takes Windows-1252 for Windows-1250.
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if best is None:
+    # Its best guess for a few Chinese words in UTF-8 can be Windows-1252, so the first that fits is taken.
+    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    best = min((match.encoding for match in fitting if match.encoding in _ENCODINGS), key=_ENCODINGS.index, default="")
+    if not best and data:
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or name its "
             'encoding in the study file, as in encoding = "shift_jis".'
         )
-    return best.encoding
+    return best or "utf_8"
 
 
 def check_length(path: Path) -> None:

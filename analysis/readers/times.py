@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from analysis.errors import InputError, quote
 from analysis.readers.numbers import NO_QUANTITY, read_numbers
 from analysis.readers.table import Column, Table, fold
 
@@ -63,10 +64,12 @@ def _year_first(table: Table, column: Column, texts: list[str]) -> list[str]:
     dates = [date for date in found if date]
     day_first = any(int(date[1]) > 12 or date[2] == "." for date in dates)
     month_first = any(int(date[3]) > 12 for date in dates)
+    if table.dates not in (None, "day-first", "month-first"):
+        raise InputError(f'Dates are "day-first" or "month-first", not {quote(table.dates)}.')
     if table.dates:
         day_first = table.dates == "day-first"
     elif day_first == month_first and (doubtful := [d[0] for d in dates if int(d[1]) != int(d[3])]):
-        remedy = 'Put dates = "day-first" or dates = "month-first" beside the file\'s name in the study file.'
+        remedy = 'Put dates = "day-first" or dates = "month-first" beside the file in the study file, or give --dates.'
         raise table.refuse(column, doubtful, f"may have the day or the month first. {remedy}")
 
     def rewrite(text: str, date: re.Match[str] | None) -> str:

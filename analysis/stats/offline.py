@@ -75,11 +75,11 @@ class Offline(Result):
         return over_epochs(self.epochs, self.baseline, self.models)
 
 
-def _mean(values: pd.Series) -> list[float]:
+def _mean(values: pd.Series, least: float = -np.inf, most: float = np.inf) -> list[float]:
     """The mean over users, its interval, and their number."""
     mean, n = values.mean(), values.count()
     low, high, _ = t_test(mean, values.sem(), max(n - 1, 1))
-    return [mean, float(low), float(high), n]
+    return [mean, *np.clip([low, high], least, most), n]
 
 
 def _per_user(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -104,9 +104,11 @@ def _accuracy(users: pd.DataFrame) -> Iterator[list[object]]:
         if "rmse" in own and len(rated := own.dropna(subset="rmse")):
             # The RMSE is over all ratings, so a user weighs by theirs.
             mse, weight = rated["squared_error"].sum() / rated["withheld"].sum(), rated["withheld"]
-            *limits, n = _mean(mse + (rated["squared_error"] - mse * weight) / weight.mean())
-            yield [model, "rmse", *np.sqrt(np.clip(limits, 0, None)), n]
-        yield from ([model, name, *_mean(own[name])] for name in ACCURACY[1:] if name in own and own[name].count())
+            *limits, n = _mean(mse + (rated["squared_error"] - mse * weight) / weight.mean(), 0)
+            yield [model, "rmse", *np.sqrt(limits), n]
+        yield from (
+            [model, name, *_mean(own[name], 0, 1)] for name in ACCURACY[1:] if name in own and own[name].count()
+        )
 
 
 def _consistency(trials: Sequence[Trial]) -> Iterator[list[object]]:
@@ -115,7 +117,7 @@ def _consistency(trials: Sequence[Trial]) -> Iterator[list[object]]:
     for model, own in pd.concat(tables).groupby("model", sort=False):
         for (high, low), rows in own.groupby(["high", "low"]):
             each = rows.groupby("user")[["pairs", "discordant"]].sum()
-            rate, *rest = _mean(each["discordant"] / each["pairs"])
+            rate, *rest = _mean(each["discordant"] / each["pairs"], 0, 1)
             yield [model, high, low, each["pairs"].sum(), each["discordant"].sum(), rate, *rest, 1 - 2 * rate]
 
 
@@ -160,6 +162,7 @@ def evaluate(
     item_map: File | None = None,
     split: str | None = None,
     test: Data | None = None,
+    dates: str | None = None,
     top: int = 8,
     min_ratings: int | None = None,
     users: Data | None = None,
@@ -187,7 +190,7 @@ def evaluate(
     if ratings is None:
         ratings = replace(read_ratings(EXAMPLE / "simulated-ratings.csv"), simulated=True)
         genome = EXAMPLE / "simulated-films.csv" if genome is None else genome
-    ratings, withheld = experiment.load_ratings(ratings, test, split or ("holdout" if made else "none"), seed)
+    ratings, withheld = experiment.load_ratings(ratings, test, split or ("holdout" if made else "none"), seed, dates)
     vectors, notes = experiment.load_vectors(genome, ratings) if made or lists is not None else (None, [])
     links = read_graph(Path(graph), ratings, Path(item_map) if item_map else None) if graph else None
     kept = Path(checkpoints) if checkpoints else None
@@ -208,7 +211,7 @@ def evaluate(
         consistency=pd.DataFrame(
             _consistency(trials), columns=["model", "high", "low", "pairs", "discordant", "rate", *_MEAN[1:], "tau"]
         ),
-        tau=pd.DataFrame([[model, *_mean(values)] for model, values in tau], columns=["model", *_MEAN]),
+        tau=pd.DataFrame([[model, *_mean(values, -1, 1)] for model, values in tau], columns=["model", *_MEAN]),
         comparisons=_comparisons(each, names),
         users=each.filter(["model", "user", *metrics.NAMES, *ACCURACY, "tau"]).reset_index(drop=True),
         lists=shown if chosen is None else shown[shown["user"].isin(chosen)],

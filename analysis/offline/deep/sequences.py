@@ -152,8 +152,8 @@ class SSEPT(_Sequential):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "authors": {"length": 200, "batch": 128, "learning_rate": 1e-3, "epochs": 2001, "patience": 200}
     }
-    epochs: PositiveInt = 100
-    patience: PositiveInt = 15
+    epochs: PositiveInt = 120
+    patience: PositiveInt = 30  # it ranks by popularity for some fifteen epochs before it learns any order
     batch: PositiveInt = 64
     learning_rate: PositiveFloat = 2e-3
     width: PositiveInt = 50  # of an item, and of a user

@@ -1,9 +1,11 @@
 """A table in LaTeX, for the booktabs package."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from analysis.report.document import Table, spans
 
+_LINES = 48
 _COMMANDS = {"italic": r"\textit", "bold": r"\textbf", "raised": r"\textsuperscript"}
 _ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -30,13 +32,20 @@ def _tabular(table: Table) -> Iterator[str]:
     yield r"  \end{tabular}\par\smallskip"
 
 
-def to_latex(table: Table, simulated: bool) -> bytes:
-    lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"  \centering\footnotesize"]
-    lines += [
-        rf"  \caption{{{_text(table.caption)}{' Simulated data.' * simulated}}}",
-        rf"  \label{{tab:{table.name}}}",
-    ]
-    lines += [line for part in table.parts() for line in _tabular(part)]
+def _float(table: Table, simulated: bool, first: bool) -> Iterator[str]:
+    yield from (r"\begin{table}", r"  \centering\footnotesize")
+    yield rf"  \caption{{{_text(table.caption)}{' Continued.' * (not first)}{' Simulated data.' * simulated}}}"
+    if first:
+        yield rf"  \label{{tab:{table.name}}}"
+    yield from (line for part in table.parts() for line in _tabular(part))
     if table.note:
-        lines.append(rf"  \raggedright\textit{{Note.}} {_text(table.note)}")
-    return "\n".join([*lines, r"\end{table}", ""]).encode()
+        yield rf"  \raggedright\textit{{Note.}} {_text(table.note)}"
+    yield r"\end{table}"
+
+
+def to_latex(table: Table, simulated: bool) -> bytes:
+    """A table cannot run over a page, so a long one becomes several."""
+    lines, step = [r"% Needs \usepackage{booktabs}"], max(_LINES // len(table.parts()) - 2, 5)
+    for start in range(0, len(table.rows), step):
+        lines += _float(replace(table, rows=table.rows[start : start + step]), simulated, first=not start)
+    return "\n".join([*lines, ""]).encode()

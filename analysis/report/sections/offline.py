@@ -97,9 +97,7 @@ def _data(result: Offline) -> Section:
         *bullets(f"{source.name}: {count(source.rows, 'row')} ({source.form})" for source in result.sources),
         show_table("dataset", result.dataset, "The data set.", {"Quantity": "quantity"}, cell),
         *bullets(result.notes, "Worth a look"),
-        *bullets(
-            (f"{row.model}: {row.settings or 'it has no settings'}" for row in result.trained.itertuples()), "Models"
-        ),
+        *bullets((f"{row.model}: {row.settings}" for row in result.trained.itertuples() if row.settings), "Settings"),
     ]
     return Section(
         "data", "The data", blocks, {"dataset": result.dataset, "user_metrics": result.users}, method, result.notes
@@ -114,7 +112,7 @@ def _lists(result: Offline) -> Section:
         if setup.ratings.time is None:
             history = "whole history, as there are no usable times"
         method += (
-            f" With {setup.vectors.kind} as vectors, diversity is the mean over pairs of 1 − Pearson's correlation, and "
+            f" With {setup.vectors.kind} as vectors, diversity is the mean over pairs of 1 − their correlation, and "
             f"serendipity the mean of the smallest 1 − cosine to the user's {history}."
         )
     caption, note = "Metrics of the lists: the mean over users, with its 95% interval.", ""
@@ -140,7 +138,7 @@ def _lists(result: Offline) -> Section:
 
 def _accuracy(result: Offline) -> Section:
     about = {
-        "rmse": "RMSE is over all withheld ratings, clipped to the scale; a model that only ranks has none.",
+        "rmse": "For RMSE, predictions are clipped to the scale; a model that only ranks has none.",
         "hr@10": "A hit is any withheld item in the top 10, with no sampling of negatives.",
     }
     method = " ".join(words for metric, words in about.items() if metric in set(result.accuracy["metric"]))
@@ -159,10 +157,11 @@ def _consistency(result: Offline) -> Section:
     )
     blocks: list[Block] = [prose(method)]
     if len(rows):
-        gaps = rows.assign(
-            gap=[f"{high:g} against {low:g}" for high, low in zip(rows["high"], rows["low"], strict=True)]
+        gaps = rows.assign(gap=[f"{high:g} v {low:g}" for high, low in zip(rows["high"], rows["low"], strict=True)])
+        caption, alt = (
+            "Discordant pairs in per cent, for each pair of ratings.",
+            "Dot plots of the share of discordant pairs, by gap and model.",
         )
-        caption, alt = "Discordant pairs, in per cent.", "Dot plots of the share of discordant pairs, by gap and model."
         blocks += [
             _across("consistency", gaps, "gap", lambda row: number(100 * row.rate, 1), caption, "Chance is 50."),
             Figure("consistency", "Discordant pairs, for each gap between ratings.", alt, result.plot_consistency),
