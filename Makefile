@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: report test lint bench calibration notebooks lab
+.PHONY: report test lint bench bench-all calibration notebooks lab
 
 report: .venv/.base
 	$(BIN)/python -m analysis.report
@@ -18,11 +18,20 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# BASELINE names another script to time the report against.
+# BASELINE is the script to time the report against, and DATA the folder of the public data sets.
+BASELINE ?= $(firstword $(wildcard ../shared/baseline/stock_pipeline.py) benchmarks/usual_stack.py)
+DATA ?= ../shared/data/ratings
 bench: .venv/.dev
-	$(BIN)/python benchmarks/whole_report.py $(if $(BASELINE),--baseline $(BASELINE))
+	$(BIN)/python benchmarks/whole_report.py 445 --baseline $(BASELINE)
+	$(BIN)/python benchmarks/consistency.py $(DATA)
+
+bench-all: bench
+	$(BIN)/python benchmarks/whole_report.py 4450 44500 --baseline $(BASELINE)
+	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/mixed_models.py
+	$(BIN)/python benchmarks/power_speed.py
+	$(BIN)/python benchmarks/offline_speed.py $(DATA)
 
 calibration: .venv/.dev
 	$(BIN)/python benchmarks/calibration.py

@@ -30,13 +30,13 @@ def defaults(data: Path) -> list[dict]:
 
 
 def trained(name: str, train, graph=None):
-    (model,), start = make_models(name, {}).values(), time.perf_counter()
+    (model,), start = make_models(name, {}).values(), time.process_time()
     log = model.train_epochs(train, graph)
     scores = np.vstack([model.score(users) for users in np.array_split(np.arange(len(train.users)), 20)])
     return scores, {
         "Model": name,
         "Epoch kept": f"{log['kept'].idxmax() + 1} of {len(log)}",
-        "Seconds": time.perf_counter() - start,
+        "CPU seconds": time.process_time() - start,
     }
 
 
@@ -54,11 +54,12 @@ def ncf(data: Path) -> list[dict]:
 
 
 def _glocal(name: str, train: pd.DataFrame, test: pd.DataFrame) -> list[dict]:
+    start = time.process_time()
     result = analysis.evaluate(train, [name, "uc", "sc"], test=test, jobs=1)
     rmse = result.accuracy.query("metric == 'rmse'").set_index("model")["value"].map("{:.4f}".format)
     epochs = f"{result.epochs['kept'].idxmax() + 1} of {len(result.epochs)}"
     gaps = result.consistency.pivot(index="model", columns="low", values="rate").mul(100).add_prefix("5 v ")
-    about = {"Epoch kept": epochs, "Seconds": result.trained["seconds"].iloc[0]}
+    about = {"Epoch kept": epochs, "CPU seconds": time.process_time() - start}
     return [
         {"Model": m, **(about if m == name else dict.fromkeys(about, "–")), "RMSE": rmse[m], **gaps.loc[m]}
         for m in rmse.index

@@ -40,12 +40,10 @@ def test_the_goal_and_measures_that_share_an_item_never_predict():
 
 
 def test_shap_values_are_those_of_the_shap_package():
-    x, train = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) < 150
+    x, fold = np.random.default_rng(0).integers(-2, 3, (200, 3)).astype(float), np.arange(200) % 5
     y = x[:, 0] * (x[:, 1] > 0)
-    model = xgboost.train(TREES, xgboost.DMatrix(x[train], y[train]), ROUNDS)
-    np.testing.assert_allclose(
-        _boosted(x, y, train)[:, :-1], shap.TreeExplainer(model).shap_values(x[~train]), atol=1e-6
-    )
+    explainer = shap.TreeExplainer(xgboost.train(TREES, xgboost.DMatrix(x[fold > 0], y[fold > 0]), ROUNDS))
+    np.testing.assert_allclose(_boosted(x, y, fold, 1)[fold == 0, :-1], explainer.shap_values(x[fold == 0]), atol=1e-6)
 
 
 def test_shaps_own_plots_take_the_explanation():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.errors import Unsupported, count, quote
+from analysis.parallel import cores
 from analysis.stats.clustered import ALPHA, clustered_covariance, holm
 from analysis.stats.result import Result
 from analysis.study.entries import person_means
@@ -98,12 +98,20 @@ def _predictors(study: Study, target: Variable) -> list[Variable]:
     return [variable for variable in found if variable.varies]
 
 
-def _boosted(x: np.ndarray, y: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """SHAP values of the other rows, with the base value last."""
+def _boosted(x: np.ndarray, y: np.ndarray, fold: np.ndarray, jobs: int) -> np.ndarray:
+    """Each row's SHAP values from the trees that did not see its fold, with the base value last."""
     import xgboost
 
-    model = xgboost.train(TREES, xgboost.QuantileDMatrix(x[train], y[train], max_bin=_BINS, nthread=1), ROUNDS)
-    return model.predict(xgboost.DMatrix(x[~train], nthread=1), pred_contribs=True)
+    binned = partial(xgboost.QuantileDMatrix, max_bin=_BINS, nthread=1)
+    bins, contributions = binned(x), np.empty((len(y), x.shape[1] + 1), np.float32)
+
+    def explain(k: int) -> None:
+        model = xgboost.train(TREES, binned(x[fold != k], y[fold != k], ref=bins), ROUNDS)
+        contributions[fold == k] = model.predict(xgboost.DMatrix(x[fold == k], nthread=1), pred_contribs=True)
+
+    with ThreadPoolExecutor(jobs) as threads:
+        list(threads.map(explain, range(FOLDS)))
+    return contributions
 
 
 def _linear(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
@@ -151,14 +159,8 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     answers = np.floor(y + 0.5)
 
     fold = (np.random.default_rng(seed).permutation(rows.people) % FOLDS)[rows.person]
-    contributions, majority = np.empty((len(y), x.shape[1] + 1), np.float32), np.empty(len(y))
-    trains = [fold != k for k in range(FOLDS)]
-    with ThreadPoolExecutor(jobs or os.cpu_count()) as threads:
-        explained = list(threads.map(partial(_boosted, x, y), trains))
-    for train, held_out in zip(trains, explained, strict=True):
-        contributions[~train] = held_out
-        points, counts = np.unique(answers[train], return_counts=True)
-        majority[~train] = points[counts.argmax()]
+    contributions = _boosted(x, y, fold, cores(jobs))
+    majority = np.array([pd.Series(answers[fold != k]).mode()[0] for k in range(FOLDS)])[fold]
     boosted, shap = contributions.sum(axis=1, dtype=float), contributions[:, :-1]
 
     scores = []
