@@ -208,6 +208,16 @@ def test_a_model_refuses_data_that_it_cannot_use(name, message):
         analysis.evaluate(tastes().assign(time=0), name)
 
 
+def test_too_few_epochs_are_noted():
+    notes = " ".join(analysis.evaluate(tastes(20), SMALL["glocal-k"], epochs=2, every=3).notes)
+    assert all(words in notes for words in ("before its second stage", "never measured"))
+
+
+def test_a_device_that_cannot_compute_is_refused():
+    with pytest.raises(InputError, match="device=cpu"):
+        analysis.evaluate(tastes(20), "ncf:device=meta")
+
+
 def test_plain_triples_with_an_item_map_give_the_same_graph(tmp_path):
     ratings = analysis.read_ratings(tastes())
     recbole = read_graph(triples(tmp_path), ratings)

@@ -10,6 +10,7 @@ from synthetic import genome, tastes
 
 import analysis
 from analysis.offline.vectors import read_vectors
+from analysis.report.sections.offline import offline_sections
 
 RATINGS = tastes(30, 40, 12)
 DATA = SHARED / "data" / "ratings"
@@ -42,6 +43,7 @@ def text(table, separator, header=""):
 def test_every_form_gives_the_same_ratings(tmp_path, name, content, encoding):
     ratings = analysis.read_ratings(write(tmp_path / name, content, encoding))
     found = np.column_stack([ratings.users[ratings.user], ratings.items[ratings.item], ratings.rating, ratings.time])
+    assert "Google" not in ratings.sources[0].form
     np.testing.assert_array_equal(found.astype(float), RATINGS.sort_values(["user", "item"]))
 
 
@@ -155,6 +157,11 @@ GOOD = RATINGS.to_csv(index=False)
         (GOOD, ["--models", "als:factor=3"], 'Did you mean "factors"'),
         (GOOD, ["--models", "pure-svd:fraction=2"], "fraction: it should be less than or equal to 1"),
         (GOOD, ["--models", "funk-svd:learning_rate=50"], "lower its learning rate"),
+        (GOOD, ["--min-ratings", "31"], "No item has 31 ratings in training"),
+        ("user,item,rating\n1,1,1\n", ["--split", "folds:2"], "none is left for training"),
+        (GOOD, ["--models", "als:regularisation=1e-300"], "regularisation: it should be greater"),
+        (GOOD, ["--models", f"user-knn:neighbours={2**63}"], "too large"),
+        (GOOD, ["--models", "als", "--settings", "[als]\npreset = [1]\n"], "has no preset"),
         (GOOD, ["--split", "fold"], 'Did you mean "folds"'),
     ],
     ids=lambda value: str(value)[-25:],
@@ -163,6 +170,51 @@ def test_bad_input_is_named(tmp_path, ratings, options, message):
     options = [write(tmp_path / "given.csv", option) if "\n" in option else option for option in options]
     done = run("offline", write(tmp_path / "r.csv", ratings), *options, "--out", tmp_path / "out")
     assert (done.status, message in done.err, (tmp_path / "out").exists()) == (2, True, False), done.err
+
+
+def table(header, rows):
+    return pd.DataFrame([row.split(",") for row in rows.split()], columns=header.split())
+
+
+FEW = table("user item rating", "ann,a,5 ann,b,3 bob,a,4 bob,c,2 cy,a,5 cy,b,4 cy,d,1")
+
+
+def test_with_a_test_file_only_its_pairs_judge_predictions():
+    predictions = table("user item prediction", "ann,a,5 ann,b,3 ann,c,2")
+    result = analysis.evaluate(FEW, predictions=predictions, test=table("user item rating", "ann,c,4"))
+    assert result.accuracy["value"].tolist() == [2]
+    assert result.notes == ("2 predictions had no rating in the test file to be judged by.",)
+
+
+def test_what_flatters_or_harms_given_lists_is_noted():
+    lists = table("user item", "ann,a ann,c bob,d")
+    result = analysis.evaluate(FEW, lists=lists, test=table("user item rating", "ann,c,4"))
+    assert all(words in " ".join(result.notes) for words in ("no list for 1 user", "In 1 place", "2 lists in"))
+    assert result.table[["ci_low", "ci_high"]].to_numpy().tolist() == [[0, 1]]  # novelty's own range
+
+
+def test_given_lists_are_judged_in_every_fold():
+    lists = RATINGS[["user"]].drop_duplicates().assign(item=RATINGS["item"].mode()[0])
+    result = analysis.evaluate(RATINGS, lists=lists, split="folds:2")
+    trains = [result.setup.parts(fold)[0] for fold in (0, 1)]
+    raters = np.array([np.sum(train.items[train.item] == str(lists["item"].iloc[0])) for train in trains])
+    assert raters[0] != raters[1]
+    assert (result.table["mean"][0], len(result.lists)) == (pytest.approx(np.log(30 / raters).mean() / np.log(30)), 30)
+
+
+def test_findings_say_when_they_rest_on_few_items():
+    result = analysis.evaluate(FEW, lists=table("user item", "ann,c ann,d ann,x bob,y"))
+    assert "as little as 50%" in str(offline_sections(result)[0].blocks)
+
+
+def test_pure_svd_takes_ratings_that_are_all_zero():
+    assert len(analysis.evaluate(RATINGS.assign(rating=0), "pure-svd:factors=1", split="none").lists) == 30 * 8
+
+
+def test_a_tie_has_no_winner():
+    findings = offline_sections(analysis.evaluate(RATINGS, {"A": "sc", "B": "sc", "C": "popular"}))[0]
+    assert "RMSE was the same for every model" in str(findings.blocks)
+    assert "highest for A and B alike" in str(findings.blocks)
 
 
 def test_without_the_extra_a_deep_model_says_how_to_install_it(tmp_path, monkeypatch):

@@ -1,12 +1,13 @@
 """Read an experiment's inputs, check them all, and run its grid of models and folds."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.errors import InputError, count, listing
-from analysis.offline.given import open_table, read_lists, read_predictions
+from analysis.offline.accuracy import CUTOFF
+from analysis.offline.given import Lists, open_table, read_lists, read_predictions
 from analysis.offline.models import Recommender, make_models
 from analysis.offline.ratings import Data, Ratings, read_together, required
 from analysis.offline.splits import Split, make_split
@@ -42,7 +43,7 @@ def load_ratings(
     return ratings, Split(file.astype(int) - 1, "the ratings in the given test file")
 
 
-def load_vectors(genome: Data | None, ratings: Ratings) -> tuple[Vectors | None, list[str]]:
+def load_vectors(genome: Data | None, ratings: Ratings, how: str = "with --genome") -> tuple[Vectors | None, list[str]]:
     """A file that was only found beside the ratings may be about something else, so it cannot stop the run."""
     if genome is not None:
         return (vectors := read_vectors(genome, ratings)), list(vectors.notes)
@@ -52,26 +53,45 @@ def load_vectors(genome: Data | None, ratings: Ratings) -> tuple[Vectors | None,
             return load_vectors(beside, ratings)
         except InputError as error:
             reason = f"The file beside the ratings was not used. {error}"
-    return None, [f"Diversity and serendipity were left out. {reason} Name a genome, genres or tags with --genome."]
+    return None, [f"Diversity and serendipity were left out. {reason} Name a genome, genres or tags {how}."]
 
 
-def judge_given(setup: Setup, lists: Data | None, predictions: Data | None, with_hits: bool) -> Given:
+def _list_notes(setup: Setup, lists: Lists, source: str, tested: bool) -> Iterator[str]:
+    """What keeps these lists from being compared with others at face value."""
+    ratings, known = setup.ratings, lists.user >= 0
+    if strangers := int((~known).sum()):
+        yield f"{count(strangers, 'list')} in {source} had a user without ratings, and no history."
+    if absent := len(ratings.users) - len(np.unique(lists.user[known])):
+        yield f"{source} has no list for {count(absent, 'user')}. Its means are over the others."
+    rows = ratings.find(lists.user[:, None], lists.items[:, : setup.top])
+    if seen := int(((rows >= 0) & ((setup.split.fold[rows] < 0) | (not tested))).sum()):
+        yield f"In {count(seen, 'place')}, {source} lists an item that its user had rated, which lowers serendipity."
+    if tested and (short := int((lists.lengths < CUTOFF).sum())):
+        yield f"{count(short, 'list')} in {source} had under {CUTOFF} items, and so less chance of a hit."
+    if not tested and (setup.split.fold >= 0).any():
+        yield f"{source} may have been made from the withheld ratings, so it gets no HR or NDCG. Use --test for those."
+
+
+def judge_given(setup: Setup, lists: Data | None, predictions: Data | None, tested: bool) -> Given:
+    """`tested` says that the split came from a file, so that whoever made these could keep to it."""
     given, ratings = Given([], [], []), setup.ratings
     if lists is not None:
         table, sources = open_table(lists)
-        found = read_lists(table, ratings, max(setup.top, 10))
-        given.trials.append(judge_lists(setup, found, with_hits))
+        found = read_lists(table, ratings, max(setup.top, CUTOFF))
+        given.trials.extend(judge_lists(setup, found, fold, tested) for fold in range(setup.split.folds))
         given.sources.extend(sources)
-        if strangers := int((found.user < 0).sum()):
-            given.notes.append(
-                f"{count(strangers, 'list')} in {table.source} had a user without ratings, and no history."
-            )
+        given.notes.extend(_list_notes(setup, found, table.source, tested))
     if predictions is not None:
         table, sources = open_table(predictions)
-        by_model, notes = read_predictions(table, ratings)
+        by_model, notes = read_predictions(table, ratings, (setup.split.fold >= 0) | (not tested))
         given.trials.extend(judge_predictions(ratings, name, *rows) for name, rows in by_model.items())
         given.sources.extend(sources)
         given.notes.extend(notes)
+        if not tested:
+            given.notes.append(
+                f"All rated pairs in {table.source} were taken as withheld from whatever predicted them. "
+                "To judge every model on the same pairs, name those with --test."
+            )
     return given
 
 
@@ -91,6 +111,10 @@ def check_models(setup: Setup, models: Mapping[str, Recommender], given: Given) 
         raise InputError(f"{listing(twins)} names both a model to train and one in a file. Rename that in the file.")
     if setup.every and not any(hasattr(model, "train_epochs") for model in models.values()):
         raise InputError("--every follows the deep models through their epochs. Name one with --models.")
+    if models and setup.minimum:
+        most = min(int(setup.parts(fold)[0].raters.max()) for fold in range(setup.split.folds))
+        if most < setup.minimum:
+            raise InputError(f"No item has {setup.minimum:,} ratings in training. Set --min-ratings to {most} or less.")
     for model in models.values():
         if hasattr(model, "train_epochs"):
             model.check(setup.ratings, setup.graph)  # type: ignore[attr-defined]
@@ -120,6 +144,16 @@ def run_grid(
             progress(str(trial.about["model"]), done, len(grid))
         done += 1
         yield trial
+
+
+def training_notes(setup: Setup, models: Mapping[str, Recommender], trials: Sequence[Trial]) -> Iterator[str]:
+    """What too few epochs left out."""
+    for log in (trial.epochs for trial in trials if trial.epochs is not None and trial.epochs["fold"][0] == 1):
+        name = log["model"][0]
+        if log["epoch"][log["kept"]].item() <= (first := getattr(models[name], "pretraining", 0)):
+            yield f"{name} was kept before its second stage, which begins after epoch {first} (setting: pretraining)."
+        if setup.every and len(log) < setup.every:
+            yield f"{name} ran for {count(len(log), 'epoch')}, so --every {setup.every} never measured its lists."
 
 
 def baseline_trials(setup: Setup, seed: int, scheduler: str | None, progress: Progress) -> list[Trial]:

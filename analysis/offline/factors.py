@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from scipy import linalg, sparse
 from scipy.sparse.linalg import svds
 
@@ -24,8 +24,8 @@ class PureSVD:
         self._ratings = ratings = train.matrix()
         most = min(ratings.shape)
         k = min(max(int(self.fraction * most), 1) if self.fraction else self.factors, most)
-        if 20 * k < most:
-            self._basis = svds(ratings, k, v0=np.ones(most))[2].T
+        if 20 * k < most and train.rating.any():
+            self._basis = svds(ratings, k, v0=np.random.default_rng(0).random(most))[2].T
         else:  # for many vectors, the dense square on the shorter side is quicker than iterating
             tall = ratings if ratings.shape[1] == most else ratings.T
             values, vectors = linalg.eigh((tall.T @ tall).toarray(), driver="evd")
@@ -66,7 +66,7 @@ class ALS:
     predicts_ratings: ClassVar[bool] = True
     factors: Annotated[int, Field(gt=0, le=200)] = 10
     epochs: PositiveInt = 15
-    regularisation: PositiveFloat = 0.04
+    regularisation: Annotated[float, Field(ge=1e-6)] = 0.04  # less leaves the equations singular
     seed: NonNegativeInt = 0
 
     def fit(self, train: Ratings) -> None:

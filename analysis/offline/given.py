@@ -88,20 +88,23 @@ def read_lists(table: Table, ratings: Ratings, length: int | None) -> Lists:
     return Lists(model.take(heads), owner.take(heads), user[heads], items, np.bincount(row[keep]), frame)
 
 
-def read_predictions(table: Table, ratings: Ratings) -> tuple[dict[str, tuple[np.ndarray, np.ndarray]], list[str]]:
-    """For each model, rising rows of the ratings and its predictions of them; and a note on any others."""
+def read_predictions(
+    table: Table, ratings: Ratings, judged: np.ndarray
+) -> tuple[dict[str, tuple[np.ndarray, np.ndarray]], list[str]]:
+    """For each model, rising rows of the `judged` ratings and its predictions of them; and a note on any others."""
     model, values = _models(table), complete_numbers(table, column_for(table, "prediction"))
     rows = ratings.find(_numbers(table, "user", ratings), _numbers(table, "item", ratings))
     if (twice := pd.Index(rows * len(model.texts) + model.codes).duplicated() & (rows >= 0)).any():
         raise table.error(required(table, "item"), twice, "this pair was predicted before. Keep one row.")
-    found = {}
+    rows, found = np.where(judged[rows], rows, -1), {}
+    kind = "rating" if judged.all() else "rating in the test file"
     for code, name in enumerate(model.texts):
         own = np.flatnonzero((model.codes == code) & (rows >= 0))
         if not len(own):
             raise InputError(
-                f"{table.source}: {quote(name)} predicts no pair that was rated. Give the test ratings too."
+                f"{table.source}: {quote(name)} predicts no pair that has a {kind}. Give the test ratings with --test."
             )
         own = own[np.argsort(rows[own])]
         found[name] = rows[own], values[own]
     unrated = int((rows < 0).sum())
-    return found, [f"{count(unrated, 'prediction')} had no rating to be judged by."] if unrated else []
+    return found, [f"{count(unrated, 'prediction')} had no {kind} to be judged by."] if unrated else []

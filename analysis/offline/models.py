@@ -64,17 +64,21 @@ def _make(text: str, shared: Mapping[str, Any], stored: Mapping[str, Any]) -> Re
     common = {key: value for key, value in shared.items() if key in known and value is not None}
     own = {key.strip().replace("-", "_"): value.strip() for key, _, value in (p.partition("=") for p in pieces)}
     presets = getattr(kind, "PRESETS", {})
-    if (preset := own.pop("preset", given.pop("preset", None))) and preset not in presets:
-        raise InputError(f"{name} has no preset {quote(preset)}. {nearest(str(preset), presets)}")
+    if (preset := str(own.pop("preset", given.pop("preset", "")))) and preset not in presets:
+        raise InputError(f"{name} has no preset {quote(preset)}. {nearest(preset, presets)}")
     for key in given | own:
         if key not in known:
             raise InputError(f"{name} has no setting {quote(key)}. {nearest(key, known)}")
     try:
-        return TypeAdapter(kind).validate_python(presets.get(preset, {}) | given | common | own)
+        model = TypeAdapter(kind).validate_python(presets.get(preset, {}) | given | common | own)
     except ValidationError as error:
         problem = error.errors()[0]
         rule = problem["msg"].replace("Input", "it").removeprefix("Value error, ")
         raise InputError(f"{name}, {'.'.join(map(str, problem['loc'][:1])) or 'settings'}: {rule}.") from None
+    for key in known:
+        if isinstance(value := getattr(model, key), int | float) and not abs(value) < 2**63:
+            raise InputError(f"{name}, {key}: it is too large to compute with. Give a smaller number.")
+    return model
 
 
 def read_model_settings(path: Path) -> dict[str, Any]:

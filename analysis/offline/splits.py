@@ -55,6 +55,8 @@ def make_split(ratings: Ratings, kind: str, seed: int) -> Split:
         if (k := int(found[1] or 5)) < 2:
             raise InputError("It takes at least 2 folds, as in folds:5.")
         fold = (ratings.ranks(rng.random(len(ratings))) + rng.integers(k, size=len(sizes))[ratings.user]) % k
+        if np.ptp(fold) == 0:
+            raise InputError("All ratings fell into one fold, so none is left for training. Use --split none.")
         return Split(fold, f"each of {k} random folds of every user's ratings in turn")
     match kind:
         case "holdout":

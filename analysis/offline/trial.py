@@ -72,7 +72,7 @@ def _of_predictions(
 
 
 def _settings(model: Recommender) -> str:
-    values = {f.name: getattr(model, f.name) for f in fields(model)} if is_dataclass(model) else {}
+    values: dict[str, object] = {f.name: getattr(model, f.name) for f in fields(model)} if is_dataclass(model) else {}
     return ", ".join(f"{key}={value}" for key, value in values.items() if isinstance(value, int | float | str))
 
 
@@ -110,15 +110,15 @@ def run_trial(setup: Setup, name: str, model: Recommender, fold: int, progress: 
     return replace(trial, users=trial.users.assign(**more, **accuracy.hits(ranked.lists, everyone, test)), pairs=pairs)
 
 
-def judge_lists(setup: Setup, lists: Lists, with_hits: bool) -> Trial:
+def judge_lists(setup: Setup, lists: Lists, fold: int, with_hits: bool) -> Trial:
     """Hits are fair only on a split that was given: lists from elsewhere may have been trained on ours."""
-    train, test = setup.parts(0)
+    train, test = setup.parts(fold)
     names = np.where(lists.user < 0, lists.owner.map(str, object), train.users[lists.user])
     columns = {"model": lists.model.map(str, object), "user": names, "listed": lists.lengths.clip(max=setup.top)}
     columns |= _of_lists(setup, lists.items, lists.user, train)
     if with_hits:
         columns |= accuracy.hits(lists.items, lists.user, test)
-    return Trial(pd.DataFrame(columns), lists.table[lists.table["rank"] <= setup.top])
+    return Trial(pd.DataFrame(columns), None if fold else lists.table[lists.table["rank"] <= setup.top])
 
 
 def judge_predictions(ratings: Ratings, name: str, rows: np.ndarray, predictions: np.ndarray) -> Trial:

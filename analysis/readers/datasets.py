@@ -31,7 +31,8 @@ def read_dataset(path: Path, unnamed: Unnamed = lambda cells: (), **options: str
     for part in _parts(existing(path), unnamed, options):
         if len(part):
             empty = False
-            yield replace(part, columns=tuple(replace(c, name=_TYPE.sub("", c.name)) for c in part.columns))
+            columns = tuple(replace(c, name=_TYPE.sub("", c.name)) for c in part.columns)
+            yield replace(part, columns=columns, tool="")  # MovieLens' "timestamp" is no sign of Google Forms
     if empty:
         raise InputError(f"{path.name} has a header but no rows. Export it again.")
 

@@ -95,7 +95,8 @@ def _list_metrics(users: pd.DataFrame) -> pd.DataFrame:
     for model, own in users.dropna(subset="listed").groupby("model", sort=False) if "listed" in users else ():
         for name in (name for name in metrics.NAMES if name in own):
             coverage = own[f"{name}_items"].sum() / max(own["listed"].sum(), 1)
-            rows.append([model, name, *_mean(own[name]), len(own), int((own["listed"] == 0).sum()), coverage])
+            mean = _mean(own[name], 0, 1 if name == "novelty" else 2)
+            rows.append([model, name, *mean, len(own), int((own["listed"] == 0).sum()), coverage])
     return pd.DataFrame(rows, columns=["model", "metric", *_MEAN, "lists", "empty", "coverage"])
 
 
@@ -195,7 +196,7 @@ def evaluate(
     links = read_graph(Path(graph), ratings, Path(item_map) if item_map else None) if graph else None
     kept = Path(checkpoints) if checkpoints else None
     setup = Setup(ratings, withheld, vectors, links, top, min_ratings, every, kept, cores(jobs))
-    given = experiment.judge_given(setup, lists, predictions, with_hits=test is not None)
+    given = experiment.judge_given(setup, lists, predictions, tested=test is not None)
     chosen = None if users is None else experiment.chosen_users(users, ratings)
     experiment.check_models(setup, made, given)
     trials = [*experiment.run_grid(setup, made, scheduler, progress), *given.trials]
@@ -228,5 +229,5 @@ def evaluate(
             *given.sources,
         ),
         seed=seed,
-        notes=(*notes, *given.notes),
+        notes=(*notes, *given.notes, *experiment.training_notes(setup, made, trials)),
     )

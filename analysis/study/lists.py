@@ -21,7 +21,7 @@ def read_shown_lists(given: spec.Lists, entries: Entries, folder: Path) -> tuple
         raise InputError("[lists] needs a participant column. Name it in [responses].")
     names = {role: getattr(given.ratings, role) for role in ("user", "item", "rating", "time")}
     ratings = read_together([folder / given.ratings.file], names, log=False, **given.ratings.options)[0]
-    vectors, notes = load_vectors(folder / given.genome if given.genome else None, ratings)
+    vectors, notes = load_vectors(folder / given.genome if given.genome else None, ratings, "as `genome` in [lists]")
     table, sources = open_table(folder / given.file, **given.options)
     lists = read_lists(table, ratings, given.top)
     ours = [entries.cells(entries.participant), *filter(None, [entries.condition])]

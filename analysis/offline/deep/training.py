@@ -96,7 +96,8 @@ class Deep:
     def _choose_device(self) -> torch.device:
         name = ("cuda" if torch.cuda.is_available() else "cpu") if self.device == "auto" else self.device
         try:
-            return torch.zeros(1, device=name).device
+            (probe := torch.zeros(1, device=name)).item()  # a device such as "meta" holds no values
+            return probe.device
         except (RuntimeError, AssertionError) as error:
             raise InputError(f"The device {name} cannot be used ({str(error)[:80]}). Set device=cpu.") from None
 

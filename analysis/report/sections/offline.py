@@ -55,26 +55,34 @@ def _leaders(result: Offline) -> Iterator[str]:
     clear = result.comparisons[holm(result.comparisons["p"]) < ALPHA]
     for metric, rows in means.dropna(subset="mean").groupby("metric", sort=False):
         sign, words = -1 if metric == "rmse" else 1, _WORDS.get(metric, metric)
+        title, (end, side) = words[0].upper() + words[1:], ("lowest", "below") if sign < 0 else ("highest", "above")
         best = next(rows.sort_values("mean", ascending=sign < 0).itertuples())
         value = f"{_three(best.mean)}" + (f", 95% CI {interval(best, _three)}" if best.ci_low == best.ci_low else "")
         if len(rows) == 1:
             yield f"For {name(best.model)}, {words} was {value}."
             continue
+        if len(tied := rows["model"][(rows["mean"] - best.mean).abs() < 1e-12]) > 1:
+            shared = "the same for every model" if len(tied) == len(rows) else f"{end} for {names(tied)} alike"
+            yield f"{title} was {shared} ({_three(best.mean)})."
+            continue
         own = clear[clear["metric"] == metric]
         ahead = sign * own["estimate"] > 0
         beaten = [*own["b"][ahead & (own["a"] == best.model)], *own["a"][~ahead & (own["b"] == best.model)]]
-        end, side = ("lowest", "below") if sign < 0 else ("highest", "above")
         others = "every other model" if len(beaten) == len(rows) - 1 > 1 else names(beaten)
-        verdict = f"reliably {side} {others}" if beaten else "with no evidence that it differs from any other model"
-        yield f"{words[0].upper()}{words[1:]} was {end} for {name(best.model)} ({value}), {verdict}."
+        verdict = f"reliably {side} {others}" if beaten else f"but not reliably {side} any other model"
+        yield f"{title} was {end} for {name(best.model)} ({value}), {verdict}."
 
 
 def _findings(result: Offline) -> Section:
     paired = "Differences are from paired tests over users, with one correction (Holm's) across all of them."
+    least = result.table.dropna(subset="mean")["coverage"].min()
+    thin = f"A metric of the lists could judge as little as {percent(least)} of a model's items." if least < 0.8 else ""
     blocks = [
         *bullets(_leaders(result)),
         prose(
-            paired * bool(len(result.comparisons)), "These are computed from ratings, and do not say what people feel."
+            thin,
+            paired * bool(len(result.comparisons)),
+            "These are computed from ratings, and do not say what people feel.",
         ),
     ]
     return Section("findings", "Findings", blocks)
@@ -85,7 +93,7 @@ def _data(result: Offline) -> Section:
     sizes = f"{count(facts['ratings'], 'rating')} by {count(facts['users'], 'user')} of {count(facts['items'], 'item')}"
     method = f"The data have {sizes} ({facts['sparsity']:.2%} sparse). We withheld {setup.split.description}."
     if facts["withheld"]:
-        method += " Nothing that was withheld reached training, popularity or histories."
+        method += " Nothing that was withheld reached our training, popularity or histories."
     if len(result.trained):
         method += (
             f" Each model ranked all items with at least {count(int(result.trained['minimum'].min()), 'rating')} in "
@@ -124,7 +132,10 @@ def _lists(result: Offline) -> Section:
             "Scored": column("users", whole)
         }
         values = counts | {"Items judged": column("coverage", percent)}
-        note = "An item without a vector, or that nobody rated, is left out of a metric. It is never scored as 0."
+        note = (
+            "An item without a vector, or that nobody rated, is left out of a metric. It is never scored as 0. "
+            "Diversity takes two items, and serendipity a history with a vector."
+        )
         keys = {"Model": "model", "Metric": "metric"}
         blocks.append(
             show_table("list_metrics", partial, "What the metrics rest on.", keys, values, note, suffix="-coverage")
@@ -143,9 +154,7 @@ def _accuracy(result: Offline) -> Section:
     }
     method = " ".join(words for metric, words in about.items() if metric in set(result.accuracy["metric"]))
     caption = "Accuracy on the withheld ratings, with 95% intervals over users."
-    rows = result.accuracy.sort_values("metric", key=lambda metric: metric != "rmse", kind="stable")
-    rows = rows.sort_values("model", key=lambda model: model.map(result.models.index), kind="stable")
-    table = _across("accuracy", rows, "metric", _estimate("value"), caption, "")
+    table = _across("accuracy", result.accuracy, "metric", _estimate("value"), caption, "")
     return Section("accuracy", "Accuracy", [prose(method), table], {"accuracy": result.accuracy}, method)
 
 
