@@ -9,7 +9,7 @@ import pytest
 from helpers import contents, run, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from synthetic import tastes
+from synthetic import genome, tastes
 
 import analysis
 from analysis import InputError
@@ -42,6 +42,9 @@ def test_the_selection_rule_by_hand():
     assert (chosen.people["participant"].tolist(), chosen.ratings["rating"][0]) == (["also", "kept"], 1)
     with pytest.raises(InputError, match=r"Nobody is left.*over 12 logins"):
         analysis.select(*tables)
+    for absurd in ({"years": 5000}, {"until": dt.date(9999, 12, 31)}):
+        with pytest.raises(InputError, match="year"):
+            analysis.select(*tables, **absurd)
 
 
 def assert_balanced(table, groups):
@@ -134,17 +137,19 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
         tmp_path / "users.csv",
         pd.DataFrame({"user": range(1, 201), "mail": [f"{n}@example.org" for n in range(1, 201)]}),
     )
+    write(tmp_path / "genome.csv", genome())
     steps = [
         "select log.csv logins.csv --out chosen",
         "offline chosen/ratings.csv --models popular,als,pure-svd,sc --split none --top 12 --users chosen/people.csv",
         "assign chosen/people.csv --choose 2:als,pure-svd,sc --choose 1:popular --out assignment.csv",
         "kit assignment.csv reports/offline/tables/lists.csv "
-        "--titles movies.csv --contacts users.csv --ratings chosen/ratings.csv",
+        "--titles movies.csv --contacts users.csv --ratings chosen/ratings.csv --genome genome.csv",
     ]
     for step in steps:
         assert (done := run(*step.split())).status == 0, done.err
     kit, contacts = contents(tmp_path / "kit"), pd.read_csv("kit/contacts.csv")
     assert (len(contacts), contacts["mail"][0]) == (150, f"{contacts['participant'][0]}@example.org")
+    del kit["shown-lists.csv"]
     assert not any(re.search(rb"pure-svd|popular|<b>Film", content) for content in kit.values())
     assert run(*steps[-1].split()).status == 2  # a kit may have been sent out already
 
@@ -162,11 +167,13 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
         return np.rint(level + rng.normal(0, 0.7, len(level))).clip(1, 5).astype(int)
 
     write(tmp_path / "kit" / "responses.csv", export(kit["questionnaire-qualtrics.txt"].decode(), contacts, answer))
+    assert run("offline", "chosen/ratings.csv", "--models", "uc").status == 0  # this replaces lists.csv
     assert run("report", "kit/study.toml", "--only", "contrasts,perception,preferences", "--jobs", 1).status == 0
     pairs = pd.read_csv("reports/kit/tables/contrasts.csv").query("measure == 'satisfaction'")
     assert ((pairs["p"] < 0.05) == (pairs["a"] == "als")).all()
     assert pairs.query("a == 'als'")["estimate"].mean() == pytest.approx(0.8, abs=0.2)
-    assert pd.read_csv("reports/kit/tables/perception.csv").query("kind == 'within'")["estimate"].item() > 0.6
+    within = pd.read_csv("reports/kit/tables/perception.csv").query("kind == 'within'").set_index("y")["estimate"]
+    assert (list(within.index), within["novelty"] > 0.6) == (["novelty", "diversity", "serendipity"], True)
 
 
 def test_a_kit_needs_a_list_for_every_page(tmp_path):
@@ -181,6 +188,19 @@ def test_a_kit_needs_a_list_for_every_page(tmp_path):
 )
 def test_a_list_of_people_loses_and_gains_nobody(tmp_path, text):
     assert set(analysis.assign(write(tmp_path / "people.csv", text))["participant"]) == {"p1", "p2"}
+
+
+def test_a_blank_id_is_named(tmp_path):
+    with pytest.raises(InputError, match="is missing"):
+        analysis.assign(write(tmp_path / "people.csv", "id,age\np1,3\n,4\n"))
+
+
+def test_a_kit_checks_its_ratings_and_has_a_page_for_each_position(tmp_path):
+    files = write(tmp_path / "a.csv", analysis.assign(["ann"], "1:A")), write(tmp_path / "A.csv", "user,item\nann,1\n")
+    with pytest.raises(InputError, match="is no user of the ratings"):
+        analysis.write_kit(*files, tmp_path / "kit", ratings=write(tmp_path / "r.csv", "user,item,rating\nbob,1,5\n"))
+    analysis.write_kit(*files, tmp_path / "kit", contacts=write(tmp_path / "c.csv", "user,list_2\nann,old\n"))
+    assert "list_2" not in (tmp_path / "kit" / "questionnaire-qualtrics.txt").read_text("utf-8")
 
 
 def test_a_bare_list_of_names_is_ambiguous(tmp_path):

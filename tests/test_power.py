@@ -1,6 +1,7 @@
 """Power by simulation against closed forms, and on a cluster."""
 
 import socket
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -11,6 +12,7 @@ from statsmodels.stats.power import TTestIndPower, TTestPower
 from synthetic import tastes
 
 import analysis
+from analysis.report.planning import power_section
 
 
 def assert_near(result, expected):
@@ -61,6 +63,32 @@ def test_a_pilot_gives_the_power_of_its_own_effect():
     )
     with pytest.raises(analysis.InputError, match="no test of"):
         analysis.power(pilot=study_of(table), path="trust ~ novelty")
+
+
+def test_a_size_far_beyond_the_target_does_not_move_the_answer():
+    near, far, apart = (
+        analysis.power(0.5, choose="2:A,B", icc=0.5, people=sizes, runs=100, jobs=1)
+        for sizes in ([15, 45], [15, 45, 600], [15, 600])
+    )
+    assert (far.needed, apart.needed) == (near.needed, None)
+    assert far.needed == pytest.approx(34, abs=3 * far.needed_error)  # the paired t test's
+    assert replace(far, needed=21, response_rate=0.35).invite == 60
+    assert "response rate of 0.4%" in power_section(replace(far, response_rate=0.004)).method
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"effect": 0.3, "measure": "trust"}, "--measure goes with"),
+        ({"effect": 0.3, "path": "y ~ x", "contrast": "A,B"}, "takes no contrast"),
+        ({"pilot": study_of(frame()), "icc": 0.5}, "its own design"),
+        ({"effect": 0.3, "people": [10**30]}, "from 5 to"),
+        ({"effect": 0.3, "people": 5, "choose": "1:A,B,C,D,E,F,G"}, "could be tested"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(options, message):
+    with pytest.raises(analysis.InputError, match=message):
+        analysis.power(**options, runs=3, jobs=1)
 
 
 def test_the_command_and_its_jobs(tmp_path):

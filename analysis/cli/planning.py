@@ -73,12 +73,13 @@ def kit(
     ratings: Annotated[
         Path | None, file("The ratings behind the lists, to compare computed and perceived metrics.")
     ] = None,
+    genome: Annotated[Path | None, file("With --ratings: the Tag Genome, or genres or tags.")] = None,
     items: Annotated[str, Option(metavar="NOUN", help="What is recommended, in the plural.")] = "films",
 ) -> None:
     """Write the contact table, the questionnaire and the study file."""
     from analysis.report.planning import write_kit
 
-    write_kit(assignment, lists, out, titles=titles, contacts=contacts, ratings=ratings, items=items)
+    write_kit(assignment, lists, out, titles=titles, contacts=contacts, ratings=ratings, genome=genome, items=items)
     print(f"Wrote the kit to {out}. Save the answers there as responses.csv, then run:")
     print(f"recstudy report {quote(out / 'study.toml', 500)}")
 
@@ -87,7 +88,9 @@ def power(
     effect: Annotated[float | None, Option(metavar="D", help="A difference in SDs, or a standardised path.")] = None,
     pilot: Annotated[Path | None, file("A study file whose people are resampled, in place of --effect.")] = None,
     choose: Annotated[list[str] | None, Option(metavar="K:A,B,...", help=f"{_CHOOSE}  [default: the paper's]")] = None,
-    icc: Annotated[float, Option(metavar="R", help="The share of the variance that lies between people.")] = 0.35,
+    icc: Annotated[
+        float | None, Option(metavar="R", help="The variance's share between people.  [default: 0.35]")
+    ] = None,
     contrast: Annotated[str | None, Option(metavar="A,B", help="The pair to test.  [default: the first two]")] = None,
     measure: Annotated[str | None, Option(metavar="NAME", help="Of the pilot's contrast.  [default: its goal]")] = None,
     path: Annotated[str | None, Option(metavar='"Y ~ X"', help="Test a path, not a contrast.")] = None,
@@ -103,7 +106,6 @@ def power(
     scheduler: Scheduler = None,
 ) -> None:
     """Find by simulation how many people a study needs."""
-    from analysis.planning.assign import PAPER
     from analysis.planning.power import power
     from analysis.report.formats.text import print_section
     from analysis.report.output import check_output
@@ -117,7 +119,7 @@ def power(
         result = power(
             effect,
             pilot=load_study(pilot) if pilot else None,
-            choose=choose or PAPER,
+            choose=choose,
             icc=icc,
             contrast=contrast,
             measure=measure,

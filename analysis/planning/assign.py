@@ -73,7 +73,7 @@ def read_people(data: Data) -> Column:
     if has_role(table, "user") or (len(table.columns) > 1 and not table.find("id")):
         return required(table, "user")
     if table.find("id"):
-        return table["id"]
+        return required(table, "user", "id")
     cells = [table.columns[0].name, *table.columns[0].map(str, object)]
     if headers := [n for n, cell in enumerate(cells) if is_role(cell, "user")]:  # below a title
         return text_column("", cells[headers[0] + 1 :])

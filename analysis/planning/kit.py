@@ -1,6 +1,7 @@
 """What a survey needs: each person's lists under blind labels, the questionnaire, and its study file."""
 
 import html
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,10 +34,10 @@ class Page:
 
 
 def pages(lists: int, items: str) -> list[Page]:
-    welcome = (
-        f"You will see {lists} lists of {items}, each picked for you in another way, and say what you think of each. "
-        "Taking part is voluntary, and you may stop at any time."
-    )
+    task = f"{lists} lists of {items}, each picked for you in a different way, and say what you think of each"
+    if lists == 1:
+        task = f"a list of {items} picked for you, and say what you think of it"
+    welcome = f"You will see {task}. Taking part is voluntary, and you may stop at any time."
     ask = "Look through this list, then say how far you agree with each statement."
     rated = [Page(f"List {n}", ask, f"list_{n}", list_questions(n, items)) for n in range(1, lists + 1)]
     closing = Page(
@@ -90,7 +91,8 @@ def contact_table(assignment: Path, lists: Path, titles: Path | None, contacts: 
         columns["batch"] = assigned["batch"].map(str, object)[rows[:, 0]]
     columns |= {f"list_{n + 1}": joined[wanted.groups[own]].to_numpy() for n, own in enumerate(rows.T)}
     more = _contact_columns(people, open_table(contacts)[0]) if contacts else {}
-    return pd.DataFrame(columns | {name: values for name, values in more.items() if name not in columns})
+    others = (name for name in more if name not in columns and not re.fullmatch(r"list_\d+", name))  # each is a page
+    return pd.DataFrame(columns | {name: more[name] for name in others})
 
 
 def _plain(text: str) -> str:

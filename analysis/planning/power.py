@@ -52,7 +52,7 @@ class Power(Result):
 
     @property
     def invite(self) -> int | None:
-        return self.needed and ceil(self.needed / self.response_rate)
+        return self.needed and ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
 
     def plot(self) -> Figure:
         from analysis.figures.power import curve
@@ -127,8 +127,10 @@ def _from_pilot(
 def _from_effect(
     effect: float, choose: str | Sequence[str], icc: float, contrast: str | Sequence[str] | None, path: str | None
 ) -> tuple[Simulator, Test, str]:
-    if not 0 <= icc < 1 or not abs(effect) < (1 if path else 100):
-        raise InputError("The intraclass correlation must be from 0 to below 1, and a path's effect between -1 and 1.")
+    if not 0 <= icc < 1:
+        raise InputError("The intraclass correlation must be from 0 to below 1, as in --icc 0.35.")
+    if not abs(effect) < (most := 1 if path else 100):
+        raise InputError(f"This effect must lie between -{most} and {most}. Give it standardised, as in --effect 0.3.")
     plan = parse_plan(choose)
     seen = f"with {sum(k for k, _ in plan.groups)} of {len(plan.conditions)} conditions each"
     design = f"{seen} and an intraclass correlation of {icc:g}"
@@ -143,16 +145,21 @@ def _from_effect(
 
 def _needed(table: pd.DataFrame, target: float) -> tuple[int | None, float]:
     """Where the curve crosses the target. The probit of power is nearly straight in the root of the sample's size."""
-    if not table["power"].min() < target <= table["power"].max():
+    crosses = table["power"].min() < target <= table["power"].max()
+    ample = table["people"][table["power"] == 1].min()
+    table = table[table["power"].between(0, 1, "neither")]  # 0 and 1 do not say how far off the target lies
+    if not crosses or len(table) < 2:
         return None, np.nan
-    power = table["power"].clip(0.5 / table["runs"], 1 - 0.5 / table["runs"])
+    power = table["power"]
     z = special.ndtri(power)
     weight = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi * power * (1 - power) / table["runs"])  # 1 / the error of z
     x = np.column_stack([np.ones(len(z)), np.sqrt(table["people"])]) * weight.to_numpy()[:, None]
     (start, slope), covariance = np.linalg.lstsq(x, z * weight)[0], np.linalg.pinv(x.T @ x)
-    if slope <= 0:
+    if slope <= 0 or start >= special.ndtri(target):
         return None, np.nan
     root = (special.ndtri(target) - start) / slope
+    if root**2 > ample:
+        return None, np.nan
     return ceil(root**2), float(2 * root / slope * np.sqrt(np.array([1, root]) @ covariance @ [1, root]))
 
 
@@ -160,8 +167,8 @@ def power(
     effect: float | None = None,
     *,
     pilot: Study | None = None,
-    choose: str | Sequence[str] = PAPER,
-    icc: float = 0.35,
+    choose: str | Sequence[str] | None = None,
+    icc: float | None = None,
     contrast: str | Sequence[str] | None = None,
     measure: str | None = None,
     path: str | None = None,
@@ -176,11 +183,16 @@ def power(
 ) -> Power:
     """The power to find a contrast, or with `path` a path: of a stated standardised `effect`, or as in a `pilot`.
 
+    An effect is by default in the paper's design, with an `icc` of 0.35.
     Without `people`, the sizes are chosen around the one that reaches the `target`.
     """
-    sizes = sorted(set(np.atleast_1d(people).astype(int).tolist()))
+    sizes = sorted(set(map(int, np.atleast_1d(people))))
     if (effect is None) == (pilot is None):
         raise InputError("Give either an effect or a pilot study, as in --effect 0.3 or --pilot study.toml.")
+    if pilot and (choose or icc is not None):
+        raise InputError("A pilot brings its own design and correlations. Leave out --choose and --icc.")
+    if (measure and not pilot) or (path and (measure or contrast)):
+        raise InputError("--measure goes with a --pilot's contrast, and --path takes no contrast. Leave one out.")
     if not (runs > 0 and seed >= 0 and ALPHA < target < 1 and 0 < response_rate <= 1):
         raise InputError("Runs must be 1 or more, the target between 0.05 and 1, and the response rate from 0 to 1.")
     if not all(5 <= size <= MOST_PEOPLE for size in sizes):
@@ -189,7 +201,9 @@ def power(
     if pilot:
         simulate, (test, question) = partial(resampled, pilot), _from_pilot(pilot, contrast, measure, path)
     else:
-        simulate, test, question = _from_effect(effect or 0.0, choose, icc, contrast, path)
+        simulate, test, question = _from_effect(
+            effect or 0.0, choose or PAPER, 0.35 if icc is None else icc, contrast, path
+        )
     if not sizes:
         progress("placing the curve", 0, 1)
         enough = (
@@ -207,6 +221,8 @@ def power(
             progress(f"{task[2]:,} people", sizes.index(task[2]), len(sizes))
         found.append(p)
     p = np.concatenate(found).reshape(len(sizes), runs, 3)
+    if np.isnan(p[..., 0]).all():
+        raise InputError(f"No simulated study of up to {sizes[-1]:,} people could be tested. Try more --people.")
     own, unadjusted, anything = (p < ALPHA).mean(axis=1).T
     table = pd.DataFrame({"people": sizes, "power": own, "mc_error": np.sqrt(own * (1 - own) / runs)})
     table = table.assign(unadjusted=unadjusted, any=anything, runs=runs, failed=np.isnan(p[..., 0]).sum(axis=1))

@@ -44,8 +44,10 @@ def select(
 
     Then their ratings of the last `years`, of the items that have enough of those.
     """
-    if years < 1 or min(logins_over, ratings_over, min_item_ratings) < 0:
-        raise InputError("The years must be 1 or more, and no count below 0.")
+    if until and not 1900 <= until.year <= 2200:
+        raise InputError(f"The last day cannot lie in the year {until.year}. Write it as in 2022-12-31.")
+    if not 0 < years <= 200 or min(logins_over, ratings_over, min_item_ratings) < 0:
+        raise InputError("The years must be from 1 to 200, and no count below 0.")
     rated = read_together([ratings], {}, log=True, dates=dates)[0]
     when = np.asarray(rated.time)
     user, moment = _logins(logins, rated, dates)

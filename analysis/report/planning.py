@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from analysis.errors import InputError, count
+from analysis.offline.experiment import load_vectors
+from analysis.offline.given import open_table, read_lists
+from analysis.offline.ratings import read_ratings
 from analysis.planning import kit
 from analysis.planning.power import Power
-from analysis.readers.files import existing
 from analysis.report.document import Block, Bullets, Document, Figure, Heading, Section, italic
 from analysis.report.formats.html import to_html
 from analysis.report.output import Report, check_output, save_document
@@ -24,12 +26,13 @@ def _share(value: float) -> str:
 
 
 def power_section(result: Power) -> Section:
-    runs, target = count(int(result.table["runs"][0]), "simulated study", "simulated studies"), percent(result.target)
+    runs = count(int(result.table["runs"][0]), "simulated study", "simulated studies")
+    target, rate = (f"{100 * share:g}%" for share in (result.target, result.response_rate))
     method = f"We estimated the power to find {result.question}, from {runs} at each size, with tests at 5%."
     if result.needed:
         method += (
             f" A power of {target} takes {result.needed:,} people (Monte Carlo error {whole(result.needed_error)}). "
-            f"At a response rate of {percent(result.response_rate)}, that means inviting {result.invite:,}."
+            f"At a response rate of {rate}, that means inviting {result.invite:,}."
         )
     else:
         low, high = (percent(value) for value in result.table["power"].agg(["min", "max"]))
@@ -38,7 +41,8 @@ def power_section(result: Power) -> Section:
     values = {"Power": "power", "Monte Carlo error": "mc_error", "Unadjusted": "unadjusted", "Any finding": "any"}
     cells = {title: column(key, _share) for title, key in values.items()} | {"Failed fits": column("failed", whole)}
     note = (
-        "Power is by the report's test, adjusted for all pairs or paths. Unadjusted is for one test chosen in advance."
+        "Power is by the report's test, adjusted for all pairs or paths. Unadjusted is for one test chosen in advance. "
+        "Any finding is any significant pair or path. A fit that failed counts as no finding."
     )
     blocks: list[Block] = [
         prose(method, *result.notes),
@@ -75,6 +79,7 @@ def write_kit(
     titles: File | None = None,
     contacts: File | None = None,
     ratings: File | None = None,
+    genome: File | None = None,
     items: str = "films",
 ) -> Path:
     """Write a new folder with the contact table, the questionnaire and the study file.
@@ -84,13 +89,22 @@ def write_kit(
     folder, (described, addresses) = Path(out), (Path(path) if path else None for path in (titles, contacts))
     if not 0 < len(items) < 60 or not items.isprintable():
         raise InputError('Name what is recommended in a word or two, in the plural, as in "songs".')
+    if genome and not ratings:
+        raise InputError("A genome serves only to compute the lists' metrics. Give --ratings too, or leave it out.")
     table = kit.contact_table(Path(assignment), Path(lists), described, addresses)
     survey = kit.pages(int(table.columns.str.fullmatch(r"list_\d+").sum()), items)
     sections = [Section(f"page-{n}", page.title, list(_page(page))) for n, page in enumerate(survey)]
-    notice = "Add your own text on consent and privacy. The names in brackets are the columns of the export."
-    shown = {"file": lists, "ratings": ratings} if ratings else {}
-    linked = {key: relative(existing(Path(path)), folder) for key, path in shown.items()}
-    files = {
+    notice = "Add your own text on consent and privacy. The names in italics are the columns of the export."
+    linked, copies = {}, {}
+    if ratings:
+        rated = read_ratings(ratings)  # files that do not fit should fail now, not once people have answered
+        read_lists(open_table(lists)[0], rated, None)
+        load_vectors(genome or None, rated)
+        # The next offline evaluation may replace the lists' own file, and the report needs those that people saw.
+        copies = {(copy := f"shown-lists{Path(lists).suffix}"): Path(lists).read_bytes()}
+        behind = {"ratings": ratings, "genome": genome}
+        linked = {"file": copy} | {key: relative(Path(path), folder) for key, path in behind.items() if path}
+    files = copies | {
         "contacts.csv": csv_bytes(table),
         "questionnaire.html": to_html(Document("Questionnaire", notice, sections, False), {}),
         "questionnaire-qualtrics.txt": kit.qualtrics_text(survey).encode(),
