@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,8 @@ def existing(path: Path) -> Path:
             raise InputError(f"{path} is a folder. Name a file in it.")
         if not path.is_file():
             files = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
-            hint = nearest(path.name, files) if files else "Check the path."
+            close = get_close_matches(path.name, files, n=1)
+            hint = nearest(path.name, close) if close else "Check the path, or save the file there."
             raise InputError(f"The file {path} does not exist. {hint}")
     except OSError as error:
         raise InputError(f"{quote(path, 300)} cannot be opened: {error.strerror}. Check the path.") from None

@@ -44,6 +44,6 @@ def column_for(table: Table, role: str, named: str | None = None, likely: str | 
         names = listing(column.name for column in found or table.columns)
         raise InputError(
             f"{table.source}: which column holds the {role} is not clear among {names}. "
-            f'Call it "{role}", or name it beside the file in the study file, as in {role} = "...".'
+            f'Call it "{role}". (A study file can also name it beside the file, as in {role} = "...".)'
         )
     return found[0]
