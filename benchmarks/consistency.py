@@ -19,7 +19,7 @@ for name, ratings in {
     "MovieLens-1M": find(arguments.data, "ml-1m"),
     "Douban": pd.concat(douban(arguments.data)),
 }.items():
-    deep = ["glocal-k:preset=authors-douban:patience=8"] * (arguments.glocal and name == "Douban")
+    deep = ["glocal-k:preset=authors-douban"] * (arguments.glocal and name == "Douban")
     result = analysis.evaluate(ratings, MODELS + deep, split="random")
     rmse = result.accuracy.query("metric == 'rmse'").set_index("model")["value"].map("{:.3f}".format)
     rows = [

@@ -73,7 +73,7 @@ def glocal_100k(data: Path) -> list[dict]:
 
 
 def glocal_douban(data: Path) -> list[dict]:
-    return _glocal("glocal-k:preset=authors-douban:patience=8", *douban(data))
+    return _glocal("glocal-k:preset=authors-douban", *douban(data))
 
 
 def ripplenet(data: Path) -> list[dict]:

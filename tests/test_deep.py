@@ -209,8 +209,9 @@ def test_a_model_refuses_data_that_it_cannot_use(name, message):
 
 
 def test_too_few_epochs_are_noted():
-    notes = " ".join(analysis.evaluate(tastes(20), SMALL["glocal-k"], epochs=2, every=3).notes)
-    assert all(words in notes for words in ("before its second stage", "never measured"))
+    result = analysis.evaluate(tastes(20), SMALL["glocal-k"], epochs=2, every=3)
+    assert "never measured" in " ".join(result.notes)
+    assert "pretraining=1," in result.trained["settings"][0]
 
 
 def test_a_device_that_cannot_compute_is_refused():

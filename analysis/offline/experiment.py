@@ -150,7 +150,7 @@ def training_notes(setup: Setup, models: Mapping[str, Recommender], trials: Sequ
     """What too few epochs left out."""
     for log in (trial.epochs for trial in trials if trial.epochs is not None and trial.epochs["fold"][0] == 1):
         name = log["model"][0]
-        if log["epoch"][log["kept"]].item() <= (first := getattr(models[name], "pretraining", 0)):
+        if log["epoch"][log["kept"]].item() <= (first := getattr(models[name], "early_epochs", 0)):
             yield f"{name} was kept before its second stage, which begins after epoch {first} (setting: pretraining)."
         if setup.every and len(log) < setup.every:
             yield f"{name} ran for {count(len(log), 'epoch')}, so --every {setup.every} never measured its lists."

@@ -104,6 +104,10 @@ class GLocalK(Deep):
     kernel_penalty: NonNegativeFloat = 0.006
     scale: PositiveFloat = 1.0
 
+    def __post_init__(self) -> None:
+        if self.pretraining >= self.epochs:  # a short run still gets both stages
+            self.pretraining = self.epochs // 2
+
     def check(self, ratings: Ratings, graph: Graph | None = None) -> None:
         super().check(ratings)
         if len(ratings.users) * len(ratings.items) > MOST_CELLS:
@@ -128,8 +132,9 @@ class GLocalK(Deep):
         self._optimiser = torch.optim.LBFGS(self.network.parameters(), self.learning_rate, history_size=10, **settings)  # type: ignore[arg-type]
         return self._optimiser
 
-    def may_stop(self, epoch: int) -> bool:
-        return epoch > self.pretraining + self.patience
+    @property
+    def early_epochs(self) -> int:
+        return self.pretraining  # the convolution can undo what was learned, and take many rounds to win it back
 
     def losses(self, rng: np.random.Generator, epoch: int) -> Iterator[Loss]:
         self.network.get_buffer("fine").fill_(epoch > self.pretraining)

@@ -55,8 +55,10 @@ class Deep:
     def make_optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.network.parameters(), self.learning_rate, fused=True)
 
-    def may_stop(self, epoch: int) -> bool:
-        return True
+    @property
+    def early_epochs(self) -> int:
+        """Of an earlier stage of training. Patience counts from the best epoch after them."""
+        return 0
 
     def validation_rows(self, train: Ratings, rng: np.random.Generator) -> np.ndarray:
         return latest(train, 1 + np.diff(train.starts) // 40, rng)
@@ -156,7 +158,7 @@ class Deep:
             optimiser.load_state_dict(state["optimiser"])
             best, log = state["best"], state["log"]
         for epoch in range(len(log) + 1, self.epochs + 1):
-            if not every and epoch - _best_epoch(log) > self.patience and self.may_stop(epoch):
+            if not every and (late := log[self.early_epochs :]) and epoch - _best_epoch(late) > self.patience:
                 break
             start, loss = perf_counter(), self._epoch(optimiser, epoch)
             row = {"epoch": epoch, "loss": loss, "validation": self.validate(validation)}
@@ -181,7 +183,7 @@ class Deep:
 
 
 def _best_epoch(log: list[dict[str, float]]) -> int:
-    return int(max(log, key=lambda row: row["validation"])["epoch"]) if log else 0
+    return int(max(log, key=lambda row: row["validation"])["epoch"])
 
 
 def _load(path: Path) -> dict[str, Any] | None:

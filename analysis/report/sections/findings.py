@@ -95,7 +95,9 @@ def findings_section(study: Study, data: Mapping[str, pd.DataFrame]) -> Section:
     people, ratings = count(len(study.participants), "person", "people"), count(len(study.person), "rating")
     source = f"These {'simulated ' * study.settings.simulated}data have {ratings} by {people}."
     if not tests:
-        return Section("findings", "Findings", [prose(source, "None of the analyses that this summary draws on was run.")])
+        return Section(
+            "findings", "Findings", [prose(source, "None of the analyses that this summary draws on was run.")]
+        )
     summary = pd.concat(tests, ignore_index=True)
     correction = f"one correction across all {count(len(summary), 'test')} that this summary could draw on"
     blocks: list[Block] = [
