@@ -87,6 +87,7 @@ class GLocalK(Deep):
     """An epoch is a round of full-batch L-BFGS, started afresh. The first rounds train the autoencoder alone."""
 
     predicts_ratings: ClassVar[bool] = True
+    takes_new_ratings: ClassVar[bool] = False  # it sums its input, so more ratings would shift every prediction
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "authors": {"epochs": 90, "patience": 90},  # for MovieLens-100K
         "authors-douban": {"pretraining": 20, "epochs": 80, "patience": 80}

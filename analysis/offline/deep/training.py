@@ -29,6 +29,7 @@ class Deep:
 
     predicts_ratings: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False
+    takes_new_ratings: ClassVar[bool] = True  # as input, once it is trained: those that it was validated on
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {}
 
     epochs: PositiveInt = 30  # at most
@@ -178,7 +179,7 @@ class Deep:
             kind = "RMSE" if self.predicts_ratings else "NDCG@10"
             progress(f"epoch {epoch}, validation {kind} {abs(row['validation']):.4f}")
         self.network.load_state_dict(best)
-        self.remember(train)
+        self.remember(train if self.takes_new_ratings else self.history)
         return pd.DataFrame(log).assign(kept=lambda rows: rows["epoch"] == _best_epoch(log))
 
 
