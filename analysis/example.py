@@ -2,5 +2,5 @@
 
 from pathlib import Path
 
-_BUILT = Path(__file__).with_name("simulated")
+_BUILT = Path(__file__).parent / "data" / "example"
 EXAMPLE = _BUILT if _BUILT.is_dir() else Path(__file__).parents[1] / "data" / "raw" / "example"
