@@ -19,6 +19,7 @@ from analysis.offline.ranking import rank_items
 from analysis.offline.vectors import Vectors
 
 OFFLINE = [Path(sys.executable).with_name("recstudy"), "offline"]
+PEER = Path(__file__).with_name("peer_lenskit.py")
 rng = np.random.default_rng(0)
 
 
@@ -41,8 +42,8 @@ def scaling(folder: Path) -> None:
     show("The whole command at ten times the users and ratings; their dense matrix would take 1,694 MiB", rows)
 
 
-def beside_lenskit(path: Path, python: str, folder: Path) -> None:
-    peer, ratings = [python, Path(__file__).with_name("peer_lenskit.py"), path], analysis.read_ratings(path)
+def beside_lenskit(path: Path, python: str, newer: str, baseline: Path, folder: Path) -> None:
+    ratings = analysis.read_ratings(path)
     items, nothing = len(ratings.items), ratings.take(np.zeros(len(ratings), bool))
 
     def knn():
@@ -57,9 +58,13 @@ def beside_lenskit(path: Path, python: str, folder: Path) -> None:
         "diversity": partial(diversity, rng.integers(items, size=(len(ratings.users), 8)), vectors),
     }
     pairs = {
-        f"funk-svd, whole process ({whole.mebibytes:.0f} MiB)": (whole.seconds, cost([*peer, "funk-svd"], 3).seconds)
+        f"funk-svd, whole process ({whole.mebibytes:.0f} MiB)": (
+            whole.seconds,
+            cost([python, baseline, path, "funk-svd"], 3).seconds,
+        )
     }
     for job, ours in jobs.items():
+        peer = [newer if job == "diversity" else python, PEER, path]
         pairs[job] = (
             seconds(ours),
             float(subprocess.run([*peer, job], capture_output=True, check=True).stdout.split()[-1]),
@@ -72,12 +77,11 @@ def beside_lenskit(path: Path, python: str, folder: Path) -> None:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder of the data sets")
-parser.add_argument(
-    "--lenskit", metavar="PYTHON", help="of an environment that has LensKit; without it, only the scaling"
-)
+parser.add_argument("--lenskit", nargs=2, metavar="PYTHON", help="with LensKit 2025.8, and with 2026 for diversity")
+parser.add_argument("--baseline", default=PEER, help="the script for the whole process; it takes RATINGS funk-svd")
 arguments = parser.parse_args()
 with TemporaryDirectory() as scratch:
     if arguments.lenskit:
-        beside_lenskit(find(arguments.data, "ml-1m"), arguments.lenskit, Path(scratch))
+        beside_lenskit(find(arguments.data, "ml-1m"), *arguments.lenskit, arguments.baseline, Path(scratch))
     else:
         scaling(Path(scratch))

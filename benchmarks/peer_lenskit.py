@@ -1,4 +1,4 @@
-"""LensKit's side of offline_speed.py, for an environment with lenskit 2025.8: python peer_lenskit.py RATINGS JOB
+"""LensKit's side of offline_speed.py, for an environment of its own: python peer_lenskit.py RATINGS JOB
 
 It prints the seconds that the job took, without imports and reading.
 """
@@ -15,7 +15,8 @@ table = (
 )
 rng, items = np.random.default_rng(0), np.sort(table["item_id"].unique())
 if sys.argv[2] == "diversity":
-    builder = data.DatasetBuilder(data.from_interactions_df(table))
+    builder = data.DatasetBuilder()
+    builder.add_entities("item", items)
     builder.add_vector_attribute("item", "genome", items, rng.random((len(items), 1128), np.float32))
     dataset = builder.build()
     lists = [data.ItemList(rng.choice(items, 8, False), ordered=True) for _ in range(table["user_id"].nunique())]
