@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from lenskit import batch, data, funksvd, knn, metrics, pipeline
 
 table = (
@@ -16,8 +17,9 @@ table = (
 rng, items = np.random.default_rng(0), np.sort(table["item_id"].unique())
 if sys.argv[2] == "diversity":
     builder = data.DatasetBuilder()
-    builder.add_entities("item", items)
-    builder.add_vector_attribute("item", "genome", items, rng.random((len(items), 1128), np.float32))
+    builder.add_entities("item", np.append(items, -1))  # it loses an attribute that every item has
+    genome = pa.FixedSizeListArray.from_arrays(rng.random(len(items) * 1128, np.float32), 1128)
+    builder.add_vector_attribute("item", "genome", items, genome)
     dataset = builder.build()
     lists = [data.ItemList(rng.choice(items, 8, False), ordered=True) for _ in range(table["user_id"].nunique())]
     start = time.perf_counter()

@@ -1,6 +1,7 @@
 """The command line: arguments, progress and exit status. Libraries load inside the commands, so --help is quick."""
 
 import gc
+import io
 import os
 import sys
 
@@ -50,7 +51,8 @@ def main(only: str | None = None) -> None:
     os.environ.update(LEAN | os.environ)
     gc.set_threshold(100_000)  # imports make a million lasting objects, which the collector would keep revisiting
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):  # a console may lack the characters of users' names
+            stream.reconfigure(errors="replace")
     try:
         run_application(application(only))
     finally:

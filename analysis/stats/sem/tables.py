@@ -58,6 +58,10 @@ def _small_sample(model: Model, fit: Fit, rows: Rows) -> tuple[np.ndarray, np.nd
         exact = np.var(y - x @ found.coefficients) < 1e-12 * np.var(y)  # as a factor with one indicator is
         ratio[own] = 1 if exact else (found.se / sandwich)[:-1]
         df[own] = found.df[:-1]
+    if "cfi_scaled" in fit.indices:
+        # Ordered items' weights are estimated too, which the sandwich overlooks: 10% false positives at 40 people.
+        modelled = ~np.isin(source, [model.index[name] for name in model.predictors])
+        ratio[modelled] *= np.sqrt(people / max(people - model.basis.shape[1], people / 4))
     # Parameters that are constrained to be one get one test.
     _, tied = np.unique(np.column_stack([model.offset, model.basis]), axis=0, return_inverse=True)
     sizes = np.bincount(tied)
