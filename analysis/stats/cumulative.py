@@ -79,13 +79,16 @@ def _local(answers: _Answers, u: np.ndarray, log_weights: np.ndarray, point: np.
 
     # Louis's identity: the information is the expected curvature less the variance of the score.
     scores = np.empty((len(u), u.shape[1], len(point)))
-    for j in range(len(point) - 1):
-        scores[:, :, j] = person_sums(over * high[:, [j]] - under * low[:, [j]], person)
+    sizes, pulls = np.bincount(person), np.stack([-under, over], axis=1)
+    for m in np.unique(sizes):  # people with equally many answers take one stack of products
+        rows = np.flatnonzero(sizes[person] == m)
+        both = answers.bounds.swapaxes(0, 1)[rows].reshape(-1, 2 * m, len(point) - 1)
+        scores[sizes == m, :, :-1] = pulls[rows].reshape(-1, 2 * m, u.shape[1]).mT @ both
     scores[:, :, -1] = person_sums(under - over, person) * u
     mean = np.einsum("pq,pqj->pj", posterior, scores)
-    spread = ((scores - mean[:, None]) * np.sqrt(posterior * answers.weight[:, None])[:, :, None]).reshape(
-        -1, len(point)
-    )
+    scores -= mean[:, None]
+    scores *= np.sqrt(posterior * answers.weight[:, None])[:, :, None]
+    spread = scores.reshape(-1, len(point))
     curvature = -spread.T @ spread
     curvature[:-1, :-1] += change.T * (row_weight * edge * (1 + edge)) @ change
     for design, share in ((low, under), (high, over)):
