@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
-from analysis.offline.ratings import Data, Ratings, complete_numbers, required
-from analysis.readers.cells import frame_table
+from analysis.offline.ratings import Data, Ratings, complete_numbers, required, table_of
 from analysis.readers.files import read_table
 from analysis.readers.keys import categories, identifiers
 from analysis.readers.roles import column_for, has_role
@@ -30,9 +29,7 @@ class Lists:
 
 def open_table(data: Data, **options: str | None) -> tuple[Table, list[Source]]:
     if isinstance(data, pd.DataFrame):
-        if data.empty:
-            raise InputError("The data frame has no rows.")
-        return frame_table(data, "The data frame", ""), []
+        return table_of(data), []
     table = read_table(Path(data), (), **options)
     return table, [source_of(table, Path(data))]
 

@@ -100,12 +100,16 @@ class Ratings:
         return self._matchers[role].match([column])
 
 
+def table_of(frame: pd.DataFrame) -> Table:
+    if frame.empty:
+        raise InputError("The data frame has no rows.")
+    return frame_table(frame, "The data frame", "")
+
+
 def parts_of(data: Data, unnamed: Sequence[str], numeric: int, **options: str | None) -> Iterable[Table]:
     """A file has the `unnamed` columns if the cell at `numeric` in its first row is a number."""
     if isinstance(data, pd.DataFrame):
-        if data.empty:
-            raise InputError("The data frame has no rows.")
-        return [frame_table(data, "The data frame", "")]
+        return [table_of(data)]
     return read_dataset(Path(data), named_if_number(numeric, *unnamed), **options)
 
 
