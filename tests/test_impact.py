@@ -8,7 +8,7 @@ import xgboost
 from helpers import frame, study_of
 
 import analysis
-from analysis.stats.impact import ROUNDS, TREES, _boosted
+from analysis.stats.analyses.impact import ROUNDS, TREES, _boosted
 
 NOISE = [f"noise{i}" for i in range(5)]
 

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 import analysis
 from analysis import Unsupported
 from analysis.stats.clustered import holm
-from analysis.stats.tukey import tukey_p, tukey_reach
+from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
@@ -29,7 +29,7 @@ def test_tukeys_p_matches_scipy(t, k, df):
 
 
 def test_tukeys_interval_matches_the_printed_table():
-    assert tukey_reach(5, np.array([10.0, 60.0]), 0.05) * 2**0.5 == pytest.approx([4.654, 3.977], abs=1e-3)
+    assert tukey_critical_t(5, np.array([10.0, 60.0]), 0.05) * 2**0.5 == pytest.approx([4.654, 3.977], abs=1e-3)
 
 
 @given(st.integers(0, 10_000), st.sampled_from([None, [(2, 3)], [(1, 3)]]))

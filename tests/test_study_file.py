@@ -101,9 +101,9 @@ def test_a_measure_that_is_constant_within_people_was_asked_once():
     assert analysis.correlations(study).table.query("kind == 'within'")["y"].tolist() == ["fun"]
 
 
-def test_a_measure_is_the_mean_of_its_answered_items(tmp_path):
-    text = "participant,condition,a,b\nann,A,5,2\nbob,A,,2\n"
-    assert load(tmp_path, text, 'm = { items = ["a", "b"], reverse = ["b"] }').table["m"].tolist() == [4.5, 4]
+def test_a_measure_is_the_mean_of_its_items_after_reversal(tmp_path):
+    text = "participant,condition,a,b\nann,A,5,2\nbob,A,1,3\n"
+    assert load(tmp_path, text, 'm = { items = ["a", "b"], reverse = ["b"] }').table["m"].tolist() == [4.5, 2]
 
 
 def test_an_item_that_runs_against_its_measure_is_pointed_out_and_not_reversed():

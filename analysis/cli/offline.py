@@ -45,7 +45,7 @@ def offline(
     from analysis.report.folder import STATE
     from analysis.report.offline import write_offline_report
     from analysis.report.output import check_output
-    from analysis.stats.offline import evaluate
+    from analysis.stats.analyses.offline import evaluate
 
     check_output(out, to, figures)
     unfinished = out / STATE / "checkpoints"  # so that the same command goes on where it was interrupted

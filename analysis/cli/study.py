@@ -1,16 +1,25 @@
 """The commands for a study's responses."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from analysis.cli.options import Figures, Format, Jobs, Seed, new_file
 from analysis.cli.progress import showing_progress
-from analysis.errors import InputError, count, quote
+from analysis.errors import InputError, count, listing, quote
+
+if TYPE_CHECKING:
+    from analysis.study.model import Study
 
 StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)]
 Folder = Annotated[Path | None, Option(metavar="DIR", help="The report's folder.  [default: reports/NAME]")]
+
+
+def _name_strays(study: "Study") -> None:
+    """Only the terminal gets their identifiers. The report counts them."""
+    if len(study.strays):
+        print(f"In more than one condition: {listing((study.participants[person] for person in study.strays), 20)}.")
 
 
 def report(
@@ -43,6 +52,7 @@ def report(
         loaded = load_study(study) if study else example_study()
         for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
             print(line)
+        _name_strays(loaded)
         written = write_report(
             loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress, process=process
         )
@@ -92,6 +102,7 @@ def check(
         save_table(loaded.table, save)
     print(loaded.title + "\nThese data are simulated." * loaded.settings.simulated)
     print_section(data_section(loaded))
+    _name_strays(loaded)
     if save:
         print(f"\nSaved the tidy table, with the participants' identifiers, to {save}")
 
@@ -111,7 +122,7 @@ def codes(
 ) -> None:
     """Write the sheet in which to code the free-text answers."""
     from analysis.report.sheets import save_table
-    from analysis.stats.coding import EMBEDDING_MODEL, coding_sheet
+    from analysis.stats.analyses.coding import EMBEDDING_MODEL, coding_sheet
     from analysis.study.load import study_from_settings
     from analysis.study.studyfile import read_settings
 

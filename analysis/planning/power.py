@@ -17,9 +17,9 @@ from analysis.errors import InputError, Unsupported, listing, nearest, quote
 from analysis.parallel import cores, run_all
 from analysis.planning.assign import PAPER, Plan, allocate, parse_plan
 from analysis.planning.simulate import as_study, latent_answers, resampled
+from analysis.stats.analyses.contrasts import tukey_tests
+from analysis.stats.analyses.paths import default_model, paths
 from analysis.stats.clustered import ALPHA
-from analysis.stats.contrasts import tukey_tests
-from analysis.stats.paths import default_model, paths
 from analysis.stats.result import Result
 from analysis.study.model import Scale, Study
 

@@ -17,12 +17,12 @@ from analysis.report.sections.perception import perception_section
 from analysis.report.sections.preferences import preferences_section
 from analysis.report.sections.reliability import reliability_section
 from analysis.report.sections.themes import themes_section
-from analysis.stats.advice import advise
-from analysis.stats.comparison import find_covariates
-from analysis.stats.contrasts import check_groups
-from analysis.stats.impact import impact_targets
-from analysis.stats.paths import specify
-from analysis.stats.perception import perceived_pairs
+from analysis.stats.analyses.advice import advise
+from analysis.stats.analyses.contrasts import check_groups
+from analysis.stats.analyses.impact import impact_targets
+from analysis.stats.analyses.paths import specify
+from analysis.stats.analyses.perception import perceived_pairs
+from analysis.stats.model.comparison import find_covariates
 from analysis.study.model import Study
 
 

@@ -8,7 +8,7 @@ from analysis.report.document import Document
 from analysis.report.output import Report, check_output, save_document
 from analysis.report.sections.methods import methods_section
 from analysis.report.sections.offline import offline_sections
-from analysis.stats.offline import Offline
+from analysis.stats.analyses.offline import Offline
 
 FOLDER = Path("reports", "offline")
 SIMULATED = "These ratings are simulated. Nobody gave them, and they are no evidence about any recommender."

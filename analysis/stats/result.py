@@ -15,21 +15,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
+    """The base of every analysis's result. Each subclass says what its `table` holds."""
+
     table: pd.DataFrame
-    notes: tuple[str, ...] = ()  # what could not be estimated, and why, in plain sentences
+    notes: tuple[str, ...] = ()  # what could not be estimated and what else a reader should know, in sentences
+    left_out: tuple[str, ...] = ()  # those of the notes that say what is missing from the tables, and why
 
     def plot(self) -> Figure:
+        """Draw the main table."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
         return "\n".join([self.table.to_string(index=False, max_rows=60), *self.notes])
 
     def _repr_html_(self) -> str:
-        table = self.table.to_html(index=False, max_rows=30, na_rep="", float_format="{:.3f}".format)
-        # MathJax would read two dollar signs in users' names as a formula.
-        html = '<div class="tex2jax_ignore mathjax_ignore">' + table
-        html += "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        """The table, the notes and the figure, for notebooks."""
+        parts = [self.table.to_html(index=False, max_rows=30, na_rep="", float_format="{:.3f}".format)]
+        parts += [f"<p>{escape(note)}</p>" for note in self.notes]
         if len(self.table):
             picture = base64.b64encode(self.plot().to_bytes("png")).decode()
-            html += f'<img style="max-width:min(100%,800px)" src="data:image/png;base64,{picture}">'
-        return html + "</div>"
+            parts.append(f'<img style="max-width:min(100%,800px)" src="data:image/png;base64,{picture}">')
+        # MathJax would read two dollar signs in users' names as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -11,8 +11,9 @@ from analysis.readers.keys import categories
 from analysis.readers.numbers import quantities
 from analysis.study import spec
 from analysis.study.audit import Audit
+from analysis.study.composite import composite_score
 from analysis.study.entries import Entries, Values, people_who_vary, person_means
-from analysis.study.layout import Layout, check_conditions
+from analysis.study.layout import Layout, check_conditions, plain_name
 from analysis.study.measures import Item
 from analysis.study.model import ALL, Preference, Study, Variable
 
@@ -39,17 +40,9 @@ class Scored:
         asked = {item.name: [item] for items in self.preferences.values() for item in items.values()}
         if items := {**asked, **self.measures}.get(name):
             person = self.entries.person
-            scores = item_mean([item.scores(self.entries.index) for item in items])
+            scores = composite_score([item.scores(self.entries.index) for item in items], items[0].scale)
             return Values(person_means(scores, person, person.max() + 1)[person])
         return self.features.get(name)
-
-
-def item_mean(items: Sequence[np.ndarray]) -> np.ndarray:
-    """The mean of the items that were answered."""
-    if len(items) == 1:
-        return items[0]
-    answered = np.sum(~np.isnan(items), axis=0)
-    return np.nansum(items, axis=0) / np.where(answered, answered, np.nan)
 
 
 def filled_entries(layout: Layout, measures: Measures, preferences: Preferences) -> np.ndarray:
@@ -112,6 +105,30 @@ def _conditions(entries: Entries, rated: np.ndarray, settings: spec.Settings) ->
     return codes, names
 
 
+def _factor_labels(
+    entries: Entries, rated: np.ndarray, condition: np.ndarray, conditions: Sequence[str], settings: spec.Settings
+) -> dict[str, tuple[str, ...]]:
+    """Where several columns make up the condition, each one's level in each condition."""
+    names = settings.responses.condition
+    if len(names) < 2:
+        return {}
+    labels = {}
+    for name in names:
+        codes, levels = categories(entries.layout.cells(name).labelled().take(entries.index[rated]))
+        found = dict(zip(condition.tolist(), codes.tolist(), strict=True))
+        # A condition that was declared and never rated has only its name to go by.
+        labels[plain_name(name)] = tuple(
+            levels[found[code]] if code in found else _part_of_name(cell, names.index(name))
+            for code, cell in enumerate(conditions)
+        )
+    return labels
+
+
+def _part_of_name(cell: str, factor: int) -> str:
+    parts = cell.split(" / ")
+    return parts[min(factor, len(parts) - 1)]
+
+
 def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
     layout = entries.layout
     if name := settings.responses.position:
@@ -168,7 +185,7 @@ def build_study(
     measures = {}
     for key, declared in scored.measures.items():
         parts = tuple(from_item(item, key in once) for item in declared)
-        mean = item_mean([part.values for part in parts])
+        mean = composite_score([part.values for part in parts], declared[0].scale)
         measures[key] = replace(parts[0], name=key, values=mean, items=parts, reversed=all(p.reversed for p in parts))
     preferences = {
         key: Preference(*(from_item(asked[kind], True) if kind in asked else None for kind in ("importance", "level")))
@@ -188,6 +205,7 @@ def build_study(
         goal=_goal(settings, measures),
         settings=settings,
         audit=audit,
+        factor_labels=_factor_labels(entries, rated, condition, conditions, settings),
         preferences=preferences,
         features=features,
         position=None if position is None else Variable("position", arrange(position, False)),

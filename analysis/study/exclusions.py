@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers import tools
-from analysis.readers.keys import identifiers
 from analysis.readers.numbers import BLANKS, is_listed, quantities
 from analysis.readers.table import Column, Table, fold
 from analysis.readers.times import durations, times
@@ -18,6 +16,7 @@ from analysis.study.audit import LeftOut
 from analysis.study.entries import Values, people_who_vary
 from analysis.study.layout import Layout
 from analysis.study.scoring import read_answers
+from analysis.study.submissions import likely_resubmitters, repeat_submissions
 
 STRAIGHT_LINE = 4  # fewer equal answers than this prove nothing
 ATTENTION = re.compile(r"attention|^check$|attn|instructed|please (select|choose|answer)")
@@ -65,7 +64,7 @@ def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings) -> No
     if rules.repeat_submissions:
         if not settings.responses.participant:
             raise InputError("`repeat_submissions` needs a participant column. Name it in [responses].")
-        sieve.drop_rows("repeat submission", _repeats(sieve, layout, settings, unfinished))
+        sieve.drop_rows("repeat submission", repeat_submissions(layout, settings, sieve.person, sieve.kept, unfinished))
     if rules.unfinished:
         sieve.drop_people("unfinished", unfinished)
     if rules.attention:
@@ -122,27 +121,6 @@ def _seconds(table: Table, rules: spec.Exclude) -> np.ndarray:
     return times(table, columns[1]) - times(table, columns[0])
 
 
-def _submission_keys(sieve: Sieve, layout: Layout, settings: spec.Settings) -> pd.DataFrame:
-    """What two rows share if one repeats the other: the person, and in a long table what was rated."""
-    responses = settings.responses
-    names = [*responses.condition, *filter(None, [responses.position])] if layout.kind == "long" else []
-    return pd.DataFrame(np.column_stack([sieve.person, *(identifiers(layout.table[name])[0] for name in names)]))
-
-
-def _repeats(sieve: Sieve, layout: Layout, settings: spec.Settings, unfinished: np.ndarray) -> np.ndarray:
-    keys, table = _submission_keys(sieve, layout, settings), layout.table
-    repeats = np.zeros(len(table), bool)
-    if keys[sieve.kept].duplicated().any():
-        stamp = tools.submitted(table)
-        order = np.arange(len(table))
-        when = times(table, stamp) if stamp else order
-        sign = 1 if settings.exclude.repeat_submissions == "keep-first" else -1
-        # Someone who broke off and began again is represented by the attempt that they finished.
-        order = np.lexsort((sign * order, sign * when, unfinished, ~sieve.kept))
-        repeats[order] = keys.iloc[order].duplicated()
-    return repeats
-
-
 def straight_liners(answers: Sequence[np.ndarray], person: np.ndarray) -> np.ndarray:
     """People who gave one and the same answer to every item, before any reversal."""
     given = np.bincount(person, sum(~np.isnan(values) for values in answers))
@@ -195,11 +173,12 @@ def candidates(sieve: Sieve, layout: Layout, settings: spec.Settings, straight: 
     def people(rows: np.ndarray) -> str:
         return count(sieve.people(rows), "person", "people")
 
-    if not rules.repeat_submissions and (layout.kind != "long" or settings.responses.condition):
-        again = _submission_keys(sieve, layout, settings)[sieve.kept].duplicated()
-        if again.any():
-            rows = np.isin(np.arange(len(table)), again.index[again])
-            yield f'{people(rows)} answered the same questions again: repeat_submissions = "keep-first"'
+    resubmitters = (
+        0 if rules.repeat_submissions else likely_resubmitters(layout, settings.responses, sieve.person, sieve.kept)
+    )
+    if resubmitters:
+        who = count(resubmitters, "person", "people")
+        yield f'{who} answered the same questions again: repeat_submissions = "keep-first"'
     if not rules.unfinished and (marked := tools.unfinished(table)) is not None and sieve.people(marked):
         yield f"{people(marked)} did not finish: unfinished = true"
     declared = [column for name in rules.attention for column in table.find_all(name)]

@@ -12,6 +12,8 @@ import pandas as pd
 
 from analysis.errors import InputError, count, nearest, quote
 from analysis.study.audit import Audit
+from analysis.study.design import Factor, describe_factor, name_design
+from analysis.study.entries import people_who_vary, person_means
 from analysis.study.spec import Settings
 
 ALL = "all"  # stands for the condition where there is none
@@ -73,7 +75,9 @@ class Rows:
 
     values: np.ndarray
     person: np.ndarray  # 0, 1, 2, ... with none skipped
-    condition: np.ndarray  # indexes Study.conditions; -1 where the rows are people
+    condition: np.ndarray  # indexes Study.conditions; -1 for a person who has no one condition
+    source: np.ndarray  # which of the study's ratings each row is, or which of its people
+    per_person: bool  # whether the rows are people
 
     def __len__(self) -> int:
         return len(self.person)
@@ -85,7 +89,7 @@ class Rows:
     def where(self, keep: np.ndarray) -> Rows:
         person = self.person[keep]
         renumbered = np.cumsum(np.diff(person, prepend=-1) > 0) - 1
-        return Rows(self.values[keep], renumbered, self.condition[keep])
+        return Rows(self.values[keep], renumbered, self.condition[keep], self.source[keep], self.per_person)
 
     def complete(self) -> Rows:
         return self.where(~np.isnan(self.values).any(axis=1))
@@ -104,6 +108,8 @@ class Study:
     goal: str
     settings: Settings
     audit: Audit
+    # Where several factors make up the conditions: each factor's level in each condition.
+    factor_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     preferences: Mapping[str, Preference] = field(default_factory=dict)
     features: Mapping[str, Variable] = field(default_factory=dict)
     position: Variable | None = None
@@ -164,12 +170,22 @@ class Study:
     def rows(self, variables: Iterable[Variable]) -> Rows:
         """Rows with any answer: one per rating, or one per person if every variable belongs to people."""
         variables = list(variables)
-        if all(v.per_person for v in variables):
-            n = len(self.participants)
-            rows = Rows(np.column_stack([v.values for v in variables]), np.arange(n), np.full(n, -1))
+        if all(variable.per_person for variable in variables):
+            values = np.column_stack([variable.values for variable in variables])
+            people = np.arange(len(values))
+            rows = Rows(values, people, self.condition_of_person, source=people, per_person=True)
         else:
-            rows = Rows(np.column_stack([self.per_rating(v) for v in variables]), self.person, self.condition)
-        return rows.where(~np.isnan(rows.values).all(axis=1))
+            values = np.column_stack([self.per_rating(variable) for variable in variables])
+            rows = Rows(values, self.person, self.condition, source=np.arange(len(values)), per_person=False)
+        return rows.where(~np.isnan(values).all(axis=1))
+
+    def values_at(self, rows: Rows, variable: Variable) -> np.ndarray:
+        """Another variable's values for these rows. Where they are people, a person's ratings are averaged."""
+        if not rows.per_person:
+            return self.per_rating(variable)[rows.source]
+        if variable.per_person:
+            return variable.values[rows.source]
+        return person_means(variable.values, self.person, len(self.participants))[rows.source]
 
     @cached_property
     def repeated(self) -> bool:
@@ -177,19 +193,42 @@ class Study:
         return bool((np.diff(self.person) == 0).any())
 
     @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        """What was varied, in the study file's order. A study with one condition has no factor."""
+        if len(self.conditions) < 2:
+            return ()
+        labels = self.factor_labels or {"condition": self.conditions}
+        return tuple(describe_factor(name, levels, self.condition, self.person) for name, levels in labels.items())
+
+    @property
+    def between_people(self) -> bool:
+        """Whether there are several conditions and, strays apart, each person was in one of them."""
+        return bool(self.factors) and not any(factor.within for factor in self.factors)
+
+    @cached_property
+    def strays(self) -> np.ndarray:
+        """The people who rated several conditions, although the design is between people."""
+        if not self.between_people:
+            return np.array([], np.intp)
+        return people_who_vary(self.condition, self.person)
+
+    @cached_property
+    def condition_of_person(self) -> np.ndarray:
+        """Each person's condition in a design between people. It is -1 in any other design, and for strays."""
+        condition = np.full(len(self.participants), -1)
+        if self.between_people:
+            condition[self.person] = self.condition
+            condition[self.strays] = -1
+        return condition
+
+    def by_condition(self, measure: Variable) -> bool:
+        """Whether each answer to a measure belongs to one condition. One that was asked once may not."""
+        return self.between_people or not measure.per_person
+
+    @cached_property
     def design(self) -> str:
-        k = len(self.conditions)
-        if k == 1:
-            return "one condition, rated repeatedly" if self.repeated else "one condition"
-        seen = np.bincount(np.unique(self.person * k + self.condition) // k)
-        seen = seen[seen > 0]
-        if seen.max() == 1:
-            return "between subjects, with repeated ratings" if self.repeated else "between subjects"
-        if seen.min() == k:
-            return "within subjects, complete"
-        each = f"{seen.min()}" if seen.min() == seen.max() else f"{seen.min()} to {seen.max()}"
-        kind = "mixed" if seen.min() == 1 else "within subjects, incomplete"
-        return f"{kind} (each person rated {each} of the {k} conditions)"
+        """The design in words."""
+        return name_design(len(self.conditions), self.condition, self.person)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -7,7 +7,9 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers.tools import plain
-from analysis.study.build import Scored, item_mean
+from analysis.study.build import Scored
+from analysis.study.composite import composite_score
+from analysis.study.design import are_strays
 from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
 from analysis.study.scoring import read_answers
@@ -31,15 +33,32 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
 
 
 def _repeats(study: Study) -> Iterator[str]:
-    again = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)
-    if again.any():
-        same = again.copy()
-        for item in (i for m in study.measures.values() if not m.per_person for i in m.items):
-            same &= (np.diff(item.values) == 0) | (np.isnan(item.values[1:]) & np.isnan(item.values[:-1]))
+    if len(study.strays):
         yield (
-            f"{count(int(again.sum()), 'rating')} repeated a condition that the person had already rated. All are "
-            f"kept as repeats. Of them, {same.sum():,} had exactly the same answers again."
+            f"The conditions were compared between people, but {count(len(study.strays), 'person', 'people')} rated "
+            "more than one. Every row is kept. If they took part twice, keep only their first rows with "
+            'repeat_submissions = "keep-first" under [exclude].'
         )
+    again = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)
+    if not again.any():
+        return
+    repeaters = len(np.unique(study.person[1:][again]))
+    if not are_strays(repeaters, len(study.participants)):
+        yield (
+            f"{count(repeaters, 'person', 'people')} rated a condition more than once. Each rating is kept as a "
+            "trial, and every test allows for a person's trials being alike."
+        )
+        return
+    same = again.copy()
+    for measure in study.measures.values():
+        if measure.per_person:
+            continue
+        for item in measure.items:
+            same &= (np.diff(item.values) == 0) | (np.isnan(item.values[1:]) & np.isnan(item.values[:-1]))
+    yield (
+        f"{count(int(again.sum()), 'rating')} repeated a condition that the person had already rated. All are "
+        f"kept as repeats. Of them, {same.sum():,} had exactly the same answers again."
+    )
 
 
 def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
@@ -63,8 +82,12 @@ def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]
 
 def _contrary_items(measure: Variable) -> Iterator[str]:
     items = measure.items
-    for item in items[len(items) == 2 :] if len(items) > 1 else ():
-        rest = item_mean([other.values for other in items if other is not item])
+    if len(items) < 2 or not measure.scale:
+        return
+    # Two items share one correlation, so report it once.
+    suspects = items[1:] if len(items) == 2 else items
+    for item in suspects:
+        rest = composite_score([other.values for other in items if other is not item], measure.scale)
         both = pd.DataFrame({"item": item.values, "rest": rest})
         if (r := both.corr(min_periods=5).iloc[0, 1]) < -0.1:
             yield (

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.report.document import Figure, Section, bold
 from analysis.report.wording import bullets, name, names, number, prose, series
-from analysis.stats.advice import Advice
+from analysis.stats.analyses.advice import Advice
 
 
 def _sentences(rows: pd.DataFrame, goal: str) -> Iterator[str]:

@@ -29,9 +29,9 @@ from analysis.report.wording import (
     stat,
     whole,
 )
+from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.ordinal import Ordinal, disagreements
 from analysis.stats.clustered import ALPHA
-from analysis.stats.contrasts import Contrasts, wins
-from analysis.stats.ordinal import Ordinal, disagreements
 
 F, DF = italic("F"), italic("df")
 _TORN = 8  # disagreements that are listed

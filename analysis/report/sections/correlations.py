@@ -27,9 +27,9 @@ from analysis.report.wording import (
     stat,
     whole,
 )
+from analysis.stats.analyses.correlations import Correlations
+from analysis.stats.analyses.quadratic import Quadratic
 from analysis.stats.clustered import ALPHA
-from analysis.stats.correlations import Correlations
-from analysis.stats.quadratic import Quadratic
 
 _CURVES = 8  # that are listed
 _KINDS = {"spearman": "Pooled", "adjusted": "Adjusted for condition", "within": "Within people"}

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Section
 from analysis.report.wording import bullets, column, names, prose, show_table, whole
-from analysis.stats.design import design
+from analysis.stats.analyses.design import design
 from analysis.study.model import Study
 
 

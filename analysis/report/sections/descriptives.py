@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.report.document import Block, Figure, Section, Table, bold, italic, raised
 from analysis.report.wording import NOTHING, N, column, interval, name, names, number, prose, show_table, stat, whole
-from analysis.stats.contrasts import Contrasts, wins
-from analysis.stats.descriptives import Descriptives
+from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.descriptives import Descriptives
 
 M, SD = italic("M"), italic("SD")
 

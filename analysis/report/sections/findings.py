@@ -11,8 +11,8 @@ from analysis.report.sections.correlations import curve, strongest
 from analysis.report.sections.impact import leanings
 from analysis.report.sections.paths import associations
 from analysis.report.wording import bullets, fitting, name, names, prose, series
+from analysis.stats.analyses.contrasts import wins
 from analysis.stats.clustered import ALPHA, holm
-from analysis.stats.contrasts import wins
 from analysis.study.model import Study
 
 _MEASURES, _OUTCOMES = 8, 2  # that get a sentence of their own

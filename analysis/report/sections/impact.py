@@ -19,7 +19,7 @@ from analysis.report.wording import (
     series,
     show_table,
 )
-from analysis.stats.impact import FOLDS, Impact
+from analysis.stats.analyses.impact import FOLDS, Impact
 
 R2 = italic("R") + "²"
 _SHOWN = 12

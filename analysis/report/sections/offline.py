@@ -25,8 +25,8 @@ from analysis.report.wording import (
     show_table,
     whole,
 )
+from analysis.stats.analyses.offline import Offline
 from analysis.stats.clustered import ALPHA, holm
-from analysis.stats.offline import Offline
 
 _WORDS = {"rmse": "RMSE", "hr@10": "HR@10", "ndcg@10": "NDCG@10", "tau": "Kendall's tau"}
 

@@ -26,8 +26,8 @@ from analysis.report.wording import (
     stat,
     whole,
 )
+from analysis.stats.analyses.paths import Paths
 from analysis.stats.clustered import ALPHA
-from analysis.stats.paths import Paths
 
 _RELATIONS = {"~": "on", "=~": "measured by", "~~": "with", ":=": "defined as"}
 

@@ -17,8 +17,8 @@ from analysis.report.wording import (
     stat,
     whole,
 )
+from analysis.stats.analyses.perception import Perception
 from analysis.stats.clustered import ALPHA
-from analysis.stats.perception import Perception
 
 _KINDS = {"spearman": "Over all ratings", "adjusted": "Adjusted for condition", "within": "Within people"}
 

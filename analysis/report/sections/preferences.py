@@ -20,8 +20,8 @@ from analysis.report.wording import (
     stat,
     whole,
 )
+from analysis.stats.analyses.preferences import Preferences
 from analysis.stats.clustered import ALPHA
-from analysis.stats.preferences import Preferences
 
 _PAIRED = {
     N: column("n", whole),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.wording import NOTHING, N, bounded, column, fitting, name, names, prose, series, show_table, whole
-from analysis.stats.reliability import Reliability
+from analysis.stats.analyses.reliability import Reliability
 
 ENOUGH, WEAK_ITEM, DISTINCT = 0.7, 0.3, 0.85  # the usual limits for alpha, an item-rest correlation and HTMT
 

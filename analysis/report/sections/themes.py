@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, bold
 from analysis.report.wording import bounded, bullets, column, interval, name, percent, prose, series, show_table, whole
-from analysis.stats.themes import Themes
+from analysis.stats.analyses.themes import Themes
 
 _QUOTED_CODES = 12
 _MARK = " (model-labelled)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.errors import listing, quote
-from analysis.stats.newton import scaled_eigen
+from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.sem.model import Implied, Model, Parameter
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from analysis.stats.newton import Local, differentiate, inverse, maximise
+from analysis.stats.estimators.newton import Local, differentiate, inverse, maximise
 from analysis.stats.sem.fit import Fit, FitFailed, check_identified, comparative, not_converged, score_tests
 from analysis.stats.sem.model import Implied, Model, Parameter
 from analysis.stats.sem.normal import Sample, information, triangle

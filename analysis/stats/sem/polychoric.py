@@ -11,7 +11,7 @@ import numpy as np
 from scipy import optimize, special
 
 from analysis.errors import quote
-from analysis.stats.newton import Local, inverse, maximise, scaled_eigen
+from analysis.stats.estimators.newton import Local, inverse, maximise, scaled_eigen
 from analysis.stats.sem.fit import FitFailed
 
 _FAR = 10.0  # stands for an infinite threshold

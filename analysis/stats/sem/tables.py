@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.stats.clustered import ALPHA, holm, person_sums, regress, t_test
-from analysis.stats.newton import differentiate, scaled_eigen
+from analysis.stats.estimators.newton import differentiate, scaled_eigen
 from analysis.stats.sem.fit import Fit
 from analysis.stats.sem.model import Model, Parameter
 from analysis.study.model import Rows

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from analysis.stats.clustered import person_sums
-from analysis.stats.newton import Local, inverse, maximise
+from analysis.stats.estimators.newton import Local, inverse, maximise
 from analysis.stats.sem.fit import Fit, check_identified, comparative, not_converged, score_tests
 from analysis.stats.sem.model import Implied, Model, Parameter
 from analysis.stats.sem.polychoric import Statistics, sample_statistics

@@ -13,10 +13,10 @@ from scipy import special
 
 from analysis.errors import InputError, Unsupported, listing, nearest, quote
 from analysis.stats.clustered import ALPHA, holm, person_sums, t_test
-from analysis.stats.comparison import Comparison, compared_measures, comparison, find_covariates
-from analysis.stats.mixed import Mixed, NoResidual, fit_mixed
+from analysis.stats.estimators.mixed import Mixed, NoResidual, fit_mixed
+from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
+from analysis.stats.model.comparison import Comparison, compared_measures, comparison, find_covariates
 from analysis.stats.result import Result
-from analysis.stats.tukey import tukey_p, tukey_reach
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def _pairs(name: str, design: Comparison, fit: Mixed, margin: float | None) -> p
     a, b, weights = design.pairs
     table = _differences(fit, weights, margin, measure=name, a=a, b=b)
     estimate, se, df = (table[column].to_numpy() for column in ("estimate", "se", "df"))
-    reach = tukey_reach(len(design.conditions), df, ALPHA) * se
+    reach = tukey_critical_t(len(design.conditions), df, ALPHA) * se
     p = tukey_p(estimate / se, len(design.conditions), df)
     return table.assign(ci_low=estimate - reach, ci_high=estimate + reach, p=p)
 

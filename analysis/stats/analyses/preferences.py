@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, quote
+from analysis.stats.analyses.descriptives import answer_counts, summarise
 from analysis.stats.clustered import holm, regress, t_test
-from analysis.stats.descriptives import answer_counts, summarise
 from analysis.stats.result import Result
 from analysis.study.model import Rows, Study
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported
-from analysis.stats.correlations import correlate_pairs
-from analysis.stats.descriptives import summarise
+from analysis.stats.analyses.correlations import correlate_pairs
+from analysis.stats.analyses.descriptives import summarise
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported
+from analysis.stats.analyses.contrasts import Contrasts, contrasts, wins
+from analysis.stats.analyses.paths import goal_model, paths
+from analysis.stats.analyses.preferences import preferences
 from analysis.stats.clustered import ALPHA
-from analysis.stats.contrasts import Contrasts, contrasts, wins
-from analysis.stats.paths import goal_model, paths
-from analysis.stats.preferences import preferences
 from analysis.stats.result import Result
 from analysis.study.model import Study
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, special
 
 from analysis.stats.clustered import person_sums
-from analysis.stats.newton import differentiate, inverse
+from analysis.stats.estimators.newton import differentiate, inverse
 
 
 class NoResidual(Exception):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported
-from analysis.stats.comparison import compared_measures
+from analysis.stats.model.comparison import compared_measures
 from analysis.study.model import Rows, Study
 
 COLUMNS = [

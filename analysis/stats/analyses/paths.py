@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
-from analysis.stats.newton import scaled_eigen
+from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.result import Result
 from analysis.stats.sem import tables
 from analysis.stats.sem.fit import FitFailed, inadmissible

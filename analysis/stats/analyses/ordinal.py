@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import Unsupported, listing, quote
+from analysis.stats.analyses.descriptives import MOST_POINTS
 from analysis.stats.clustered import ALPHA
-from analysis.stats.comparison import Comparison, compared_measures, comparison, find_covariates
-from analysis.stats.cumulative import fit_cumulative
-from analysis.stats.descriptives import MOST_POINTS
+from analysis.stats.estimators.cumulative import fit_cumulative
+from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
+from analysis.stats.model.comparison import Comparison, compared_measures, comparison, find_covariates
 from analysis.stats.result import Result
-from analysis.stats.tukey import tukey_p, tukey_reach
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def _pairs(name: str, design: Comparison) -> pd.DataFrame:
             f"The ordinal model of {quote(name)} did not converge: the answers are too few or too uniform."
         )
     k, df = len(design.conditions), np.array([np.inf])
-    reach = tukey_reach(k, df, ALPHA) * se
+    reach = tukey_critical_t(k, df, ALPHA) * se
     columns = {"log_odds": estimate, "se": se, "ci_low": estimate - reach, "ci_high": estimate + reach}
     more = {"p": tukey_p(estimate / se, k, df), "participant_sd": fit.person_sd, "n": len(design.rows)}
     return pd.DataFrame({"measure": name, "a": a, "b": b, **columns, **more})

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.stats.clustered import person_sums
-from analysis.stats.newton import Local, inverse, maximise
+from analysis.stats.estimators.newton import Local, inverse, maximise
 
 NODES = 15
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported, quote
-from analysis.stats.themes import free_text
+from analysis.stats.analyses.themes import free_text
 from analysis.study.freetext import MODEL_LABELLED
 from analysis.study.model import Study
 

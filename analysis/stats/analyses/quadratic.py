@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, count
+from analysis.stats.analyses.correlations import FEWEST_PEOPLE, varying_measures
 from analysis.stats.clustered import ALPHA, holm, regress, t_test
-from analysis.stats.correlations import FEWEST_PEOPLE, varying_measures
 from analysis.stats.result import Result
 from analysis.study.model import Rows, Scale, Study
 

@@ -1,0 +1,1 @@
+"""The analyses that users call. Each takes a study and returns tidy tables."""

@@ -1,0 +1,1 @@
+"""Estimators. Each takes arrays and returns a record, and knows nothing of studies or reports."""

@@ -1,0 +1,206 @@
+"""Cluster-robust covariance: the plain sandwich (CR1), and its correction for small samples (CR2).
+
+A cluster is a person. Write X = QR for the design matrix, with orthonormal Q, and Q_g for the rows
+of person g. A person pulls the fit towards their own answers, so their residuals e_g are too small.
+CR2 (Bell & McCaffrey, 2002) undoes that with A_g = (I - Q_g Q_g')^(-1/2):
+
+    influence_g = R^-1 Q_g' A_g e_g,    covariance = sum_g influence_g influence_g'.
+
+The degrees of freedom match the first two moments of that estimate, supposing for this purpose
+only that the errors are independent with equal variance (Pustejovsky & Tipton, 2018). The results
+are those of R's clubSandwich.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.stats.estimators.fit import FReference
+from analysis.stats.estimators.groups import group_sums, rows_by_group_size
+
+# Below this leverage, three terms of the series for A_g are right to 1e-8, and spare an eigendecomposition.
+_TINY_LEVERAGE = 3e-3
+# A row that the model fits exactly leaves no residual. A contrast is tested only if at least this
+# share of its variance comes from other rows.
+_LEAST_OBSERVED_SHARE = 0.9
+# Terms between two people cost (people) x (coefficients)^2 operations for each contrast. Past this
+# many in all, their upper bound stands in, which errs towards fewer degrees of freedom.
+_MOST_OPERATIONS = 1e9
+_MOST_CELLS = 2_000_000  # of one temporary array
+
+
+def cr1_covariance(influence: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """The plain sandwich: G / (G - 1) sum_g u_g u_g', where u_g sums the influence of person g's rows.
+
+    `influence` holds each row's share of the error of one estimate, or of several in columns.
+    """
+    sums = group_sums(influence, person)
+    sums = sums - sums.mean(axis=0)
+    people = len(sums)
+    return sums.T @ sums * people / (people - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Leverage:
+    """What CR2 needs to know of a design matrix with n rows and p columns."""
+
+    person: np.ndarray  # of each row, sorted
+    r_inverse: np.ndarray  # R^-1, p by p
+    basis: np.ndarray  # Q, n by p, less any direction that one person's rows fit exactly
+    adjusted_basis: np.ndarray  # A_g Q_g for each person, n by p
+
+    @property
+    def people(self) -> int:
+        return int(self.person[-1]) + 1
+
+    @cached_property
+    def inflation(self) -> np.ndarray:
+        """For each person, the average factor by which A_g enlarges their residuals."""
+        adjusted = group_sums(np.sum(self.adjusted_basis**2, axis=1), self.person)
+        plain = group_sums(np.sum(self.basis**2, axis=1), self.person)
+        return np.sqrt(np.divide(adjusted, plain, out=np.ones(len(plain)), where=plain > 1e-12))
+
+
+def find_leverage(x: np.ndarray, person: np.ndarray) -> Leverage:
+    """Prepare CR2 for a design matrix of full rank."""
+    r_inverse = np.linalg.inv(np.linalg.qr(x, mode="r"))
+    basis = x @ r_inverse
+    adjusted_basis = np.empty_like(basis)
+    for rows in rows_by_group_size(person):
+        basis[rows], adjusted_basis[rows] = _adjust_blocks(basis[rows])
+    return Leverage(person, r_inverse, basis, adjusted_basis)
+
+
+def _adjust_blocks(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For a stack of people's Q_g: each Q_g less the directions of leverage 1, and A_g Q_g."""
+    _, rows, columns = blocks.shape
+    if rows > columns:
+        # f(QQ')Q equals Qf(Q'Q), so the work can be done on the smaller of the two matrices.
+        kept, adjusted = _adjust_blocks(blocks.mT)
+        return kept.mT, adjusted.mT
+
+    hats = blocks @ blocks.mT
+    kept = blocks.copy()
+    adjusted = blocks + (hats / 2 + 3 / 8 * hats @ hats) @ blocks
+
+    exact = np.trace(hats, axis1=1, axis2=2) > _TINY_LEVERAGE
+    leverages, vectors = np.linalg.eigh(hats[exact])
+    has_residual = leverages < 1 - 1e-9
+    rotated = vectors.mT @ blocks[exact] * has_residual[:, :, None]
+    kept[exact] = vectors @ rotated
+    adjusted[exact] = vectors @ (rotated / np.sqrt((1 - leverages).clip(1e-9))[:, :, None])
+    return kept, adjusted
+
+
+@dataclass(frozen=True, eq=False)
+class SandwichErrors:
+    """CR2 errors of a fit.
+
+    For a contrast c, let d = R^-T c. The variance estimate is a quadratic form in the errors, whose
+    matrix has the entry |Q_g d|^2 for a person with themselves and -s_g's_h between two people,
+    where s_g = Q_g' A_g Q_g d.
+    """
+
+    influence: np.ndarray  # people by coefficients, corrected for leverage
+    leverage: Leverage
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        return self.influence.T @ self.influence
+
+    def df(self, contrasts: np.ndarray) -> np.ndarray:
+        """Bell and McCaffrey's degrees of freedom: (trace of that matrix)^2 / (sum of its squared entries)."""
+        directions = contrasts @ self.leverage.r_inverse
+        exact = self.leverage.people * directions.shape[1] ** 2 * len(directions) <= _MOST_OPERATIONS
+        batch = max(_MOST_CELLS // len(self.leverage.person), 1)
+        df = np.empty(len(directions))
+        for start in range(0, len(directions), batch):
+            df[start : start + batch] = _bell_mccaffrey_df(self.leverage, directions[start : start + batch], exact)
+        return df
+
+    def f_reference(self, contrasts: np.ndarray) -> FReference:
+        """The approximate Hotelling test (HTZ) of Pustejovsky and Tipton (2018).
+
+        The covariance of q standardised contrasts is taken for a Wishart matrix with eta degrees of
+        freedom and the same total variance. Then (eta - q + 1) / (eta q) W follows F(q, eta - q + 1).
+        """
+        q = len(contrasts)
+        standardised, _ = np.linalg.qr((contrasts @ self.leverage.r_inverse).T)
+        eta = _wishart_df(self.leverage, standardised)
+        if not eta > q:  # too few people for so many contrasts
+            return FReference(scale=np.nan, df=np.nan)
+        return FReference(scale=(eta - q + 1) / eta, df=eta - q + 1)
+
+
+def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, exact: bool) -> np.ndarray:
+    person = leverage.person
+    weights = leverage.adjusted_basis @ directions.T  # A_g Q_g d, a column per contrast
+    diagonal = group_sums((leverage.basis @ directions.T) ** 2, person)
+    s_squared = group_sums(weights**2, person) - diagonal  # |s_g|^2
+
+    # The sum of (s_g's_h)^2 over all g and h, or its bound by the Cauchy-Schwarz inequality.
+    all_pairs = s_squared.sum(axis=0) ** 2
+    if exact:
+        for index, weight in enumerate(weights.T):
+            s = group_sums(leverage.basis * weight[:, None], person)
+            all_pairs[index] = np.sum((s.T @ s) ** 2)
+    off_diagonal = all_pairs - np.sum(s_squared**2, axis=0)
+
+    trace = diagonal.sum(axis=0)
+    sum_of_squares = np.sum(diagonal**2, axis=0) + off_diagonal
+    testable = trace > _LEAST_OBSERVED_SHARE * np.sum(directions**2, axis=1)
+    return np.divide(trace**2, sum_of_squares, out=np.full(len(trace), np.nan), where=testable)
+
+
+def _wishart_df(leverage: Leverage, directions: np.ndarray) -> float:
+    """eta = q (q + 1) / sum_gh [trace(P_gh)^2 + trace(P_gh P_gh)], for q orthonormal columns D.
+
+    P_gg = (Q_g D)'(Q_g D), and P_gh = -S_g'S_h with S_g = Q_g' A_g Q_g D.
+    """
+    p, q = directions.shape
+    person = leverage.person
+    plain = leverage.basis @ directions
+    weights = leverage.adjusted_basis @ directions
+    if np.linalg.eigvalsh(plain.T @ plain)[0] < _LEAST_OBSERVED_SHARE:
+        return np.nan
+
+    traces = group_sums(np.sum(plain**2, axis=1), person)
+    total_variance = np.sum(traces**2)
+    for column in plain.T:
+        total_variance += np.sum(group_sums(plain * column[:, None], person) ** 2)
+
+    if leverage.people * (p * q) ** 2 <= _MOST_OPERATIONS:
+        s = np.stack([group_sums(leverage.basis * weight[:, None], person) for weight in weights.T], axis=2)
+        total_variance += _between_people(s)
+    else:
+        s_squared = group_sums(np.sum(weights**2, axis=1), person) - traces
+        total_variance += 2 * (s_squared.sum() ** 2 - np.sum(s_squared**2))
+    return float(q * (q + 1) / total_variance)
+
+
+def _between_people(s: np.ndarray) -> float:
+    """The sum over g != h of trace(S_g'S_h)^2 + trace(S_g'S_h S_g'S_h), without forming all pairs."""
+    people, p, q = s.shape
+    flat = s.reshape(people, p * q)
+    moments = (flat.T @ flat).reshape(p, q, p, q)
+    all_pairs = np.sum(moments**2) + np.sum(moments * moments.transpose(0, 3, 2, 1))
+    own = s.mT @ s
+    same_person = np.sum(np.trace(own, axis1=1, axis2=2) ** 2) + np.sum(own**2)
+    return float(all_pairs - same_person)
+
+
+def cr2_errors(leverage: Leverage, residuals: np.ndarray) -> SandwichErrors:
+    """CR2 for least squares."""
+    scores = group_sums(leverage.adjusted_basis * residuals[:, None], leverage.person)
+    return SandwichErrors(scores @ leverage.r_inverse.T, leverage)
+
+
+def likelihood_errors(influence: np.ndarray, leverage: Leverage) -> SandwichErrors:
+    """The sandwich for a likelihood that has no residuals to adjust, such as an ordinal model's.
+
+    `influence` is each person's score times the inverse information. It is enlarged by that person's
+    leverage in the linear model of the same design, which also lends its degrees of freedom. In a
+    balanced design with G people, that gives the factor G / (G - 1) and G - 1 degrees of freedom.
+    """
+    return SandwichErrors(influence * leverage.inflation[:, None], leverage)

@@ -1,0 +1,131 @@
+"""Contrasts, joint tests and intervals, from a fit of any family.
+
+A contrast is a row of weights c, one for each coefficient. With coefficients b and their covariance
+V, its estimate is c'b and its standard error sqrt(c'Vc).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from analysis.stats.estimators.fit import Fit
+from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.stats.estimators.newton import scaled_eigen
+from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
+
+
+@dataclass(frozen=True, eq=False)
+class Interval:
+    low: np.ndarray
+    high: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Estimates whose t = estimate / se follows Student's distribution. Without a test, p and the limits are NaN."""
+
+    estimate: np.ndarray
+    se: np.ndarray
+    df: np.ndarray
+
+    @property
+    def _usable_se(self) -> np.ndarray:
+        """An error that is zero, up to rounding, shows answers without variation. It supports no test."""
+        rounding_error = 1e-10 * np.maximum(np.abs(self.estimate), 1e-3)
+        return np.where(self.se > rounding_error, self.se, np.nan)
+
+    @property
+    def t(self) -> np.ndarray:
+        return self.estimate / self._usable_se
+
+    @property
+    def p(self) -> np.ndarray:
+        """The two-sided p value against zero."""
+        return 2 * special.stdtr(self.df, -np.abs(self.t))
+
+    def p_above(self, bound: float) -> np.ndarray:
+        """The one-sided p value for the claim that the true value lies above the bound."""
+        return special.stdtr(self.df, (bound - self.estimate) / self._usable_se)
+
+    def p_below(self, bound: float) -> np.ndarray:
+        """The one-sided p value for the claim that the true value lies below the bound."""
+        return special.stdtr(self.df, (self.estimate - bound) / self._usable_se)
+
+    def interval(self, level: float = 1 - ALPHA) -> Interval:
+        """The two-sided confidence interval."""
+        return self._around_estimate(special.stdtrit(self.df, (1 + level) / 2))
+
+    def tukey_p(self, means: int) -> np.ndarray:
+        """The p value with Tukey's adjustment, where the estimates are differences between so many means.
+
+        Each pair has its own error and degrees of freedom, as in Games and Howell (1976).
+        """
+        return tukey_p(self.t, means, self.df)
+
+    def tukey_interval(self, means: int) -> Interval:
+        """The intervals that cover all those differences at once."""
+        return self._around_estimate(tukey_critical_t(means, self.df, ALPHA))
+
+    def _around_estimate(self, critical_t: np.ndarray) -> Interval:
+        half_width = critical_t * self._usable_se
+        return Interval(self.estimate - half_width, self.estimate + half_width)
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The usual columns of a result table: estimate, se, df, ci_low, ci_high and p."""
+        interval = self.interval()
+        return {
+            "estimate": self.estimate,
+            "se": self.se,
+            "df": self.df,
+            "ci_low": interval.low,
+            "ci_high": interval.high,
+            "p": self.p,
+        }
+
+
+def t_estimates(estimate: ArrayLike, se: ArrayLike, df: ArrayLike) -> Estimates:
+    """Estimates whose errors are already known, as numbers or as arrays."""
+    return Estimates(np.asarray(estimate, float), np.asarray(se, float), np.asarray(df, float))
+
+
+def estimate_contrasts(fit: Fit, contrasts: np.ndarray) -> Estimates:
+    """Estimate each row of `contrasts`."""
+    variance = np.sum(contrasts @ fit.errors.covariance * contrasts, axis=1)
+    return Estimates(contrasts @ fit.coefficients, np.sqrt(variance.clip(0)), fit.errors.df(contrasts))
+
+
+def estimate_coefficients(fit: Fit, columns: ArrayLike) -> Estimates:
+    """Estimate the coefficients of these columns of the design matrix."""
+    return estimate_contrasts(fit, np.eye(len(fit.coefficients))[np.atleast_1d(columns)])
+
+
+@dataclass(frozen=True)
+class JointTest:
+    """An F test. Where none is possible, f, df2 and p are NaN."""
+
+    f: float
+    df1: int
+    df2: float
+    p: float
+
+
+def joint_test(fit: Fit, contrasts: np.ndarray) -> JointTest:
+    """Test that q linearly independent contrasts C are all zero, by Wald's W = (Cb)'(CVC')^-1 (Cb)."""
+    q = len(contrasts)
+    untestable = JointTest(np.nan, q, np.nan, np.nan)
+    estimate = contrasts @ fit.coefficients
+    covariance = contrasts @ fit.errors.covariance @ contrasts.T
+    if q == 0 or not np.isfinite(covariance).all():
+        return untestable
+    each = t_estimates(estimate, np.sqrt(np.diag(covariance).clip(0)), np.inf)
+    if np.isnan(each.t).any() or scaled_eigen(covariance).values[0] < 1e-10:
+        return untestable  # some combination of the contrasts has no variation
+
+    wald = estimate @ np.linalg.solve(covariance, estimate)
+    reference = fit.errors.f_reference(contrasts)
+    f = float(reference.scale * wald / q)
+    if np.isinf(reference.df):
+        return JointTest(f, q, reference.df, float(special.chdtrc(q, q * f)))
+    return JointTest(f, q, reference.df, float(special.fdtrc(q, reference.df, f)))
