@@ -1,4 +1,4 @@
-"""Simulate the studies on which R's results are stored. Run expected.R afterwards."""
+"""Simulate the studies on which R's results are stored. Run the R scripts in this folder afterwards."""
 
 from pathlib import Path
 
