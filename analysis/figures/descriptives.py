@@ -13,7 +13,7 @@ from analysis.figures.canvas import INK, Figure, add_legend, condition_colours
 from analysis.figures.panels import Block, dots, number, panel_grid, rules, set_range
 
 
-def _panels(table: pd.DataFrame) -> tuple[list[Block], list[pd.DataFrame]]:
+def measure_panels(table: pd.DataFrame) -> tuple[list[Block], list[pd.DataFrame]]:
     """A panel per measure with a row per condition, then one panel with the measures that have no conditions."""
     alone = table.groupby("measure")["condition"].transform("nunique") == 1
     compared, rest = table[~alone], table[alone]
@@ -30,7 +30,7 @@ def _panels(table: pd.DataFrame) -> tuple[list[Block], list[pd.DataFrame]]:
 
 
 def means(table: pd.DataFrame, conditions: Sequence[str]) -> Figure:
-    blocks, parts = _panels(table)
+    blocks, parts = measure_panels(table)
     figure, panels = panel_grid(blocks, "Mean rating, with 95% interval")
     colours = condition_colours(conditions)
     ends = table[["mean", "ci_low", "ci_high"]].to_numpy()
@@ -60,7 +60,7 @@ def _shades(points: int) -> np.ndarray:
 
 def distributions(table: pd.DataFrame) -> Figure:
     """Diverging bars, centred on the middle of the scale."""
-    blocks, parts = _panels(table)
+    blocks, parts = measure_panels(table)
     figure, panels = panel_grid(blocks, "Share of answers below and above the middle of the scale (%)", footer=0.26)
     reach, scales = 0.2, set()
     for axes, part in zip(panels, parts, strict=True):

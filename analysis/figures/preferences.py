@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.patches import Patch
 
 from analysis.figures.canvas import (
-    BLUE,
     INK,
     WIDTH,
     Figure,
@@ -20,7 +19,8 @@ from analysis.figures.canvas import (
     wrap,
     write,
 )
-from analysis.figures.panels import Block, dots, number, panel_grid, set_range, zero_line
+from analysis.figures.descriptives import measure_panels
+from analysis.figures.panels import dots, number, panel_grid, set_range, zero_line
 
 _KINDS = {"importance": ("Importance", "#7fb8d8"), "level": ("Preferred level", "#f2c57f")}
 _ACROSS = 7
@@ -67,12 +67,14 @@ def violins(table: pd.DataFrame, distributions: pd.DataFrame) -> Figure:
 
 
 def gaps(table: pd.DataFrame, conditions: Sequence[str]) -> Figure:
-    block = Block(list(table["measure"].unique()), conditions)
-    figure, panels = panel_grid([block], "Rating minus preferred level, with 95% interval")
-    colours = [condition_colours(conditions).get(name, BLUE) for name in conditions]
+    """Each condition's mean gap to the preferred level, in a panel per measure."""
+    blocks, parts = measure_panels(table)
+    figure, panels = panel_grid(blocks, "Rating minus preferred level, with 95% interval")
+    colour_of = condition_colours(conditions)
     ends = np.append(table[["difference", "ci_low", "ci_high"]].to_numpy(float), 0)
-    for axes, (_, part) in zip(panels, table.groupby("measure", sort=False), strict=True):
-        dots(axes, np.arange(len(part)), part["difference"], part["ci_low"], part["ci_high"], colours)
+    for axes, part in zip(panels, parts, strict=True):
+        colours = [colour_of.get(name, INK) for name in part["condition"]]
+        dots(axes, part["row"], part["difference"], part["ci_low"], part["ci_high"], colours)
         set_range(axes, np.nanmin(ends), np.nanmax(ends))
         zero_line(axes)
     return figure

@@ -1,47 +1,104 @@
-# Descriptives, classical tests and reliability.
+# Descriptives, the design check, preferences and the classical tests. This also needs afex (Debian: r-cran-afex).
 source("common.R")
 
-classical <- function(study, measure, d) {
-  if (study == "between") {
-    h <- kruskal.test(answer ~ condition, d)
-    keep("classical", study, measure, test = "Kruskal-Wallis", statistic = h$statistic, p = h$p.value, p_corrected = NA)
-  }
-  if (study == "balanced") {
-    wide <- unclass(xtabs(answer ~ participant + condition, d))
-    f <- anova(lm(wide ~ 1), X = ~1, test = "Spherical")[1, ]
-    keep("classical", study, measure, test = "repeated-measures ANOVA", statistic = f$F, p = f$`Pr(>F)`, p_corrected = f$`G-G Pr`)
-    q <- friedman.test(wide)
-    keep("classical", study, measure, test = "Friedman", statistic = q$statistic, p = q$p.value, p_corrected = NA)
+# A simulated study of trials: most people give one or two per condition, and two people give thirty.
+set.seed(1)
+on_scale <- function(x) pmin(pmax(round(x), 1), 5)
+with_missing <- function(x) replace(x, runif(length(x)) < 0.1, NA)
+people <- 16
+trials <- c(30, 30, sample(1:2, people - 2, replace = TRUE))
+uneven <- data.frame(participant = rep(1:people, 2 * trials), position = 1, condition = c("A", "B"))
+leniency <- rnorm(people, 0, 0.7)[uneven$participant]
+for (measure in c("x", "m", "y")) {
+  uneven[[measure]] <- with_missing(on_scale(2.6 + (uneven$condition == "B") + leniency + rnorm(nrow(uneven))))
+}
+uneven$logins <- round(rexp(people), 2)[uneven$participant]
+for (question in c("x_matters", "x_wish", "y_matters", "y_wish")) {
+  centre <- if (question == "x_matters") 4 else 2.8
+  uneven[[question]] <- with_missing(on_scale(rnorm(people, centre)))[uneven$participant]
+}
+write.csv(uneven, "data/simulated-uneven.csv", row.names = FALSE, na = "", quote = FALSE)
+
+clustered_mean <- function(values, participant) {
+  fit <- lm(values ~ 1)
+  limits <- conf_int(fit, vcov = "CR2", cluster = participant)
+  p <- coef_test(fit, vcov = "CR2", cluster = participant)$p_Satt
+  list(mean = limits$beta, ci_low = limits$CI_L, ci_high = limits$CI_U, p = p)
+}
+
+describe <- function(study, measure, condition, cell) {
+  d <- subset(cell, !is.na(answer))
+  fit <- clustered_mean(d$answer, droplevels(d$participant))
+  keep("descriptives", study, measure, condition, n = nrow(d), mean = mean(d$answer), sd = sd(d$answer),
+       people = length(unique(d$participant)), ci_low = fit$ci_low, ci_high = fit$ci_high)
+  keep("design", study, measure, condition, n = nrow(d), gaps = sum(is.na(cell$answer)),
+       floor = mean(d$answer == 1), ceiling = mean(d$answer == 5))
+  if (study %in% c("gappy", "uneven")) {
+    counts <- tabulate(d$answer, 5)
+    keep("distributions", study, measure, condition, answer = 1:5, count = counts, share = proportions(counts))
   }
 }
 
-for (study in designs) {
+keep_test <- function(study, measure, d, test, statistic, df1, p, effect_size, df2 = NA, epsilon = NA, p_corrected = NA) {
+  keep("classical", study, measure, test, statistic, df1, df2, p, effect_size, epsilon, p_corrected,
+       people = length(unique(d$participant)))
+}
+
+between_people <- function(study, measure, d) {
+  h <- kruskal.test(answer ~ condition, d)
+  epsilon_squared <- summary(lm(rank(answer) ~ condition, d))$r.squared
+  keep_test(study, measure, d, "Kruskal-Wallis", h$statistic, h$parameter, h$p.value, epsilon_squared)
+}
+
+within_people <- function(study, measure, d) {
+  fit <- afex::aov_ez("participant", "answer", d, within = "condition")
+  plain <- anova(fit, correction = "none", es = "ges")
+  corrected <- anova(fit, correction = "GG")
+  keep_test(study, measure, d, "repeated-measures ANOVA", plain$F, plain$`num Df`, plain$`Pr(>F)`, plain$ges,
+            df2 = plain$`den Df`, epsilon = corrected$`num Df` / plain$`num Df`, p_corrected = corrected$`Pr(>F)`)
+  q <- friedman.test(unclass(xtabs(answer ~ participant + condition, d)))
+  ranks <- ave(d$answer, d$participant, FUN = rank)
+  kendalls_w <- summary(lm(ranks ~ d$condition))$r.squared
+  keep_test(study, measure, d, "Friedman", q$statistic, q$parameter, q$p.value, kendalls_w)
+}
+
+for (study in c(designs, "uneven")) {
   whole <- load_study(study)
+  whole <- whole[rowSums(!is.na(whole[c("x", "m", "y")])) > 0, ]
+  both <- crossprod(table(whole$participant, whole$condition) > 0)
+  pairs <- which(upper.tri(both, diag = TRUE), arr.ind = TRUE)
+  keep("overlap", study, a = rownames(both)[pairs[, 1]], b = rownames(both)[pairs[, 2]], people = both[pairs])
   for (measure in c("x", "m", "y")) {
-    d <- subset(transform(whole, answer = whole[[measure]]), !is.na(answer))
-    each <- function(f) as.vector(tapply(d$answer, d$condition, f))
-    keep("descriptives", study, measure, condition = levels(d$condition), n = each(length), mean = each(mean), sd = each(sd))
-    classical(study, measure, d)
+    d <- transform(whole, answer = whole[[measure]])
+    for (condition in levels(d$condition)) describe(study, measure, condition, d[d$condition == condition, ])
+    if (study == "between") between_people(study, measure, subset(d, !is.na(answer)))
+    if (study == "balanced") within_people(study, measure, d)
   }
 }
 
-for (study in c("items", "items-gappy")) {
-  d <- load_study(study)
-  own <- function(measure) d[paste0(measure, 1:3)]
-  for (measure in c("a", "b", "c")) {
-    a <- psych::alpha(own(measure))
-    fit <- cfa(paste("f =~", paste(names(own(measure)), collapse = "+")), d, std.lv = TRUE, missing = "fiml")
-    loadings <- sum(inspect(fit, "est")$lambda)
-    standardised <- as.vector(inspect(fit, "std")$lambda)
-    limits <- if (study == "items") psych::alpha.ci(a$total$raw_alpha, nrow(d), 3, digits = 8) else list(lower.ci = NA, upper.ci = NA)
-    keep("reliability", study, measure, alpha = a$total$raw_alpha, alpha_low = limits$lower.ci, alpha_high = limits$upper.ci,
-         omega = loadings^2 / (loadings^2 + sum(inspect(fit, "est")$theta)), ave = mean(standardised^2))
-    keep("items", study, item = names(own(measure)), item_rest = a$item.stats$r.drop,
-         alpha_without = a$alpha.drop$raw_alpha, loading = standardised)
+once <- uneven[!duplicated(uneven$participant), ]
+for (measure in c("x", "y")) {
+  columns <- c(importance = paste0(measure, "_matters"), level = paste0(measure, "_wish"))
+  for (kind in names(columns)) {
+    answers <- na.omit(once[[columns[kind]]])
+    limits <- t.test(answers)$conf.int
+    keep("preferences", measure, kind, n = length(answers), mean = mean(answers), sd = sd(answers), ci_low = limits[1],
+         ci_high = limits[2], q1 = quantile(answers, 0.25), median = median(answers), q3 = quantile(answers, 0.75))
+    keep("preference_distributions", measure, kind, answer = 1:5, count = tabulate(answers, 5))
   }
-  r <- abs(cor(cbind(own("a"), own("b")), use = "pairwise"))
-  inner <- function(block) mean(block[upper.tri(block)])
-  keep("htmt", study, x = "a", y = "b", htmt = mean(r[1:3, 4:6]) / sqrt(inner(r[1:3, 1:3]) * inner(r[4:6, 4:6])))
+  test <- t.test(once[[columns["importance"]]], once[[columns["level"]]], paired = TRUE)
+  keep("preference_differences", measure, n = test$parameter + 1, difference = test$estimate,
+       ci_low = test$conf.int[1], ci_high = test$conf.int[2], p = test$p.value)
+  for (condition in c("A", "B")) {
+    gap <- uneven[[measure]] - uneven[[columns["level"]]]
+    used <- uneven$condition == condition & !is.na(gap)
+    fit <- clustered_mean(gap[used], uneven$participant[used])
+    keep("preference_gaps", measure, condition, n = sum(used), difference = fit$mean, ci_low = fit$ci_low,
+         ci_high = fit$ci_high, p = fit$p)
+  }
+}
+for (family in c("preference_differences", "preference_gaps")) {
+  found[[family]]$p_holm <- p.adjust(found[[family]]$p, "holm")
 }
 
 save_tables()

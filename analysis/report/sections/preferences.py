@@ -20,38 +20,23 @@ from analysis.report.wording import (
     stat,
     whole,
 )
-from analysis.stats.analyses.preferences import Preferences
-from analysis.stats.clustered import ALPHA
+from analysis.stats.analyses.preferences import KINDS, Preferences
+from analysis.stats.estimators.multiplicity import ALPHA
 
+_SUMMARY = {N: column("n", whole), italic("M"): column("mean"), italic("SD"): column("sd"), "95% CI": interval}
 _PAIRED = {
     N: column("n", whole),
     "Difference": column("difference"),
     "95% CI": interval,
     P_HOLM: column("p_holm", p_value),
 }
-
-
-def _sentences(table: pd.DataFrame, differences: pd.DataFrame) -> Iterator[str]:
-    for kind, words in (("importance", "importance"), ("level", "preferred level")):
-        rows = table[table["kind"] == kind].sort_values("mean", ascending=False)
-        means = series(f"{name(row.measure)} ({stat('M', number(row.mean))})" for row in rows.itertuples())
-        if len(rows):
-            yield (
-                f"By mean {words}, the order in this sample was {means}."
-                if len(rows) > 1
-                else f"The {words} was asked of {means}."
-            )
-    clear = differences[differences["p_holm"] < ALPHA]
-    for rows, side in ((clear[clear["difference"] > 0], "above"), (clear[clear["difference"] < 0], "below")):
-        if len(rows):
-            yield f"Importance was rated {side} the preferred level for {names(rows['measure'])}."
+_PAIRED_NOTE = f"The intervals are not corrected for the number of tests, so judge a difference by {P_HOLM}."
 
 
 def preferences_section(result: Preferences) -> Section:
-    table, differences, gaps = result.table, result.differences, result.gaps
-    summary = {N: column("n", whole), italic("M"): column("mean"), italic("SD"): column("sd"), "95% CI": interval}
+    """Report the importance and preferred level of each measure, and the paired tests against that level."""
     blocks: list[Block] = [
-        prose(*_sentences(table, differences), *result.notes),
+        prose(*_sample_order(result.table), *_clear_differences(result.differences), *result.notes),
         Figure(
             "preferences",
             "How important people find each quality, and the level of it that they prefer. The dot is the median and "
@@ -60,24 +45,70 @@ def preferences_section(result: Preferences) -> Section:
             result.plot,
         ),
         show_table(
-            "preferences", table, "Importance and preferred level.", {"Measure": "measure", "Question": "kind"}, summary
+            "preferences",
+            result.table,
+            "Importance and preferred level.",
+            {"Measure": "measure", "Question": "kind"},
+            _SUMMARY,
         ),
     ]
-    data = {"preferences": table}
-    if len(differences):
-        data["preference_differences"] = differences
-        caption = "Importance minus preferred level, within each person."
-        blocks.append(show_table("preference_differences", differences, caption, {"Measure": "measure"}, _PAIRED))
-    if gaps["difference"].notna().any():
-        data["preference_gaps"] = gaps
-        caption = "Each rating minus the level that the same person prefers."
-        alt = "A dot plot of the gap to the preferred level, by measure and condition. The table below has the gaps."
-        keys = {"Measure": "measure", "Condition": "condition"}
-        blocks += [
-            Figure(
-                "preference-gaps", f"{caption} Above zero, people get more than they ask for.", alt, result.plot_gaps
-            ),
-            show_table("preference_gaps", gaps, caption, keys, _PAIRED, smallest="p"),
-        ]
-    method = "Ratings and importance were compared with each person's preferred level by paired tests."
-    return Section("preferences", "What people prefer", blocks, data, method if len(data) > 1 else "")
+    data = {"preferences": result.table}
+    if len(result.differences):
+        data["preference_differences"] = result.differences
+        blocks.append(_differences_table(result.differences))
+    if result.gaps["difference"].notna().any():
+        data["preference_gaps"] = result.gaps
+        blocks += _gap_blocks(result)
+    left_out = [f"preferences: {reason}" for reason in result.left_out]
+    return Section("preferences", "What people prefer", blocks, data, _method(result), left_out)
+
+
+def _sample_order(table: pd.DataFrame) -> Iterator[str]:
+    """The measures are not tested against each other, so their order is stated only of the sample."""
+    for kind, words in KINDS.items():
+        rows = table[table["kind"] == kind].sort_values("mean", ascending=False)
+        means = series(f"{name(row.measure)} ({stat('M', number(row.mean))})" for row in rows.itertuples())
+        if len(rows) == 1:
+            yield f"The {words} was asked of {means}."
+        elif len(rows) > 1:
+            yield f"By mean {words}, the order in this sample was {means}."
+
+
+def _clear_differences(differences: pd.DataFrame) -> Iterator[str]:
+    """Name only the differences that survive Holm's correction."""
+    clear = differences[differences["p_holm"] < ALPHA]
+    sides = {"above": clear[clear["difference"] > 0], "below": clear[clear["difference"] < 0]}
+    for side, rows in sides.items():
+        if len(rows):
+            yield f"Importance was rated {side} the preferred level for {names(rows['measure'])}."
+
+
+def _differences_table(differences: pd.DataFrame) -> Block:
+    caption = "Importance minus preferred level, within each person."
+    return show_table("preference_differences", differences, caption, {"Measure": "measure"}, _PAIRED, _PAIRED_NOTE)
+
+
+def _gap_blocks(result: Preferences) -> list[Block]:
+    caption = "Each rating minus the level that the same person prefers."
+    reading = "Above zero, this sample's ratings exceeded that level; the table says which gaps are reliable."
+    alt = "A dot plot of the gap to the preferred level, by measure and condition. The table below has the gaps."
+    keys = {"Measure": "measure", "Condition": "condition"}
+    return [
+        Figure("preference-gaps", f"{caption} {reading}", alt, result.plot_gaps),
+        show_table("preference_gaps", result.gaps, caption, keys, _PAIRED, _PAIRED_NOTE, smallest="p"),
+    ]
+
+
+def _method(result: Preferences) -> str:
+    """Describe the tests that were made, and no others."""
+    ratings_tested = result.gaps["p"].notna().any()
+    importance_tested = result.differences["p"].notna().any()
+    if ratings_tested and importance_tested:
+        subject = "Ratings and importance were"
+    elif ratings_tested:
+        subject = "Ratings were"
+    elif importance_tested:
+        subject = "Importance was"
+    else:
+        return ""
+    return f"{subject} compared with each person's preferred level by paired tests, with Holm's correction."

@@ -1,77 +1,169 @@
-"""The tests that reviewers expect where a design is complete. Nobody is dropped to make it so."""
+"""The tests that reviewers expect where a design is complete: which measure gets which, and why some get none."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported
-from analysis.stats.model.comparison import compared_measures
-from analysis.study.model import Rows, Study
+from analysis.errors import Unsupported, listing
+from analysis.stats.estimators.classical import ClassicalTest, friedman, kruskal_wallis, repeated_measures_anova
+from analysis.stats.estimators.groups import count_groups, group_means
+from analysis.study.design import are_strays
+from analysis.study.model import Rows, Study, Variable
 
-COLUMNS = [
-    "measure",
-    "test",
-    "statistic",
-    "df1",
-    "df2",
-    "p",
-    "effect_size",
-    "effect",
-    "epsilon",
-    "p_corrected",
-    "people",
-]
+_ROUNDING_ERROR = 1e-10  # as a share of the largest answer
 
-
-def _between(rows: Rows) -> Iterator[list[object]]:
-    from scipy import stats
-
-    groups = [rows.values[rows.condition == code, 0] for code in np.unique(rows.condition)]
-    h, p = stats.kruskal(*groups)
-    yield ["Kruskal-Wallis", h, len(groups) - 1, np.nan, p, h / (len(rows) - 1), "epsilon squared", np.nan, np.nan]
+# Why a test cannot be made. Each ends a sentence.
+_ASKED_ONCE = "it needs an answer about each condition, and there is one answer per person"
+_ONE_CONDITION = "fewer than two conditions have answers"
+_TOO_FEW = "it needs more people than conditions"
+_CONSTANT = "the answers do not vary"
+_TRIALS = "it needs a complete design with one answer per person and condition, and people gave several"
+_INCOMPLETE = "it needs a complete design, and some people did not answer about every condition"
+_ALL_TIED = "nobody's answers differ between the conditions"
+_NO_ERROR = "the conditions differ by the same amounts for everyone, which leaves no error variance"
 
 
-def _within(wide: pd.DataFrame) -> Iterator[list[object]]:
-    import pingouin
+@dataclass(frozen=True)
+class _Omission:
+    """Something that a measure does not get, and why."""
 
-    with warnings.catch_warnings(action="ignore"):  # of division by zero, where answers are too uniform
-        anova = pingouin.rm_anova(wide, correction=True, effsize="ng2").iloc[0]
-        friedman = pingouin.friedman(wide).iloc[0]
-    if "F" in anova and np.isfinite(anova["F"]):
-        values = [anova[key] for key in ("F", "ddof1", "ddof2", "p_unc", "ng2")]
-        corrected = anova.get("p_GG_corr", anova["p_unc"])
-        yield ["repeated-measures ANOVA", *values, "generalised eta squared", anova["eps"], corrected]
-    yield [
-        "Friedman",
-        friedman["Q"],
-        friedman["ddof1"],
-        np.nan,
-        friedman["p_unc"],
-        friedman["W"],
-        "Kendall's W",
-        np.nan,
-        np.nan,
-    ]
+    reason: str
+    test: str = "classical test"
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The tests that one measure allows. They are not yet computed, so that planning costs little."""
+
+    tests: tuple[Callable[[], ClassicalTest], ...] = ()
+    people: int = 0
+    omission: _Omission | None = None
 
 
 def classical_tests(study: Study) -> pd.DataFrame:
-    """Repeated-measures ANOVA and Friedman's test where everyone answered about every condition once, and
-    the Kruskal-Wallis test where everyone answered once. `p_corrected` is Greenhouse and Geisser's."""
-    found = []
-    for measure in compared_measures(study):
-        rows = study.rows([measure])
-        conditions = np.unique(rows.condition)
-        if len(conditions) < 2 or rows.people <= len(conditions) or not measure.varies:
-            continue
-        if rows.people == len(rows):
-            found += [[measure.name, *test, rows.people] for test in _between(rows)]
-        elif np.array_equal(rows.condition, np.tile(conditions, rows.people)):
-            wide = pd.DataFrame(rows.values.reshape(rows.people, -1))
-            found += [[measure.name, *test, rows.people] for test in _within(wide)]
-    if not found:
-        raise Unsupported(
-            "Repeated-measures ANOVA, Friedman and Kruskal-Wallis need a complete design, which this is not."
-        )
-    return pd.DataFrame(found, columns=COLUMNS)
+    """Test each measure for any difference between the conditions, as a textbook would.
+
+    Where everyone answered about every condition, the tests are repeated-measures ANOVA and Friedman's.
+    Nobody is dropped to make such a design complete. Where each person was in one condition, the test
+    is Kruskal and Wallis's.
+
+    A few stray rows block no test. If a few people rated a condition twice, their mean counts. The few
+    who rated several conditions of a design between people belong to no group, and take no part;
+    the notes of `design` count them.
+
+    Parameters
+    ----------
+    study : Study
+        The scored responses.
+
+    Returns
+    -------
+    pandas.DataFrame
+        measure, test, statistic, df1, df2, p, effect_size, effect (its name), epsilon and p_corrected
+        (Greenhouse and Geisser's), and people. `classical_left_out` explains the measures that are absent.
+
+    Raises
+    ------
+    Unsupported
+        If no measure allows a test.
+    """
+    if len(study.conditions) < 2:
+        raise Unsupported("The study has one condition, so there is nothing to compare.")
+    plans = _plans(study)
+    rows = []
+    for measure, plan in plans.items():
+        for test in plan.tests:
+            rows.append({"measure": measure, **asdict(test()), "people": plan.people})
+    if not rows:
+        raise Unsupported(" ".join(_omissions(plans)))
+    return pd.DataFrame(rows)
+
+
+def classical_left_out(study: Study) -> tuple[str, ...]:
+    """Say what the table of `classical_tests` lacks, and why.
+
+    Parameters
+    ----------
+    study : Study
+        The scored responses.
+
+    Returns
+    -------
+    tuple of str
+        A sentence for each reason. There is none if every measure has its tests, or if no measure has
+        any, since there is then no table.
+    """
+    plans = _plans(study)
+    if not any(plan.tests for plan in plans.values()):
+        return ()
+    return tuple(_omissions(plans))
+
+
+def _omissions(plans: dict[str, _Plan]) -> Iterator[str]:
+    measures: dict[_Omission, list[str]] = {}
+    for measure, plan in plans.items():
+        if plan.omission:
+            measures.setdefault(plan.omission, []).append(measure)
+    for omission, names in measures.items():
+        yield f"There is no {omission.test} of {listing(names, len(names))}: {omission.reason}."
+
+
+def _plans(study: Study) -> dict[str, _Plan]:
+    return {name: _plan(study, measure) for name, measure in study.measures.items()}
+
+
+def _no_test(reason: str) -> _Plan:
+    return _Plan(omission=_Omission(reason))
+
+
+def _plan(study: Study, measure: Variable) -> _Plan:
+    if not study.by_condition(measure):
+        return _no_test(_ASKED_ONCE)
+    rows = _without_strays(study, study.rows([measure]))
+    conditions = count_groups(rows.condition)
+    if conditions < 2:
+        return _no_test(_ONE_CONDITION)
+    if rows.people <= conditions:
+        return _no_test(_TOO_FEW)
+
+    # The rows are sorted, so one person's ratings of one condition follow each other.
+    is_first = np.diff(rows.person * len(study.conditions) + rows.condition, prepend=-1) != 0
+    if not are_strays(count_groups(rows.person[~is_first]), rows.people):
+        return _no_test(_TRIALS)
+    answers = group_means(rows.values[:, 0], np.cumsum(is_first) - 1)  # one per person and condition
+    if np.ptp(answers) == 0:
+        return _no_test(_CONSTANT)
+
+    if len(answers) == rows.people:
+        return _plan_between(answers, rows.condition[is_first])
+    if len(answers) == rows.people * conditions:
+        return _plan_within(answers.reshape(rows.people, conditions))
+    return _no_test(_INCOMPLETE)
+
+
+def _without_strays(study: Study, rows: Rows) -> Rows:
+    """In a design between people, keep the rows of those who were in exactly one condition."""
+    if not study.between_people:
+        return rows
+    participant = rows.source if rows.per_person else study.person[rows.source]
+    return rows.where(study.condition_of_person[participant] >= 0)
+
+
+def _plan_between(answers: np.ndarray, condition: np.ndarray) -> _Plan:
+    groups = [answers[condition == code] for code in np.unique(condition)]
+    return _Plan(tests=(partial(kruskal_wallis, groups),), people=len(answers))
+
+
+def _plan_within(answers: np.ndarray) -> _Plan:
+    """`answers` has a row per person and a column per condition."""
+    differences = answers - answers[:, :1]  # from the same person's first condition
+    if not differences.any():
+        return _no_test(_ALL_TIED)
+    by_ranks = partial(friedman, answers)
+    if np.ptp(differences, axis=0).max() <= _ROUNDING_ERROR * np.abs(answers).max():
+        omission = _Omission(_NO_ERROR, test="repeated-measures ANOVA")
+        return _Plan(tests=(by_ranks,), people=len(answers), omission=omission)
+    return _Plan(tests=(partial(repeated_measures_anova, answers), by_ranks), people=len(answers))

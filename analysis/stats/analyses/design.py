@@ -9,92 +9,201 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.errors import listing
+from analysis.errors import count, listing
+from analysis.stats.analyses.cells import name_cells
 from analysis.stats.result import Result
-from analysis.study.model import ALL, Study
+from analysis.study.model import ALL, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 CROWDED = 0.4  # of a cell's answers at one end of the scale
-UNBALANCED = 1.5  # times as many answers in one condition as in another
+UNBALANCED = 1.5  # times as many ratings in one condition as in another
+_FEWEST_ANSWERS = 5  # in a cell that is called crowded
+_FEWEST_POINTS = 4  # on a shorter scale, an end is crowded as a matter of course
+_FEW_RATINGS = 15  # per condition; up to here, chance alone often unbalances the order
+
+# How two conditions can be compared.
+_WITHIN = "within people"
+_INDIRECTLY = "through other conditions"
+_BETWEEN = "between people"
+_NOT_AT_ALL = "not at all"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Design(Result):
-    """`table`: measure, condition, n, gaps, floor, ceiling (shares of the answers). `notes` has the verdicts."""
+    """The cells of a design, and the links between its conditions.
 
-    overlap: pd.DataFrame  # a, b, people who rated both, and how the pair can be compared
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        measure, condition, n (answers), gaps (missing values), and floor and ceiling, the shares of the
+        answers at the two ends of the scale.
+    overlap : pandas.DataFrame
+        a, b, people (who rated both), and compared, which says how the pair can be compared. Each
+        condition is also paired with itself.
+    notes : tuple of str
+        What the design allows, in sentences.
+    """
+
+    overlap: pd.DataFrame
 
     def plot(self) -> Figure:
+        """Draw how many people rated each pair of conditions."""
         from analysis.figures.design import overlap
 
         return overlap(self.overlap)
 
 
+def design(study: Study) -> Design:
+    """Check which comparisons a study's design allows.
+
+    Parameters
+    ----------
+    study : Study
+        The scored responses.
+
+    Returns
+    -------
+    Design
+        The size of each cell, the overlap of the conditions, and notes on empty cells, imbalance,
+        ceilings and floors.
+
+    Examples
+    --------
+    >>> analysis.design(analysis.example_study()).notes
+    """
+    cells = pd.DataFrame([cell for measure in study.measures.values() for cell in _cells(study, measure)])
+    overlap = _overlap(study)
+    notes = (
+        *_notes_on_links(overlap),
+        *_note_on_strays(study),
+        *_note_on_empty_cells(cells),
+        *_note_on_sizes(study),
+        *_note_on_order(study),
+        *_notes_on_crowded_ends(study, cells),
+    )
+    return Design(table=cells, overlap=overlap, notes=notes)
+
+
+def _cells(study: Study, measure: Variable) -> Iterator[dict[str, object]]:
+    """Count a measure's answers, its missing values and the answers at each end, in each condition."""
+    assert measure.scale
+    if not study.by_condition(measure):
+        names: tuple[str, ...] = (ALL,)
+        condition = np.zeros(len(measure.values), np.intp)
+    else:
+        names = study.conditions
+        condition = study.condition_of_person if measure.per_person else study.condition
+    has_condition = condition >= 0
+
+    def per_condition(counted: np.ndarray) -> np.ndarray:
+        return np.bincount(condition[counted & has_condition], minlength=len(names))
+
+    is_missing = np.isnan(measure.values)
+    answers = per_condition(~is_missing)
+    missing = per_condition(is_missing)
+    lowest = per_condition(measure.values == measure.scale.low)
+    highest = per_condition(measure.values == measure.scale.high)
+    for code, name in enumerate(names):
+        n = answers[code]
+        yield {
+            "measure": measure.name,
+            "condition": name,
+            "n": n,
+            "gaps": missing[code],
+            "floor": lowest[code] / n if n else np.nan,
+            "ceiling": highest[code] / n if n else np.nan,
+        }
+
+
 def _overlap(study: Study) -> pd.DataFrame:
-    k = len(study.conditions)
-    rated = np.zeros((len(study.participants), k), np.float32)
+    """Count the people who rated both conditions of each pair, and say how the pair can be compared."""
+    conditions = len(study.conditions)
+    rated = np.zeros((len(study.participants), conditions), np.float32)  # floats multiply fastest
     rated[study.person, study.condition] = 1
-    both = (rated.T @ rated).astype(int)
-    linked = both > 0
-    for _ in range(k.bit_length()):  # chains of any length, by squaring
-        linked = linked @ linked
-    answered = np.outer(np.diag(both), np.diag(both)) > 0
-    kind = np.select(
-        [~answered, both > 0, linked], ["not at all", "within people", "through other conditions"], "between people"
-    )
-    a, b = np.triu_indices(k)
+    people = (rated.T @ rated).astype(int)
+
+    has_ratings = np.diag(people) > 0
+    shares_people = people > 0
+    if study.between_people:
+        # Someone who strayed into a second condition does not make that a comparison within people.
+        shares_people = np.zeros_like(shares_people)
+    compared = np.full(people.shape, _BETWEEN, object)
+    compared[_transitive_closure(shares_people)] = _INDIRECTLY
+    compared[shares_people] = _WITHIN
+    compared[~np.outer(has_ratings, has_ratings)] = _NOT_AT_ALL
+    np.fill_diagonal(compared, "")
+
+    a, b = np.triu_indices(conditions)
     names = np.array(study.conditions, object)
-    return pd.DataFrame(
-        {"a": names[a], "b": names[b], "people": both[a, b], "compared": np.where(a == b, "", kind[a, b])}
-    )
+    return pd.DataFrame({"a": names[a], "b": names[b], "people": people[a, b], "compared": compared[a, b]})
 
 
-def _cells(study: Study) -> Iterator[tuple[object, ...]]:
-    for name, measure in study.measures.items():
-        assert measure.scale
-        values, names = measure.values, (ALL,) if measure.per_person else study.conditions
-        group = np.zeros(len(values), np.intp) if measure.per_person else study.condition
-        kinds = (~np.isnan(values), np.isnan(values), values == measure.scale.low, values == measure.scale.high)
-        counts = np.array([np.bincount(group[kind], minlength=len(names)) for kind in kinds])
-        for condition, (n, gaps, floor, ceiling) in zip(names, counts.T, strict=True):
-            yield name, condition, n, gaps, floor / n if n else np.nan, ceiling / n if n else np.nan
+def _transitive_closure(linked: np.ndarray) -> np.ndarray:
+    """Find the pairs that a chain of links joins. Each squaring of the matrix doubles the longest chain."""
+    for _ in range(len(linked).bit_length()):
+        linked = linked | (linked @ linked)
+    return linked
 
 
-def _verdicts(study: Study, cells: pd.DataFrame, overlap: pd.DataFrame) -> Iterator[str]:
-    def named(rows: pd.DataFrame) -> str:
-        return listing(
-            (m if c == ALL else f"{m} for {c}" for m, c in zip(rows["measure"], rows["condition"], strict=True)), 6
+def _notes_on_links(overlap: pd.DataFrame) -> Iterator[str]:
+    pairs = overlap[overlap["a"] != overlap["b"]]
+    for compared, rows in pairs.groupby("compared"):
+        is_every_pair = len(rows) == len(pairs)
+        which = "Every pair of conditions" if is_every_pair else listing(rows["a"] + " – " + rows["b"], 6)
+        if compared == _BETWEEN:
+            yield f"{which} can be compared only between people, which is fair if they were assigned at random."
+        elif compared == _INDIRECTLY:
+            yield f"Nobody rated both sides of {which}, so that comparison runs through other conditions."
+        elif compared == _WITHIN and is_every_pair:
+            yield f"{which} was rated by some of the same people."
+
+
+def _note_on_strays(study: Study) -> Iterator[str]:
+    if len(study.strays):
+        yield (
+            "A test that needs each person in one condition, such as Kruskal-Wallis, leaves out the "
+            f"{count(len(study.strays), 'person', 'people')} who rated several."
         )
 
-    pairs = overlap[overlap["a"] != overlap["b"]]
-    for kind, rows in pairs.groupby("compared"):
-        which = "Every pair of conditions" if len(rows) == len(pairs) else listing(rows["a"] + " – " + rows["b"], 6)
-        if kind == "between people":
-            yield f"{which} can be compared only between people, which is fair if they were assigned at random."
-        elif kind == "through other conditions":
-            yield f"Nobody rated both sides of {which}, so that comparison runs through other conditions."
-        elif kind == "within people" and len(rows) == len(pairs):
-            yield f"{which} was rated by some of the same people."
-    if len(empty := cells[cells["n"] == 0]):
-        yield f"There are no answers on {named(empty)}, so those cannot be compared at all."
-    sizes = np.bincount(study.condition)
-    if sizes.max() > UNBALANCED * sizes[sizes > 0].min():
-        span = f"{sizes[sizes > 0].min():,} to {sizes.max():,}"
+
+def _note_on_empty_cells(cells: pd.DataFrame) -> Iterator[str]:
+    empty = cells[cells["n"] == 0]
+    if len(empty):
+        yield f"There are no answers on {name_cells(empty)}, so those cannot be compared at all."
+
+
+def _note_on_sizes(study: Study) -> Iterator[str]:
+    ratings = np.bincount(study.condition)
+    fewest = ratings[ratings > 0].min()
+    most = ratings.max()
+    if most > UNBALANCED * fewest:
+        span = f"{fewest:,} to {most:,}"
         yield f"The design is unbalanced: conditions have from {span} ratings. The models allow for that."
-    if study.position and len(study.conditions) > 1:
-        order = pd.Series(study.position.values).groupby(study.condition).mean()
-        if order.max() - order.min() > max(np.nanstd(study.position.values), 0) and len(study.person) > 15 * len(order):
-            yield 'Some conditions were mostly shown earlier than others. Adjust with covariates = ["position"].'
-    wide = cells["measure"].map(lambda name: len(study.measures[name].scale.points) > 3)  # type: ignore[union-attr]
-    for end, word in (("ceiling", "highest"), ("floor", "lowest")):
-        if len(crowded := cells[(cells[end] > CROWDED) & wide & (cells["n"] >= 5)]):
-            cause = f"over {CROWDED:.0%} of the answers are the {word} possible on {named(crowded)}"
+
+
+def _note_on_order(study: Study) -> Iterator[str]:
+    """The order is unbalanced if two conditions' mean positions are more than an SD of the positions apart."""
+    if not study.position or not study.position.varies:
+        return
+    position = pd.Series(study.position.values)
+    mean_positions = position.groupby(study.condition).mean()
+    if len(position) <= _FEW_RATINGS * len(mean_positions):
+        return
+    if mean_positions.max() - mean_positions.min() > position.std(ddof=0):
+        yield "The order was unbalanced: some conditions were mostly shown earlier than others."
+
+
+def _notes_on_crowded_ends(study: Study, cells: pd.DataFrame) -> Iterator[str]:
+    on_long_scales = [
+        name
+        for name, measure in study.measures.items()
+        if measure.scale and len(measure.scale.points) >= _FEWEST_POINTS
+    ]
+    judged = cells["measure"].isin(on_long_scales) & (cells["n"] >= _FEWEST_ANSWERS)
+    for end, extreme in (("ceiling", "highest"), ("floor", "lowest")):
+        crowded = cells[judged & (cells[end] > CROWDED)]
+        if len(crowded):
+            cause = f"over {CROWDED:.0%} of the answers are the {extreme} possible on {name_cells(crowded)}"
             yield f"A {end} may hide differences: {cause}."
-
-
-def design(study: Study) -> Design:
-    cells = pd.DataFrame(_cells(study), columns=["measure", "condition", "n", "gaps", "floor", "ceiling"])
-    overlap = _overlap(study)
-    return Design(table=cells, overlap=overlap, notes=tuple(_verdicts(study, cells, overlap)))

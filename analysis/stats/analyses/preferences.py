@@ -2,83 +2,207 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported, quote
+from analysis.errors import Unsupported, listing, quote
+from analysis.stats.analyses.cells import name_cells, split_by_condition, unplaced_answers
 from analysis.stats.analyses.descriptives import answer_counts, summarise
-from analysis.stats.clustered import holm, regress, t_test
+from analysis.stats.estimators.groups import FEWEST_PEOPLE
+from analysis.stats.estimators.mean import fit_mean
+from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.model.inference import estimate_coefficients
 from analysis.stats.result import Result
-from analysis.study.model import Rows, Study
+from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-_TEST = ["n", "difference", "ci_low", "ci_high", "p"]
+KINDS = {"importance": "importance", "level": "preferred level"}  # the two questions, and their names in a sentence
+_TEST_COLUMNS = ["n", "people", "difference", "ci_low", "ci_high", "p"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Preferences(Result):
-    """`table`: measure, kind (importance or level), n, mean, sd, ci_low, ci_high, q1, median, q3."""
+    """What people say that they want, and how far the conditions are from it.
 
-    differences: pd.DataFrame  # importance less preferred level, paired
-    gaps: pd.DataFrame  # each condition's rating less the level that the same people prefer
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        measure, kind (importance or level), n, mean, sd, ci_low, ci_high, q1, median, q3.
+    differences : pandas.DataFrame
+        Importance less the same person's preferred level: measure, n, difference, ci_low, ci_high, p, p_holm.
+    gaps : pandas.DataFrame
+        A rating less the same person's preferred level: measure, condition, then as in `differences`.
+    distributions : pandas.DataFrame
+        measure, kind, answer, count.
+    conditions : tuple of str
+        The study's conditions, in their order.
+    """
+
+    differences: pd.DataFrame
+    gaps: pd.DataFrame
     distributions: pd.DataFrame
     conditions: tuple[str, ...]
 
     def plot(self) -> Figure:
+        """Draw the distributions of importance and preferred level."""
         from analysis.figures.preferences import violins
 
         return violins(self.table, self.distributions)
 
     def plot_gaps(self) -> Figure:
+        """Draw each condition's gap to the preferred level, with its interval."""
         from analysis.figures.preferences import gaps
 
         return gaps(self.gaps, self.conditions)
 
 
-def _paired(rows: Rows) -> list[float]:
-    difference = rows.values[:, 0] - rows.values[:, 1]
-    if rows.people < 2:
-        return [len(rows), difference.mean() if len(rows) else np.nan, np.nan, np.nan, np.nan]
-    fit = regress(np.ones((len(rows), 1)), difference, rows.person)
-    return [len(rows), fit.coefficients[0], *(float(v[0]) for v in t_test(fit.coefficients, fit.se, fit.df))]
+@dataclass(frozen=True, eq=False)
+class _Question:
+    """The importance or the preferred level of one measure."""
+
+    measure: str
+    kind: str
+    variable: Variable
+    rows: Rows  # of the people who answered
 
 
 def preferences(study: Study) -> Preferences:
-    summaries, spreads, differences, gaps, notes = [], [], [], [], []
-    for name, preference in study.preferences.items():
-        importance, level, measure = preference.importance, preference.level, study.measures[name]
-        for kind, variable in (("importance", importance), ("level", level)):
-            if variable and variable.scale and len(rows := study.rows([variable])):
-                quartiles = dict(zip(("q1", "median", "q3"), np.quantile(rows.values, [0.25, 0.5, 0.75]), strict=True))
-                summaries.append({"measure": name, "kind": kind, **summarise(rows), **quartiles})
-                points, counts = answer_counts(rows.values[:, 0], variable.scale)
-                spreads += [(name, kind, point, n) for point, n in zip(points, counts, strict=True)]
-        if level and importance and level.scale == importance.scale:
-            differences.append([name, *_paired(study.rows([importance, level]).complete())])
-        if level and level.scale != measure.scale:
-            notes.append(
-                f"The preferred level of {quote(name)} has another scale than its ratings, so they are not compared."
-            )
-        elif level and not measure.per_person:
-            rows = study.rows([measure, level]).complete()
-            gaps += [[name, c, *_paired(rows.where(rows.condition == code))] for code, c in enumerate(study.conditions)]
-    if not summaries:
+    """Describe people's preferences, and compare their ratings with the levels that they prefer.
+
+    Each comparison is a paired test that needs five people. Holm's correction runs once over
+    `differences` and once over `gaps`. The intervals are not corrected.
+
+    Parameters
+    ----------
+    study : Study
+        A study whose file has the table [preferences].
+
+    Returns
+    -------
+    Preferences
+        Its `left_out` names each comparison that could not be made or tested.
+
+    Raises
+    ------
+    Unsupported
+        If nobody answered a question on preferences.
+
+    Examples
+    --------
+    >>> analysis.preferences(analysis.example_study()).gaps
+    """
+    questions = list(_questions(study))
+    answered = [question for question in questions if len(question.rows)]
+    if not answered:
         raise Unsupported("The study has no answers under [preferences].")
 
-    def tested(rows: list[list[object]], *keys: str) -> pd.DataFrame:
-        table = pd.DataFrame(rows, columns=[*keys, *_TEST])
-        return table.assign(p_holm=holm(table["p"]))
-
-    return Preferences(
-        table=pd.DataFrame(summaries).drop(columns="people"),
-        differences=tested(differences, "measure"),
-        gaps=tested(gaps, "measure", "condition"),
-        distributions=pd.DataFrame(spreads, columns=["measure", "kind", "answer", "count"]),
-        conditions=study.conditions,
-        notes=tuple(notes),
+    differences = _family(_importance_less_level(study), keys=["measure"])
+    gaps = _family(_rating_less_level(study), keys=["measure", "condition"])
+    left_out = (
+        *_unanswered(questions),
+        *_on_other_scales(study),
+        *unplaced_answers(study, [study.measures[name] for name in gaps["measure"].unique()]),
+        *_untested(differences, "Importance was", lambda rows: listing(rows["measure"])),
+        *_untested(gaps, "The ratings were", name_cells),
     )
+    return Preferences(
+        table=pd.DataFrame([_summary(question) for question in answered]).drop(columns="people"),
+        differences=differences.drop(columns="people"),
+        gaps=gaps.drop(columns="people"),
+        distributions=pd.DataFrame([point for question in answered for point in _distribution(question)]),
+        conditions=study.conditions,
+        notes=left_out,
+        left_out=left_out,
+    )
+
+
+def _questions(study: Study) -> Iterator[_Question]:
+    for measure, preference in study.preferences.items():
+        for kind, variable in (("importance", preference.importance), ("level", preference.level)):
+            if variable:
+                yield _Question(measure, kind, variable, study.rows([variable]))
+
+
+def _summary(question: _Question) -> dict[str, object]:
+    q1, median, q3 = np.quantile(question.rows.values, [0.25, 0.5, 0.75])
+    quartiles = {"q1": q1, "median": median, "q3": q3}
+    return {"measure": question.measure, "kind": question.kind, **summarise(question.rows), **quartiles}
+
+
+def _distribution(question: _Question) -> Iterator[dict[str, object]]:
+    assert question.variable.scale
+    for answer, count in answer_counts(question.rows.values[:, 0], question.variable.scale).items():
+        yield {"measure": question.measure, "kind": question.kind, "answer": answer, "count": count}
+
+
+def _importance_less_level(study: Study) -> Iterator[dict[str, object]]:
+    for name, preference in study.preferences.items():
+        importance = preference.importance
+        level = preference.level
+        if importance and level and importance.scale == level.scale:
+            yield {"measure": name, **_paired_test(study.rows([importance, level]).complete())}
+
+
+def _rating_less_level(study: Study) -> Iterator[dict[str, object]]:
+    for name, preference in study.preferences.items():
+        measure = study.measures[name]
+        level = preference.level
+        if not level or level.scale != measure.scale:
+            continue
+        pairs = study.rows([measure, level]).complete()
+        for condition, rows in split_by_condition(study, measure, pairs).items():
+            yield {"measure": name, "condition": condition, **_paired_test(rows)}
+
+
+def _paired_test(rows: Rows) -> dict[str, float]:
+    """Test whether the first column less the second has a mean of zero.
+
+    With one row per person this is the paired t test. With more, the error is clustered by person.
+    """
+    fit = fit_mean(rows.values[:, 0] - rows.values[:, 1], rows.person)
+    difference = estimate_coefficients(fit, 0)
+    described = {"n": len(rows), "people": rows.people, "difference": difference.estimate.item()}
+    if rows.people < FEWEST_PEOPLE:
+        return {**described, "ci_low": np.nan, "ci_high": np.nan, "p": np.nan}
+    interval = difference.interval()
+    return {**described, "ci_low": interval.low.item(), "ci_high": interval.high.item(), "p": difference.p.item()}
+
+
+def _family(tests: Iterator[dict[str, object]], keys: list[str]) -> pd.DataFrame:
+    """Tabulate paired tests, with Holm's correction over all of them."""
+    table = pd.DataFrame(tests, columns=[*keys, *_TEST_COLUMNS])
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def _unanswered(questions: list[_Question]) -> Iterator[str]:
+    for question in questions:
+        if not len(question.rows):
+            yield f"Nobody gave the {KINDS[question.kind]} of {quote(question.measure)}."
+
+
+def _on_other_scales(study: Study) -> Iterator[str]:
+    """A preference has one scale for both of its questions, but the ratings may have another."""
+    for name, preference in study.preferences.items():
+        if preference.level and preference.level.scale != study.measures[name].scale:
+            yield f"The preferred level of {quote(name)} has another scale than its ratings, so they are not compared."
+
+
+def _untested(tests: pd.DataFrame, subject: str, name_rows: Callable[[pd.DataFrame], str]) -> Iterator[str]:
+    """Say which rows of a family have no test, and why."""
+    untested = tests["p"].isna()
+    if not untested.any():
+        return
+    too_few = tests["people"] < FEWEST_PEOPLE
+    reasons = {
+        f"fewer than {FEWEST_PEOPLE} people gave both answers": too_few,
+        "the difference is the same for everyone": untested & ~too_few,
+    }
+    for reason, applies in reasons.items():
+        if applies.any():
+            yield f"{subject} not tested against the preferred level on {name_rows(tests[applies])}: {reason}."
