@@ -1,15 +1,22 @@
 """Free text: the coding sheet, and what is counted from it."""
 
 import sys
+from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import load, needs, run, study_file, write
 from scipy import stats
+from scipy.spatial import distance
 from statsmodels.stats.inter_rater import cohens_kappa
 
 import analysis
 from analysis import InputError
+from analysis.report.document import Paragraph
+from analysis.report.sections.themes import themes_section
+from analysis.stats.analyses import coding
+from analysis.stats.estimators.proportions import clopper_pearson
 
 RESPONSES = """
 participant,condition,trust,why,private
@@ -23,8 +30,8 @@ eve5,A,1,Nothing,secret
 THEMES = '[themes]\ntext = "why"\ncodes = "{}"'
 
 
-def themes(folder, coding):
-    write(folder / "coding.csv", coding)
+def themes(folder, sheet):
+    write(folder / "coding.csv", sheet)
     return analysis.themes(load(folder, RESPONSES, more=THEMES.format("coding.csv")))
 
 
@@ -37,6 +44,7 @@ def test_counts_cooccurrence_and_quotes(tmp_path):
     ]
     assert result.quotes["quote"][0] == "Explain it. Mail [removed], I am [removed] at [removed]"
     assert result.notes == ("1 answer had no code, and took no part in the shares.",)
+    assert themes_section(result).left_out == ["themes: 1 answer had no code, and took no part in the shares."]
 
 
 def test_agreement_is_cohens_kappa(tmp_path):
@@ -48,6 +56,91 @@ def test_agreement_is_cohens_kappa(tmp_path):
     ]
     (row,) = themes(tmp_path, pd.DataFrame(rows, columns=["participant", "code", "coder"])).agreement.itertuples()
     assert (row.kappa, row.agreement, row.answers) == (pytest.approx(cohens_kappa([[2, 1], [0, 1]]).kappa), 0.75, 4)
+
+
+def opening(result):
+    return next(block.text for block in themes_section(result).blocks if isinstance(block, Paragraph))
+
+
+def two_questions(folder, sheet, people, why="Some words"):
+    responses = pd.DataFrame({"participant": range(people), "condition": "A", "trust": 3, "why": why, "how": "So"})
+    write(folder / "coding.csv", sheet)
+    return analysis.themes(load(folder, responses, more='[themes]\ntext = ["why", "how"]\ncodes = "coding.csv"'))
+
+
+def test_every_count_with_three_coders_and_two_questions(tmp_path):
+    rng = np.random.default_rng(0)
+    codes = np.array(["w", "x", "y", "z"])
+    # For each question: coders by answers by codes. The third coder reads only the first 12 answers.
+    marks = {"why": rng.random((3, 24, 4)) < [0.3, 0.5, 0.6, 0.7], "how": rng.random((3, 18, 4)) < 0.5}
+    rows = []
+    for question, given in marks.items():
+        given[2, 12:] = False
+        for coder, person in np.ndindex(given.shape[:2]):
+            if coder < 2 or person < 12:
+                rows.append((person, question, f"coder {coder}", "; ".join(codes[given[coder, person]])))
+    result = two_questions(tmp_path, pd.DataFrame(rows, columns=["participant", "question", "coder", "code"]), 24)
+    assert result.left_out == ("6 answers had no code, and took no part in the shares.",)
+
+    table = result.table.set_index(["question", "code"])
+    pairs = result.cooccurrence.set_index(["question", "a", "b"])
+    agreement = result.agreement.set_index(["question", "code"])
+    for question, given in marks.items():
+        n = given.shape[1]
+        votes_needed = np.where(np.arange(n) < 12, 2, 1)
+        has = dict(zip(codes, votes_needed <= given.sum(axis=0).T, strict=True))
+        assert table.loc[question, "people"].is_monotonic_decreasing
+        for index, code in enumerate(codes):
+            k = has[code].sum()
+            expected = [k, 0, k / n, *stats.binomtest(k, n).proportion_ci(), n]
+            assert table.loc[question, code].tolist() == pytest.approx(expected)
+
+            first, second, third = given[:, :, index]
+            shared = [(first, second), (first[:12], third[:12]), (second[:12], third[:12])]
+            kappas = [cohens_kappa(np.bincount(2 * a + b, minlength=4).reshape(2, 2)).kappa for a, b in shared]
+            same = [np.mean(a == b) for a, b in shared]
+            assert agreement.loc[question, code].tolist() == pytest.approx([np.mean(kappas), np.mean(same), n])
+        for a, b in combinations(codes, 2):
+            expected = [np.sum(has[a] & has[b]), 1 - distance.jaccard(has[a], has[b])]
+            assert pairs.loc[question, a, b].tolist() == pytest.approx(expected)
+
+
+def test_the_exact_interval_reaches_zero_and_one():
+    shares = clopper_pearson(np.array([0, 7]), np.array([7, 7]))
+    assert [*shares.low, *shares.high] == pytest.approx([0, 0.025 ** (1 / 7), 1 - 0.025 ** (1 / 7), 1])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_code_that_both_coders_always_give_has_no_kappa(tmp_path):
+    result = themes(tmp_path, "participant,code,coder\nann1,x,Kim\nann1,x,Lee\nbob2,x,Kim\nbob2,x,Lee\neve5,x,Max\n")
+    (row,) = result.agreement.itertuples()
+    assert (np.isnan(row.kappa), row.agreement, row.answers) == (True, 1, 2)
+    assert "κ" not in opening(result)
+
+
+def test_ties_for_the_commonest_are_stated(tmp_path):
+    tied = opening(themes(tmp_path, "participant,code\nann1,a;b;c;d\nbob2,a;b;c;d\neve5,a;e\n"))
+    assert "were a (100%), b (67%), and c (67%). 1 other code was as common as c." in tied
+    assert "6 pairs tied for the commonest" in tied
+    clear = opening(themes(tmp_path, "participant,code\nann1,a;b;c\nbob2,a;b;c;d\neve5,a;b\n"))
+    assert clear.endswith("and c (67%). The commonest pair was a with b (3 people).")
+
+
+def test_quotations_prefer_few_codes_then_a_readable_length_and_an_uncoded_question_is_named(tmp_path):
+    texts = ["Short", "word " * 25 + "end", "other " * 21 + "end", "long " * 100 + "end", "mid " * 20 + "end"]
+    sheet = pd.DataFrame({"participant": range(5), "question": "why", "code": ["x", "x", "x; y", "z", "x"]})
+    result = two_questions(tmp_path, sheet, 5, texts)
+    quotes = result.quotes.groupby("code")["quote"].agg(list)
+    assert quotes.to_dict() == {"x": [texts[1], texts[4]], "y": [texts[2]], "z": ["long " * 80 + "…"]}
+    assert 'no shares for "how"' in result.left_out[1]
+
+
+def test_only_the_coded_text_is_quoted_and_short_numbers_stay(tmp_path):
+    texts = ["I liked 2 of 100, says 4711", "Too slow", "Fine", "Fine"]
+    responses = pd.DataFrame({"participant": [2, 2, 100, 4711], "condition": list("ABAA"), "trust": 3, "why": texts})
+    write(tmp_path / "coding.csv", pd.DataFrame({"participant": [2], "answer": texts[:1], "code": "x"}))
+    quotes = analysis.themes(load(tmp_path, responses, more=THEMES.format("coding.csv"))).quotes
+    assert quotes["quote"].tolist() == ["I liked 2 of 100, says [removed]"]
 
 
 def test_a_models_codes_are_marked_until_a_person_changes_them(tmp_path):
@@ -77,6 +170,20 @@ def test_without_the_extra_suggestions_say_how_to_install_it(tmp_path, monkeypat
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     done = run("codes", study_file(tmp_path, RESPONSES, more=THEMES.format("c.csv")), "--suggest")
     assert (done.status, '".[themes]"' in done.err) == (2, True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("topics", "codes"), [(["slow", "dull"], {"slow", "dull"}), (["slow"], {"group 1"})])
+def test_suggestions_group_equal_vectors_and_name_them_by_their_words(tmp_path, monkeypatch, topics, codes):
+    def embed(texts, model):
+        return np.array([[float(text.startswith(topic)) for topic in topics] for text in texts])
+
+    monkeypatch.setattr(coding, "_embed", embed)
+    texts = [f"{topic} site {number}" for topic in topics for number in range(6)]
+    table = pd.DataFrame({"participant": range(len(texts)), "condition": "A", "trust": 3, "why": texts})
+    sheet = analysis.coding_sheet(load(tmp_path, table, more='[themes]\ntext = "why"'), suggest=True)
+    assert set(sheet["code"]) == codes
+    assert all(row.answer.startswith(row.code) for row in sheet.itertuples() if row.code in topics)
 
 
 @needs("sentence_transformers")

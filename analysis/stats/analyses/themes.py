@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
-from analysis.errors import Unsupported, count
-from analysis.stats.clustered import ALPHA
+from analysis.errors import Unsupported, count, listing
+from analysis.stats.analyses.quotes import ANSWER, choose_quotes
+from analysis.stats.estimators.proportions import clopper_pearson, cohens_kappa, jaccard
 from analysis.stats.result import Result
 from analysis.study.freetext import MODEL_LABELLED
 from analysis.study.model import FreeText, Study
@@ -21,126 +19,190 @@ from analysis.study.model import FreeText, Study
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-QUOTES = 2  # for each code
-_IDEAL_LENGTH, _LONGEST = 130, 400
-_UNIT = ["question", "participant"]
-_ADDRESS = re.compile(
-    r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)+|https?://\S+|\b\d{1,3}(\.\d{1,3}){3}\b|\b([0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}\b"
-    r"|\+?\d[\d ()-]{8,}\d",
-    re.IGNORECASE,
-)
+_NO_CODE = ""  # a coder read the answer and gave it no code
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Themes(Result):
-    """`table`: question, code, people, share (of the people coded), ci_low, ci_high, coded, model_labelled."""
+    """The codes of the free-text answers.
 
-    cooccurrence: pd.DataFrame  # question, a, b, people, jaccard
-    agreement: pd.DataFrame  # question, code, kappa, agreement, answers; where several people coded
-    quotes: pd.DataFrame  # question, code, quote, model_labelled
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        question, code, people (whose answer has it), model_labelled (how many of those only by a model),
+        share, ci_low, ci_high, and coded (the people whose answer was coded, of whom the share is taken).
+    cooccurrence : pandas.DataFrame
+        question, a, b, people (whose answer has both codes), jaccard.
+    agreement : pandas.DataFrame
+        question, code, kappa, agreement, answers. It is empty unless several people coded.
+    quotes : pandas.DataFrame
+        question, code, quote, model_labelled.
+    """
+
+    cooccurrence: pd.DataFrame
+    agreement: pd.DataFrame
+    quotes: pd.DataFrame
 
     def plot(self) -> Figure:
+        """Draw the shares of the commonest codes, with their intervals."""
         from analysis.figures.themes import shares
 
         return shares(self.table)
 
 
+def themes(study: Study) -> Themes:
+    """Count the people whose free-text answer has each code.
+
+    A code counts if at least half of the answer's coders gave it. A person's coding overrules the model's.
+
+    Parameters
+    ----------
+    study : Study
+        A study whose file names free text and its codes under [themes].
+
+    Returns
+    -------
+    Themes
+        Shares with Clopper-Pearson intervals, pairs of codes, Cohen's kappa and quotations.
+
+    Raises
+    ------
+    Unsupported
+        If there is no free text, or none of it has a code.
+
+    Examples
+    --------
+    >>> analysis.themes(analysis.example_study()).table
+    """
+    text = free_text(study)
+    given = pd.DataFrame() if text.codes is None else _settled_codes(text.codes)
+    if text.codes is None or given.empty:
+        raise Unsupported(
+            f"The {count(len(text.answers), 'free-text answer')} have no codes yet. `recstudy codes` writes the "
+            "sheet to fill in; name it under [themes] as `codes`."
+        )
+
+    once = given.drop_duplicates([*ANSWER, "code"])  # however many coders gave the code
+    table = _shares(once, coded=text.codes.groupby("question")["participant"].nunique())
+    quotes = choose_quotes(given, text.answers, study.participants)
+    left_out = tuple(_uncoded(text.answers, text.codes, table))
+    return Themes(
+        table=table,
+        cooccurrence=_cooccurrence(once),
+        agreement=_agreement(text.codes),
+        quotes=table[["question", "code"]].merge(quotes),  # in the table's order
+        notes=(*left_out, *_note_on_model_labels(table)),
+        left_out=left_out,
+    )
+
+
 def free_text(study: Study) -> FreeText:
+    """Get a study's free text.
+
+    Parameters
+    ----------
+    study : Study
+        The scored responses.
+
+    Returns
+    -------
+    FreeText
+        The answers, and their codes if there are any yet.
+
+    Raises
+    ------
+    Unsupported
+        If the study file names no free text.
+    """
     if not study.free_text:
         raise Unsupported("The study file names no free text under [themes].")
     return study.free_text
 
 
-def _settled(codes: pd.DataFrame) -> pd.DataFrame:
-    """The codes that at least half of an answer's coders gave. A person's coding overrules the model's."""
+def _settled_codes(codes: pd.DataFrame) -> pd.DataFrame:
+    """Keep the codes that at least half of an answer's coders gave. A person's coding overrules the model's."""
     codes = codes.assign(model_labelled=codes["coder"] == MODEL_LABELLED)
-    codes = codes[codes["model_labelled"] == codes.groupby(_UNIT)["model_labelled"].transform("min")]
-    votes = codes.groupby([*_UNIT, "code"])["coder"].transform("nunique")
-    codes = codes.assign(breadth=codes.groupby(_UNIT)["code"].transform("nunique"))
-    return codes[(2 * votes >= codes.groupby(_UNIT)["coder"].transform("nunique")) & (codes["code"] != "")]
+    only_model_coded = codes.groupby(ANSWER)["model_labelled"].transform("all")
+    codes = codes[~codes["model_labelled"] | only_model_coded]
+
+    by_answer = codes.groupby(ANSWER)
+    coders = by_answer["coder"].transform("nunique")
+    votes = codes.groupby([*ANSWER, "code"])["coder"].transform("nunique")
+    codes = codes.assign(codes_proposed=by_answer["code"].transform("nunique"))
+    return codes[(votes >= coders / 2) & (codes["code"] != _NO_CODE)]
 
 
-def _counts(given: pd.DataFrame, coded: pd.Series) -> pd.DataFrame:
-    once = given.drop_duplicates([*_UNIT, "code"])
-    table = once.groupby(["question", "code"], as_index=False)["model_labelled"].agg(
-        people="size", model_labelled="sum"
-    )
-    k, n = table["people"], table["question"].map(coded)
-    # Clopper and Pearson's exact interval.
-    low, high = special.betaincinv(k, n - k + 1, ALPHA / 2), special.betaincinv(k + 1, (n - k).clip(1), 1 - ALPHA / 2)
-    table = table.assign(share=k / n, ci_low=low, ci_high=np.where(k == n, 1, high), coded=n)
+def _commonest_first(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values(["question", "people"], ascending=[True, False], kind="stable", ignore_index=True)
 
 
-def _cooccurrence(given: pd.DataFrame) -> pd.DataFrame:
-    once = given[[*_UNIT, "code"]].drop_duplicates()
-    once["total"] = once.groupby(["question", "code"])["code"].transform("size")
-    pairs = once.merge(once, on=_UNIT).rename(columns={"code_x": "a", "code_y": "b"})
-    pairs = pairs[pairs["a"] < pairs["b"]].assign(total=lambda rows: rows["total_x"] + rows["total_y"])
-    table = pairs.groupby(["question", "a", "b"], as_index=False)["total"].agg(people="size", total="first")
-    table["jaccard"] = table["people"] / (table.pop("total") - table["people"])
-    return table.sort_values(["question", "people"], ascending=[True, False], kind="stable", ignore_index=True)
+def _shares(once: pd.DataFrame, coded: pd.Series) -> pd.DataFrame:
+    """`once` has a row per answer and code. `coded` has the number of coded answers to each question."""
+    by_code = once.groupby(["question", "code"], as_index=False)
+    table = by_code["model_labelled"].agg(people="size", model_labelled="sum")
+    answers = table["question"].map(coded)
+    shares = clopper_pearson(table["people"].to_numpy(), answers.to_numpy())
+    return _commonest_first(table.assign(share=shares.share, ci_low=shares.low, ci_high=shares.high, coded=answers))
 
 
-def _agreement(codes: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    """Cohen's kappa for each code and pair of coders, on the answers that both of them coded."""
-    for question, part in codes[codes["coder"] != MODEL_LABELLED].groupby("question"):
-        if part["coder"].nunique() < 2:
+def _cooccurrence(once: pd.DataFrame) -> pd.DataFrame:
+    """Count the answers that have both codes of each pair. `once` has a row per answer and code."""
+    people_with_code = once.groupby(["question", "code"])["code"].transform("size")
+    as_first = once[ANSWER].assign(a=once["code"], with_a=people_with_code)
+    as_second = once[ANSWER].assign(b=once["code"], with_b=people_with_code)
+    pairs = as_first.merge(as_second, on=ANSWER)
+    pairs = pairs[pairs["a"] < pairs["b"]]
+
+    table = pairs.groupby(["question", "a", "b", "with_a", "with_b"]).size().reset_index(name="people")
+    table["jaccard"] = jaccard(table["people"], table["with_a"], table["with_b"])
+    return _commonest_first(table.drop(columns=["with_a", "with_b"]))
+
+
+def _agreement(codes: pd.DataFrame) -> pd.DataFrame:
+    """Average each code's agreement over the pairs of coders. `answers` is the most that any pair shared."""
+    by_people = codes[codes["coder"] != MODEL_LABELLED]
+    pairs = []
+    for question, rows in by_people.groupby("question"):
+        pairs += [pair.assign(question=question) for pair in _pairs_of_coders(rows)]
+    if not pairs:
+        return pd.DataFrame(columns=["question", "code", "kappa", "agreement", "answers"])
+    by_code = pd.concat(pairs).groupby(["question", "code"], as_index=False)
+    return by_code.agg({"kappa": "mean", "agreement": "mean", "answers": "max"})
+
+
+def _pairs_of_coders(codes: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """Compare each pair of one question's coders on each code, over the answers that both of them coded."""
+    coders = codes["coder"].unique()
+    if len(coders) < 2:
+        return
+    # This has a row per coder and answer, and a column per code.
+    gave_code = codes.groupby(["coder", "participant", "code"]).size().unstack(fill_value=0) > 0
+    gave_code = gave_code.drop(columns=_NO_CODE, errors="ignore")
+    for one, another in combinations(coders, 2):
+        first, second = gave_code.loc[one].align(gave_code.loc[another], join="inner", axis=0)
+        if not len(first):
             continue
-        marks = part.groupby(["coder", "participant", "code"]).size().unstack(fill_value=0).gt(0)
-        marks = marks.drop(columns="", errors="ignore")
-        for first, second in combinations(part["coder"].unique(), 2):
-            a, b = marks.loc[first].align(marks.loc[second], join="inner", axis=0)
-            same, chance = (a == b).mean(), a.mean() * b.mean() + (1 - a.mean()) * (1 - b.mean())
-            if len(a):
-                columns = {"kappa": (same - chance) / (1 - chance), "agreement": same, "answers": len(a)}
-                yield pd.DataFrame({"question": question, **columns}).reset_index()
-
-
-def _without_identifiers(text: str, identifiers: Collection[str]) -> str:
-    text = _ADDRESS.sub("[removed]", text)
-    text = re.sub(r"\w[\w-]*", lambda word: "[removed]" if word[0].lower() in identifiers else word[0], text)
-    return text if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + " …"
-
-
-def _quotes(given: pd.DataFrame, answers: pd.DataFrame, identifiers: Collection[str]) -> pd.DataFrame:
-    """Answers of a readable length, with as few other codes as possible, chosen without regard to who wrote them."""
-    found = given.merge(answers, on=_UNIT, suffixes=("_coded", ""))
-    # Where the sheet shows which of a person's answers was coded, only that one illustrates the code.
-    exact = found["answer_coded"] == found["answer"]
-    found = found[exact == exact.groupby([found[key] for key in (*_UNIT, "code")]).transform("max")]
-    found = found.assign(
-        distance=(found["answer"].str.len() - _IDEAL_LENGTH).abs(),
-    )
-    found = found.sort_values(["model_labelled", "breadth", "distance", "answer"])
-    found = found.drop_duplicates(["question", "code", "answer"]).groupby(["question", "code"]).head(QUOTES)
-    found["quote"] = [_without_identifiers(text, identifiers) for text in found["answer"]]
-    return found[["question", "code", "quote", "model_labelled"]]
-
-
-def themes(study: Study) -> Themes:
-    answers, codes = free_text(study).answers, free_text(study).codes
-    if codes is None or (given := _settled(codes)).empty:
-        raise Unsupported(
-            f"The {count(len(answers), 'free-text answer')} have no codes yet. `recstudy codes` writes the sheet "
-            "to fill in; name it under [themes] as `codes`."
+        agreement = cohens_kappa(first.to_numpy(), second.to_numpy())
+        yield pd.DataFrame(
+            {"code": first.columns, "kappa": agreement.kappa, "agreement": agreement.observed, "answers": len(first)}
         )
-    table = _counts(given, codes.groupby("question")["participant"].nunique())
-    agreement = pd.DataFrame(columns=["question", "code", "kappa", "agreement", "answers"])
-    if pairs := list(_agreement(codes)):
-        agreement = pd.concat(pairs).groupby(["question", "code"], as_index=False)
-        agreement = agreement.agg({"kappa": "mean", "agreement": "mean", "answers": "max"})
-    # A short number is more likely a rating or a count than someone's identifier.
-    identifiers = {name.lower() for name in study.participants if len(name) > 3 or not name.isdigit()}
-    identifiers -= {name for name in identifiers if len(name) < 3}
-    quotes = table[["question", "code"]].merge(_quotes(given, answers, identifiers))
-    waiting = len(answers[_UNIT].drop_duplicates().merge(codes[_UNIT].drop_duplicates(), how="left_anti"))
-    notes = [f"{count(waiting, 'answer')} had no code, and took no part in the shares."] if waiting else []
-    if table["model_labelled"].any():
-        notes.append(
-            f"{table['model_labelled'].sum():,} of the {table['people'].sum():,} codes given are model-labelled: a "
+
+
+def _uncoded(answers: pd.DataFrame, codes: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
+    """Count the answers that no coder has read, and name the questions that are absent from the table."""
+    unread = answers[ANSWER].drop_duplicates().merge(codes[ANSWER].drop_duplicates(), how="left_anti")
+    if len(unread):
+        yield f"{count(len(unread), 'answer')} had no code, and took no part in the shares."
+    counted = set(table["question"])
+    absent = [question for question in answers["question"].unique() if question not in counted]
+    if absent:
+        yield f"There are no shares for {listing(absent)}: no answer has a code that counts."
+
+
+def _note_on_model_labels(table: pd.DataFrame) -> Iterator[str]:
+    by_model = table["model_labelled"].sum()
+    if by_model:
+        yield (
+            f"{by_model:,} of the {table['people'].sum():,} codes given are model-labelled: a "
             "sentence-embedding model suggested them, and no person has confirmed them."
         )
-    return Themes(
-        table=table, cooccurrence=_cooccurrence(given), agreement=agreement, quotes=quotes, notes=tuple(notes)
-    )
