@@ -31,10 +31,10 @@ def intervals(table: pd.DataFrame, value: str, axis_label: str, margin: float | 
         parts = {measure: part.assign(name=part["a"] + "\0" + part["b"]) for measure, part in parts.items()}
     figure, panels = panel_grid([Block(list(parts), labels)], axis_label, footer=0.08)
     band = [-(margin or 0), margin or 0]
-    ends = np.concatenate([band, *(part[["ci_low", "ci_high"]].to_numpy().ravel() for part in parts.values())])
+    ends = np.concatenate([band, *(part[[value, "ci_low", "ci_high"]].to_numpy().ravel() for part in parts.values())])
     row = {key: number for number, key in enumerate(keys)}
     for axes, part in zip(panels, parts.values(), strict=True):
-        clear = ((part["ci_low"] > 0) | (part["ci_high"] < 0)).to_numpy()
+        clear = part["claimed"].to_numpy()
         if margin:
             axes.axvspan(-margin, margin, color=FAINT, linewidth=0, zorder=-1)
         dots(

@@ -231,7 +231,7 @@ class Themes(Section):
 
 
 class Contrasts(Section):
-    covariates: Names = ()
+    covariates: Names | None = None  # unlike an empty list, None leaves the adjustment for position on
     groups: dict[Name, Names] = {}
     margin: Annotated[FiniteFloat, Field(gt=0)] | None = None
 

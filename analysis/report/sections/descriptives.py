@@ -39,7 +39,7 @@ def _by_condition(table: pd.DataFrame, conditions: tuple[str, ...], compared: Co
     header = [f"{condition} ({letters[condition]})" if letters else condition for condition in conditions]
     note = "The highest mean of a measure is bold and the lowest is italic, whether or not they differ reliably."
     if letters:
-        note += f" Raised letters name the conditions that were rated lower (Tukey's {italic('p')} < .05)."
+        note += " Raised letters name the conditions that were rated reliably lower, by the contrasts."
     caption = f"Mean rating and standard deviation, as {M} ({SD}), for each measure and condition."
     return Table("descriptives", "descriptives", caption, ["Measure", *header], rows, 1, note)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,21 +11,38 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import Unsupported, listing, quote
+from analysis.stats.analyses.contrasts import claimed_pairs
 from analysis.stats.analyses.descriptives import MOST_POINTS
-from analysis.stats.clustered import ALPHA
-from analysis.stats.estimators.cumulative import fit_cumulative
-from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
-from analysis.stats.model.comparison import Comparison, compared_measures, comparison, find_covariates
+from analysis.stats.estimators.cumulative import NotConverged
+from analysis.stats.estimators.fit import Fit
+from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.model.adjustment import Adjustment, find_adjustment
+from analysis.stats.model.comparison import Comparison, check_conditions, comparison, fit_ordinal
+from analysis.stats.model.inference import estimate_contrasts
+from analysis.stats.model.pairwise import PairTests, compare_pairs
 from analysis.stats.result import Result
-from analysis.study.model import Study
+from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
+_LARGEST_LOG_ODDS = 50  # an estimate or an error beyond this is on its way to infinity
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ordinal(Result):
-    """`table`: measure, a, b, log_odds (a over b), se, ci_low, ci_high, p (Tukey's), participant_sd, n."""
+    """The differences between conditions in the cumulative-logit model.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per measure and pair: measure, a, b, log_odds (a over b), se (robust), ci_low, ci_high and
+        p (Tukey's), participant_sd, n, df, se_model (clmm's), and claimed.
+    omnibus : DataFrame
+        A row per measure: f, df1, df2, p, p_holm.
+    """
+
+    omnibus: pd.DataFrame
 
     def plot(self) -> Figure:
         from analysis.figures.contrasts import intervals
@@ -33,67 +50,122 @@ class Ordinal(Result):
         return intervals(self.table, "log_odds", "Log odds of a higher answer, with 95% interval (Tukey)")
 
 
-def _apart(design: Comparison) -> list[str]:
-    """Conditions whose answers all lie at or beyond the others' extreme. Their odds are infinite."""
-    own = [design.y[column == 1] for column in design.x.T[: len(design.conditions)]]
-    low, high = np.array([v.min() for v in own]), np.array([v.max() for v in own])
+def _is_ordinal(measure: Variable) -> bool:
+    answers = np.unique(measure.values[~np.isnan(measure.values)])
+    return len(measure.items) < 2 and len(answers) <= MOST_POINTS and not (answers % 1).any()
+
+
+def _separated(design: Comparison) -> list[str]:
+    """The conditions whose answers all lie at or beyond the others' extreme. Their odds are infinite."""
+    answers = [design.y[column == 1] for column in design.x.T[: len(design.conditions)]]
+    lowest = np.array([own.min() for own in answers])
+    highest = np.array([own.max() for own in answers])
     # Two conditions are tied together where each has an answer above one of the other's.
-    _, part = connected_components(high[:, None] > low, connection="strong")
-    main = np.bincount(part, [len(v) for v in own]).argmax()
-    return [name for name, label in zip(design.conditions, part, strict=True) if label != main]
+    _, component = connected_components(highest[:, None] > lowest, connection="strong")
+    largest = np.bincount(component, [len(own) for own in answers]).argmax()
+    return [name for name, own in zip(design.conditions, component, strict=True) if own != largest]
 
 
-def _pairs(name: str, design: Comparison) -> pd.DataFrame:
-    fit = fit_cumulative(design.x[:, 1:], design.y, design.rows.person)
-    a, b, weights = design.pairs
-    estimate, weights = weights[:, 1:] @ fit.coefficients, weights[:, 1:]
-    se = np.sqrt((weights @ fit.covariance * weights).sum(axis=1))
-    if not fit.converged or not (0 < se.min() <= se.max() < 50):
-        raise Unsupported(
-            f"The ordinal model of {quote(name)} did not converge: the answers are too few or too uniform."
-        )
-    k, df = len(design.conditions), np.array([np.inf])
-    reach = tukey_critical_t(k, df, ALPHA) * se
-    columns = {"log_odds": estimate, "se": se, "ci_low": estimate - reach, "ci_high": estimate + reach}
-    more = {"p": tukey_p(estimate / se, k, df), "participant_sd": fit.person_sd, "n": len(design.rows)}
-    return pd.DataFrame({"measure": name, "a": a, "b": b, **columns, **more})
+def _finite_comparison(study: Study, measure: Variable, adjustment: Adjustment) -> tuple[Comparison, list[str]]:
+    """The comparison of those conditions whose odds are finite, and a sentence on any others."""
+    design = comparison(study, measure, adjustment)
+    separated = _separated(design)
+    if not separated:
+        return design, []
+    cause = f"On {quote(measure.name)}, the answers for {listing(separated)} lie wholly to one side of the others"
+    if len(design.conditions) - len(separated) < 2:
+        raise Unsupported(f"{cause}, so their odds are infinite.")
+    note = f"{cause}, so their odds are infinite and their pairs are left out."
+    return comparison(study, measure, adjustment, without=separated), [note]
+
+
+def _converged_fit(design: Comparison) -> Fit:
+    failure = Unsupported(
+        f"The ordinal model of {quote(design.measure)} did not converge: the answers are too few or too uniform."
+    )
+    try:
+        fit = fit_ordinal(design)
+    except NotConverged:
+        raise failure from None
+    conditions = len(design.conditions)
+    errors = np.sqrt(np.diag(fit.model_errors.covariance)[:conditions])
+    if (np.abs(fit.coefficients[:conditions]) > _LARGEST_LOG_ODDS).any() or (errors > _LARGEST_LOG_ODDS).any():
+        raise failure
+    return fit
+
+
+def _pair_table(design: Comparison, fit: Fit, tests: PairTests) -> pd.DataFrame:
+    interval = tests.interval
+    return pd.DataFrame(
+        {
+            "measure": design.measure,
+            "a": tests.pairs.a,
+            "b": tests.pairs.b,
+            "log_odds": tests.differences.estimate,
+            "se": tests.differences.se,
+            "ci_low": interval.low,
+            "ci_high": interval.high,
+            "p": tests.p,
+            "participant_sd": np.sqrt(fit.variances.get("person", np.nan)),
+            "n": len(design.rows),
+            "df": tests.differences.df,
+            "se_model": estimate_contrasts(fit.model_based(), tests.pairs.weights).se,
+        }
+    )
 
 
 def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal:
-    """The cumulative-logit model of each single item: mixed where there are repeats, plain where not."""
-    measures, adjust = compared_measures(study), find_covariates(study, covariates)
-    tables, notes, others = [], [], []
-    for measure in measures:
-        answers = np.unique(measure.values[~np.isnan(measure.values)])
-        if len(measure.items) > 1 or len(answers) > MOST_POINTS or (answers % 1).any():
-            others.append(measure.name)
-            continue
+    """Compare the conditions on each single item by the cumulative-logit model (McCullagh, 1980).
+
+    The model has a random intercept per person where people gave several answers. Its errors are a
+    sandwich by person, and its pairs have Tukey's adjustment.
+
+    Parameters
+    ----------
+    study : Study
+    covariates : list of str, optional
+        As for `contrasts`.
+
+    Returns
+    -------
+    Ordinal
+    """
+    check_conditions(study)
+    adjustment = find_adjustment(study, covariates)
+    tables = []
+    omnibus_rows = []
+    left_out = []
+    for measure in filter(_is_ordinal, study.measures.values()):
         try:
-            design = comparison(study, measure, adjust)
-            if apart := _apart(design):
-                cause = (
-                    f"On {quote(measure.name)}, the answers for {listing(apart)} lie wholly to one side of the others"
-                )
-                if len(apart) > len(design.conditions) - 2:
-                    raise Unsupported(f"{cause}, so their odds are infinite.")
-                notes.append(f"{cause}, so their odds are infinite and their pairs are left out.")
-                design = comparison(study, measure, adjust, without=apart)
-            tables.append(_pairs(measure.name, design))
+            design, separated = _finite_comparison(study, measure, adjustment)
+            fit = _converged_fit(design)
         except Unsupported as reason:
-            notes.append(str(reason))
+            left_out.append(str(reason))
+            continue
+        tests = compare_pairs(design, fit)
+        tables.append(_pair_table(design, fit, tests))
+        omnibus_rows.append({"measure": measure.name, **asdict(tests.omnibus)})
+        left_out += [*separated, *design.left_out]
+
+    others = [name for name, measure in study.measures.items() if not _is_ordinal(measure)]
     if others:
-        notes.append(
+        left_out.append(
             f"The ordinal model is for single items with a few whole answers, which leaves out {listing(others)}."
         )
     if not tables:
-        raise Unsupported(" ".join(notes[-3:]))
-    return Ordinal(table=pd.concat(tables, ignore_index=True), notes=tuple(notes))
+        raise Unsupported(" ".join(left_out[-3:]))
+
+    omnibus = pd.DataFrame(omnibus_rows)
+    omnibus["p_holm"] = holm(omnibus["p"])
+    table = pd.concat(tables, ignore_index=True)
+    table["claimed"] = claimed_pairs(table, omnibus)
+    return Ordinal(table=table, omnibus=omnibus, notes=tuple(left_out), left_out=tuple(left_out))
 
 
-def disagreements(linear: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
-    """The pairs that one model finds to differ and the other does not, or finds to differ the other way."""
+def agreement(linear: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:
+    """The pairs that both models tested. They `agree` if both claim the same direction, or neither claims one."""
     both = linear.merge(odds, on=["measure", "a", "b"], suffixes=("_linear", "_ordinal"))
-    verdicts = np.sign(both[["estimate", "log_odds"]].to_numpy()) * (both[["p_linear", "p_ordinal"]].to_numpy() < ALPHA)
-    return both.loc[
-        verdicts[:, 0] != verdicts[:, 1], ["measure", "a", "b", "estimate", "p_linear", "log_odds", "p_ordinal"]
-    ]
+    both = both.dropna(subset=["p_linear", "p_ordinal"])
+    linear_verdict = np.sign(both["estimate"]).where(both["claimed_linear"], 0)
+    ordinal_verdict = np.sign(both["log_odds"]).where(both["claimed_ordinal"], 0)
+    return both.assign(agree=linear_verdict == ordinal_verdict)

@@ -1,131 +1,254 @@
-"""The cumulative-logit model with a random intercept per person, by adaptive Gauss-Hermite quadrature.
+"""The cumulative-logit model (McCullagh, 1980), with a random intercept per person or without.
 
-P(answer <= j) = logistic(threshold_j - x'b - sd * u), with u standard normal for each person.
+    P(answer <= j | u) = F(t_j - x'b - sd u),
+
+where F is the logistic function and u is standard normal for each person. The integral over u is
+taken by adaptive Gauss-Hermite quadrature (Pinheiro & Bates, 1995), as in R's `clmm`. The parameters
+are the thresholds t, then the slopes b, and last the SD.
 """
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from analysis.stats.clustered import person_sums
+from analysis.stats.estimators.fit import Fit, FixedDfErrors
+from analysis.stats.estimators.groups import equal_rows, group_sums, rows_by_group_size
+from analysis.stats.estimators.mixed import quasi_demean
 from analysis.stats.estimators.newton import Local, inverse, maximise
+from analysis.stats.estimators.sandwich import find_leverage, likelihood_errors
+from analysis.stats.estimators.thresholds import Bounds, answer_bounds, cumulative_shares
 
 NODES = 15
+LOGISTIC_VARIANCE = np.pi**2 / 3
+_INFINITY = 200.0  # the logistic distribution has no mass beyond it, to double precision
+_START_SD = 1.3  # an intraclass correlation of about a third
+_MOST_ROUNDS = 40
+
+
+class NotConverged(Exception):
+    """The likelihood has no maximum that Newton's method could find."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cumulative:
-    coefficients: np.ndarray
-    covariance: np.ndarray
-    person_sd: float  # NaN without repeats
-    converged: bool
+class _Patterns:
+    """The distinct patterns of answers. People who gave the same answers to the same things share one."""
+
+    bounds: Bounds  # a row for each answer of each pattern
+    pattern: np.ndarray  # of each of those rows, sorted
+    people: np.ndarray  # how many people have each pattern
+    pattern_of_person: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class _Answers:
-    """People who gave the same answers to the same things are kept once, with a weight."""
+class _Quadrature:
+    """The values of u at which each pattern's likelihood is evaluated. Both are patterns by nodes."""
 
-    bounds: np.ndarray  # lower and upper, by rows, by parameters: each bound is linear in the parameters
-    open_ends: np.ndarray  # added to the bounds, to put those beyond the first and last category far away
-    person: np.ndarray
-    weight: np.ndarray
-    thresholds: int
+    nodes: np.ndarray
+    log_weights: np.ndarray
 
 
-def _distinct(x: np.ndarray, category: np.ndarray, person: np.ndarray) -> _Answers:
-    hashes = pd.util.hash_array(np.column_stack([x, category]) @ np.log(np.arange(2, x.shape[1] + 3) + np.pi) + 1)
-    _, first, weight = np.unique(person_sums(hashes, person), return_index=True, return_counts=True)
-    keep = np.isin(person, first)
-    x, category, top = x[keep], category[keep], category.max()
-    cuts = np.eye(top + 2)[:, 1:-1]
-    bounds = np.array([np.hstack([cuts[category + side], -x]) for side in (0, 1)])
-    open_ends = np.array([np.where(category == 0, -200.0, 0), np.where(category == top, 200.0, 0)])
-    return _Answers(bounds, open_ends, np.unique(person[keep], return_inverse=True)[1], weight[np.argsort(first)], top)
+@dataclass(frozen=True, eq=False)
+class _AtNodes:
+    """The likelihood's ingredients at one value of the parameters."""
+
+    below: np.ndarray  # F(lower - sd u), rows by nodes
+    above: np.ndarray  # 1 - F(upper - sd u), rows by nodes
+    width: np.ndarray  # upper - lower, for each row
+    posterior: np.ndarray  # the weight of each node given the answers, patterns by nodes
+    log_likelihood: np.ndarray  # of each pattern
 
 
-def _modes(answers: _Answers, z: np.ndarray, sd: float, modes: np.ndarray) -> np.ndarray:
-    """Move each person's most likely u, in place, and give its spread."""
+def _distinct_patterns(x: np.ndarray, category: np.ndarray, person: np.ndarray) -> _Patterns:
+    answer = equal_rows(np.column_stack([x, category])).group
+    pattern_of_person = np.empty(person[-1] + 1, np.intp)
+    kept_rows = []
+    kept_patterns = []
+    found = 0
+    for rows in rows_by_group_size(person):
+        same = equal_rows(np.sort(answer[rows], axis=1))
+        pattern_of_person[person[rows[:, 0]]] = found + same.group
+        kept_rows.append(rows[same.first].ravel())
+        kept_patterns.append(np.repeat(found + np.arange(len(same.first)), rows.shape[1]))
+        found += len(same.first)
+    kept = np.concatenate(kept_rows)
+    return _Patterns(
+        bounds=answer_bounds(x[kept], category[kept]),
+        pattern=np.concatenate(kept_patterns),
+        people=np.bincount(pattern_of_person),
+        pattern_of_person=pattern_of_person,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Modes:
+    """For each pattern, the most likely u given the answers, and the SD of the normal curve that fits there."""
+
+    mode: np.ndarray
+    sd: np.ndarray
+
+
+def _posterior_modes(patterns: _Patterns, parameters: np.ndarray, start: np.ndarray) -> _Modes:
+    """Find all modes at once, by Newton's method."""
+    person_sd = parameters[-1]
+    lower = patterns.bounds.lower(parameters[:-1], _INFINITY)
+    upper = patterns.bounds.upper(parameters[:-1], _INFINITY)
+    mode = start
     for _ in range(50):
-        below = special.expit(z - sd * modes[answers.person])
-        slope = sd * np.bincount(answers.person, below.sum(axis=0) - 1) - modes
-        bend = sd * sd * np.bincount(answers.person, (below * (1 - below)).sum(axis=0)) + 1
-        step = slope / bend
-        modes += step / (1 + np.abs(sd * step) / 2)  # a full step can overshoot where the likelihood is flat
+        shift = person_sd * mode[patterns.pattern]
+        below = special.expit(lower - shift)
+        above = special.expit(shift - upper)
+        score = person_sd * group_sums(below - above, patterns.pattern) - mode
+        curvature = person_sd**2 * group_sums(below * (1 - below) + above * (1 - above), patterns.pattern) + 1
+        step = score / curvature
+        mode = mode + step / (1 + np.abs(person_sd * step) / 2)  # a full step overshoots where the curve is flat
         if np.abs(step).max() < 1e-6:
             break
-    return 1 / np.sqrt(bend)
+    return _Modes(mode, 1 / np.sqrt(curvature))
 
 
-def _local(answers: _Answers, u: np.ndarray, log_weights: np.ndarray, point: np.ndarray) -> Local | None:
-    """The likelihood with each person's nodes `u` held fixed. The last coordinate of the point is the SD."""
-    if (np.diff(point[: answers.thresholds]) <= 0).any():
+def _adapted_quadrature(modes: _Modes, nodes: int) -> _Quadrature:
+    """Move the Gauss-Hermite nodes to where each pattern's integrand has its mass."""
+    standard_nodes, weights = special.roots_hermitenorm(nodes)
+    moved = modes.mode[:, None] + modes.sd[:, None] * standard_nodes
+    log_density_ratio = (standard_nodes**2 - moved**2) / 2
+    return _Quadrature(moved, np.log(weights * modes.sd[:, None]) + log_density_ratio)
+
+
+def _evaluate(patterns: _Patterns, quadrature: _Quadrature, parameters: np.ndarray) -> _AtNodes:
+    """An answer's probability is F(b) - F(a) = F(b) (1 - F(a)) (1 - exp(a - b)). The last factor is free of u."""
+    lower = patterns.bounds.lower(parameters[:-1], _INFINITY)
+    upper = patterns.bounds.upper(parameters[:-1], _INFINITY)
+    shift = parameters[-1] * quadrature.nodes[patterns.pattern]
+    below = special.expit(lower[:, None] - shift)
+    above = special.expit(shift - upper[:, None])
+    width = upper - lower
+
+    log_probability = np.log(((1 - below) * (1 - above)).clip(1e-300))
+    log_joint = group_sums(log_probability, patterns.pattern) + quadrature.log_weights
+    largest = log_joint.max(axis=1)
+    joint = np.exp(log_joint - largest[:, None])
+    total = joint.sum(axis=1)
+    of_widths = group_sums(np.log(-np.expm1(-width)), patterns.pattern)
+    return _AtNodes(below, above, width, joint / total[:, None], largest + np.log(total) + of_widths)
+
+
+def _width_slope(width: np.ndarray) -> np.ndarray:
+    """The derivative of log(1 - exp(-width))."""
+    return np.exp(-width) / -np.expm1(-width)
+
+
+def _conditional_scores(patterns: _Patterns, quadrature: _Quadrature, at: _AtNodes) -> np.ndarray:
+    """The gradient of each pattern's log-likelihood given u: patterns by nodes by parameters."""
+    bounds = patterns.bounds
+    of_width = _width_slope(at.width)[:, None]
+    by_lower = -at.below - of_width
+    by_upper = at.above + of_width
+    scores = np.empty((*quadrature.nodes.shape, bounds.lower_design.shape[1] + 1))
+    for rows in rows_by_group_size(patterns.pattern):
+        through_lower = by_lower[rows].mT @ bounds.lower_design[rows]
+        through_upper = by_upper[rows].mT @ bounds.upper_design[rows]
+        scores[patterns.pattern[rows[:, 0]], :, :-1] = through_lower + through_upper
+    scores[:, :, -1] = group_sums(at.below - at.above, patterns.pattern) * quadrature.nodes
+    return scores
+
+
+def _expected_curvature(patterns: _Patterns, quadrature: _Quadrature, at: _AtNodes) -> np.ndarray:
+    """Minus the Hessian given u, averaged over the posterior of u and summed over people."""
+    bounds = patterns.bounds
+    people = patterns.people[patterns.pattern]
+    u = quadrature.nodes[patterns.pattern]
+    posterior = at.posterior[patterns.pattern] * people[:, None]
+    curvature = np.zeros((bounds.lower_design.shape[1] + 1,) * 2)
+
+    width_design = bounds.upper_design - bounds.lower_design
+    slope = _width_slope(at.width)
+    curvature[:-1, :-1] = width_design.T * (people * slope * (1 + slope)) @ width_design
+    for design, tail in ((bounds.lower_design, at.below), (bounds.upper_design, at.above)):
+        density = tail * (1 - tail) * posterior
+        with_sd = -np.sum(density * u, axis=1) @ design
+        curvature[:-1, :-1] += design.T * density.sum(axis=1) @ design
+        curvature[-1, :-1] += with_sd
+        curvature[:-1, -1] += with_sd
+        curvature[-1, -1] += np.sum(density * u**2)
+    return curvature
+
+
+@dataclass(frozen=True, eq=False)
+class _Likelihood:
+    local: Local
+    scores: np.ndarray  # of one person with each pattern, patterns by parameters
+
+
+def _likelihood(patterns: _Patterns, quadrature: _Quadrature, parameters: np.ndarray) -> _Likelihood:
+    """The information is the expected curvature less the variance of the score (Louis, 1982)."""
+    at = _evaluate(patterns, quadrature, parameters)
+    deviations = _conditional_scores(patterns, quadrature, at)
+    scores = np.einsum("pn,pnj->pj", at.posterior, deviations)
+    deviations -= scores[:, None]
+    deviations *= np.sqrt(at.posterior * patterns.people[:, None])[:, :, None]
+    flat = deviations.reshape(-1, len(parameters))
+    information = _expected_curvature(patterns, quadrature, at) - flat.T @ flat
+    return _Likelihood(Local(patterns.people @ at.log_likelihood, patterns.people @ scores, information), scores)
+
+
+def _in_domain(patterns: _Patterns, parameters: np.ndarray) -> bool:
+    """Whether every answer's lower bound lies below its upper bound."""
+    bounds = patterns.bounds
+    return bool((bounds.lower(parameters[:-1], _INFINITY) < bounds.upper(parameters[:-1], _INFINITY)).all())
+
+
+def _objective(patterns: _Patterns, quadrature: _Quadrature, parameters: np.ndarray) -> Local | None:
+    if not _in_domain(patterns, parameters):
         return None
-    (low, high), person, sd = answers.bounds, answers.person, point[-1]
-    z, at = answers.bounds @ point[:-1] + answers.open_ends, u[person]
-    under, over = special.expit(z[0][:, None] - sd * at), special.expit(sd * at - z[1][:, None])
-    # F(b) - F(a) = F(b) (1 - F(a)) (1 - exp(a - b)), and the last factor does not depend on u.
-    width, change = z[1] - z[0], high - low
-    edge = np.exp(-width) / -np.expm1(-width)
-    joint = person_sums(np.log(((1 - under) * (1 - over)).clip(1e-300)), person) + log_weights
-    peak = joint.max(axis=1, keepdims=True)
-    posterior = np.exp(joint - peak)
-    total = posterior.sum(axis=1, keepdims=True)
-    posterior /= total
-    row_weight = answers.weight[person]
-    value = answers.weight @ (peak + np.log(total))[:, 0] + row_weight @ np.log(-np.expm1(-width))
-
-    # Louis's identity: the information is the expected curvature less the variance of the score.
-    scores = np.empty((len(u), u.shape[1], len(point)))
-    sizes, pulls = np.bincount(person), np.stack([-under, over], axis=1)
-    for m in np.unique(sizes):  # people with equally many answers take one stack of products
-        rows = np.flatnonzero(sizes[person] == m)
-        both = answers.bounds.swapaxes(0, 1)[rows].reshape(-1, 2 * m, len(point) - 1)
-        scores[sizes == m, :, :-1] = pulls[rows].reshape(-1, 2 * m, u.shape[1]).mT @ both
-    scores[:, :, -1] = person_sums(under - over, person) * u
-    mean = np.einsum("pq,pqj->pj", posterior, scores)
-    scores -= mean[:, None]
-    scores *= np.sqrt(posterior * answers.weight[:, None])[:, :, None]
-    spread = scores.reshape(-1, len(point))
-    curvature = -spread.T @ spread
-    curvature[:-1, :-1] += change.T * (row_weight * edge * (1 + edge)) @ change
-    for design, share in ((low, under), (high, over)):
-        bend = share * (1 - share) * posterior[person] * row_weight[:, None]
-        curvature[:-1, :-1] += design.T * bend.sum(axis=1) @ design
-        cross = (bend * at).sum(axis=1) @ design
-        curvature[-1, :-1] -= cross
-        curvature[:-1, -1] -= cross
-        curvature[-1, -1] += (bend * at * at).sum()
-    return value, answers.weight @ mean + np.append(row_weight * edge @ change, 0), curvature
+    return _likelihood(patterns, quadrature, parameters).local
 
 
-def fit_cumulative(x: np.ndarray, y: np.ndarray, person: np.ndarray) -> Cumulative:
-    """`x` has no intercept. Categories that nobody chose are skipped, which changes no coefficient."""
-    _, category, counts = np.unique(y, return_inverse=True, return_counts=True)
-    answers, repeats = _distinct(x, category, person), person[-1] + 1 < len(person)
-    nodes, weights = special.roots_hermitenorm(NODES if repeats else 1)
-    thresholds = special.logit(np.cumsum(counts)[:-1] / len(y)) * (1.3 if repeats else 1)
-    point = np.concatenate([thresholds, np.zeros(x.shape[1]), [1.3 * repeats]])
-    modes = np.zeros(len(answers.weight))
+def _maximum(patterns: _Patterns, start: np.ndarray, nodes: int) -> tuple[np.ndarray, _Likelihood]:
+    """Each round holds its nodes fixed, so that it has one exact function to climb. The last hardly moves."""
+    parameters = start
+    mode = np.zeros(len(patterns.people))
+    for _ in range(_MOST_ROUNDS):
+        modes = _posterior_modes(patterns, parameters, mode)
+        mode = modes.mode
+        quadrature = _adapted_quadrature(modes, nodes)
+        best = maximise(partial(_objective, patterns, quadrature), parameters, steps=2, tolerance=1e-3)
+        settled = best.converged and np.abs(best.point - parameters).max() < 5e-4
+        parameters = best.point
+        if settled and _in_domain(patterns, parameters):
+            return parameters, _likelihood(patterns, quadrature, parameters)
+    raise NotConverged
 
-    def adapted(at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        spread = _modes(answers, answers.bounds @ at[:-1] + answers.open_ends, at[-1], modes)[:, None]
-        u = modes[:, None] + spread * nodes
-        return u, np.log(weights * spread) + (nodes**2 - u**2) / 2
 
-    # Each round keeps its nodes, so that it has one exact function to climb; the last round hardly moves.
-    for _ in range(40):
-        grid, before = adapted(point), point
-        point, converged = maximise(partial(_local, answers, *grid), point, steps=2, tolerance=1e-3)
-        if converged and np.abs(point - before).max() < 5e-4:
-            break
-    else:
-        converged = False
-    there = _local(answers, *grid, point)
-    covariance = inverse(there[2]) if there else np.full((len(point),) * 2, np.nan)
-    own = slice(answers.thresholds, -1)
-    return Cumulative(
-        point[own], covariance[own, own], abs(point[-1]) if repeats else np.nan, converged and bool(there)
+def fit_cumulative(x: np.ndarray, y: np.ndarray, person: np.ndarray, random_intercept: bool) -> Fit:
+    """Fit by maximum likelihood, with a sandwich by person for the robust errors.
+
+    `x` has full rank and spans the intercept, and its rows are sorted by person. The thresholds take
+    the place of its first column, whose coefficient is fixed at zero. Categories that nobody chose are
+    skipped, which changes no coefficient.
+    """
+    _, category = np.unique(y, return_inverse=True)
+    unit = person if random_intercept else np.arange(len(y))  # whose answers share one u
+    patterns = _distinct_patterns(x[:, 1:], category, unit)
+
+    # Differences between people spread the answers, so the thresholds start that much further apart.
+    start_sd = _START_SD if random_intercept else 0.0
+    thresholds = special.logit(cumulative_shares(category)) * np.sqrt(1 + start_sd**2 / LOGISTIC_VARIANCE)
+    start = np.concatenate([thresholds, np.zeros(x.shape[1] - 1), [start_sd]])
+    parameters, likelihood = _maximum(patterns, start, NODES if random_intercept else 1)
+
+    to_coefficients = patterns.bounds.coefficient_rows(len(parameters))
+    covariance = inverse(likelihood.local.information)
+    influence = (likelihood.scores @ covariance @ to_coefficients.T)[patterns.pattern_of_person]
+    if not random_intercept:
+        influence = group_sums(influence, person)
+
+    person_variance = float(parameters[-1] ** 2)
+    leverage = find_leverage(quasi_demean(x, person, person_variance / LOGISTIC_VARIANCE), person)
+    return Fit(
+        coefficients=to_coefficients @ parameters,
+        errors=likelihood_errors(influence, leverage),
+        model_errors=FixedDfErrors(to_coefficients @ covariance @ to_coefficients.T, np.inf),
+        variances={"person": person_variance} if random_intercept else {},
     )

@@ -27,6 +27,14 @@ class Bounds:
         """t_j - x'b."""
         return np.where(self.highest, infinity, self.upper_design @ parameters)
 
+    def coefficient_rows(self, parameters: int) -> np.ndarray:
+        """The matrix that turns so many parameters into a zero followed by the slopes.
+
+        These are the coefficients of a design matrix whose first column the thresholds replace.
+        """
+        slopes = self.lower_design.shape[1] - self.thresholds
+        return np.vstack([np.zeros(parameters), np.eye(slopes, parameters, k=self.thresholds)])
+
     def in_order(self, parameters: np.ndarray) -> bool:
         """Whether the thresholds rise, as they must."""
         return bool((np.diff(parameters[: self.thresholds]) > 0).all())

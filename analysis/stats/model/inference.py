@@ -90,10 +90,15 @@ def t_estimates(estimate: ArrayLike, se: ArrayLike, df: ArrayLike) -> Estimates:
     return Estimates(np.asarray(estimate, float), np.asarray(se, float), np.asarray(df, float))
 
 
+def standard_errors(fit: Fit, contrasts: np.ndarray) -> np.ndarray:
+    """sqrt(c'Vc) for each row of `contrasts`."""
+    variance = np.sum(contrasts @ fit.errors.covariance * contrasts, axis=1)
+    return np.sqrt(variance.clip(0))
+
+
 def estimate_contrasts(fit: Fit, contrasts: np.ndarray) -> Estimates:
     """Estimate each row of `contrasts`."""
-    variance = np.sum(contrasts @ fit.errors.covariance * contrasts, axis=1)
-    return Estimates(contrasts @ fit.coefficients, np.sqrt(variance.clip(0)), fit.errors.df(contrasts))
+    return Estimates(contrasts @ fit.coefficients, standard_errors(fit, contrasts), fit.errors.df(contrasts))
 
 
 def estimate_coefficients(fit: Fit, columns: ArrayLike) -> Estimates:

@@ -43,18 +43,19 @@ def observed_indicators(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Extension:
-    """What some columns add to a design matrix."""
+    """Some columns, recoded as centred variates with unit variance, and split by what they add to a design matrix."""
 
-    columns: np.ndarray  # centred, with unit variance; together with that matrix they have full rank
-    aliased: bool  # whether a part of them was left out, because the matrix already explains it
+    columns: np.ndarray  # together with that matrix, these have full rank
+    explained: np.ndarray  # for each of them, the share of its variance that the matrix explains
+    aliased: np.ndarray  # the variates that the matrix explains wholly
 
 
 def extension(matrix: np.ndarray, columns: np.ndarray) -> Extension:
     """Recode columns so that they can join a matrix of full rank that spans the intercept.
 
     The columns become uncorrelated, and are then turned to their canonical variates with the matrix
-    (Hotelling, 1936). A variate with a canonical correlation of 1 is aliased, and is left out. Unlike
-    dropping one of the original columns, this does not depend on their order.
+    (Hotelling, 1936). A variate with a canonical correlation of 1 is aliased. Leaving that out, unlike
+    dropping one of the original columns, does not depend on their order.
     """
     n = len(columns)
     varying = columns[:, np.ptp(columns, axis=0) > 0]
@@ -67,7 +68,11 @@ def extension(matrix: np.ndarray, columns: np.ndarray) -> Extension:
     explained = overlap.T @ np.linalg.solve(matrix.T @ matrix, overlap) / n
     squared_correlations, variates = np.linalg.eigh(explained)
     separate = squared_correlations < 1 - _ALIASED
-    return Extension(uncorrelated @ variates[:, separate], aliased=not separate.all())
+    return Extension(
+        columns=uncorrelated @ variates[:, separate],
+        explained=squared_correlations[separate],
+        aliased=uncorrelated @ variates[:, ~separate],
+    )
 
 
 def extend(matrix: np.ndarray, blocks: Sequence[np.ndarray]) -> np.ndarray:
@@ -75,3 +80,10 @@ def extend(matrix: np.ndarray, blocks: Sequence[np.ndarray]) -> np.ndarray:
     for block in blocks:
         matrix = np.hstack([matrix, extension(matrix, block).columns])
     return matrix
+
+
+def with_term(matrix: np.ndarray, term: np.ndarray) -> np.ndarray | None:
+    """The matrix with one more column, standardised and with its sign kept. None if that column adds nothing."""
+    if not extension(matrix, term[:, None]).columns.size:
+        return None
+    return np.column_stack([matrix, (term - term.mean()) / term.std()])
