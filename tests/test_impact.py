@@ -6,9 +6,13 @@ import pytest
 import shap
 import xgboost
 from helpers import frame, study_of
+from scipy import stats
+from sklearn.linear_model import Ridge
+from sklearn.metrics import accuracy_score, r2_score
+from statsmodels.stats.multitest import multipletests
 
 import analysis
-from analysis.stats.analyses.impact import ROUNDS, TREES, _boosted
+from analysis.stats.estimators.trees import ROUNDS, TREES, explain_held_out, folds_by_person
 
 NOISE = [f"noise{i}" for i in range(5)]
 
@@ -23,7 +27,7 @@ def noisy_study(seed, people=200, **design):
 def test_real_features_pass_and_noise_rarely_does():
     passed = pd.concat(analysis.impact(noisy_study(seed)).table for seed in range(12)).groupby("feature")["above_noise"]
     assert passed.mean()[["trust", "novelty"]].min() > 0.8
-    assert passed.sum()[NOISE].sum() <= 3  # of 60
+    assert passed.sum()[NOISE].sum() <= 1  # of 60
 
 
 def test_folds_keep_a_persons_ratings_together():
@@ -43,7 +47,9 @@ def test_shap_values_are_those_of_the_shap_package():
     x, fold = np.random.default_rng(0).integers(-2, 3, (200, 3)).astype(float), np.arange(200) % 5
     y = x[:, 0] * (x[:, 1] > 0)
     explainer = shap.TreeExplainer(xgboost.train(TREES, xgboost.DMatrix(x[fold > 0], y[fold > 0]), ROUNDS))
-    np.testing.assert_allclose(_boosted(x, y, fold, 1)[fold == 0, :-1], explainer.shap_values(x[fold == 0]), atol=1e-6)
+    np.testing.assert_allclose(
+        explain_held_out(x, y, fold, 1).shap[fold == 0], explainer.shap_values(x[fold == 0]), atol=1e-6
+    )
 
 
 def test_shaps_own_plots_take_the_explanation():
@@ -52,3 +58,54 @@ def test_shaps_own_plots_take_the_explanation():
     labels = [label.get_text() for label in shap.plots.beeswarm(explanation, show=False).get_yticklabels()]
     assert labels[-1] == result.table["feature"][0]
     assert explanation.abs.mean(0).values.max() == pytest.approx(result.table["mean_abs_shap"][0])
+
+
+@pytest.fixture(scope="module")
+def explained():
+    study = noisy_study(1)
+    return study, analysis.impact(study)
+
+
+def test_the_scores_of_the_three_models_are_scikit_learns(explained):
+    study, result = explained
+    y = study.table["satisfaction"].to_numpy()
+    fold = folds_by_person(study.person, 0)
+    x = stats.zscore(result.features.to_numpy(float))
+    predicted = {"xgboost": result.base_values + result.shap_values.sum(axis=1), "linear": y * 0, "majority": y * 0}
+    for held_out in (fold == index for index in range(5)):
+        predicted["linear"][held_out] = Ridge(alpha=1).fit(x[~held_out], y[~held_out]).predict(x[held_out])
+        predicted["majority"][held_out] = stats.mode(y[~held_out]).mode
+    for row in result.prediction.itertuples():
+        assert row.r2 == pytest.approx(r2_score(y, predicted[row.model]), abs=1e-5)
+        assert row.accuracy == pytest.approx(accuracy_score(y, np.rint(predicted[row.model]).clip(1, 5)))
+        assert (row.n, row.people) == (600, 200)
+
+
+def test_the_noise_test_is_a_t_test_of_each_persons_saved_error(explained):
+    study, result = explained
+    shap_values = result.shap_values.astype(float)
+    residuals = study.table["satisfaction"] - result.base_values - shap_values.sum(axis=1)
+    for row in result.table[result.table["mean_abs_shap"] > 0].itertuples():
+        saved = ((residuals + shap_values[row.feature]) ** 2 - residuals**2).groupby(study.person).sum()
+        assert row.p == pytest.approx(stats.ttest_1samp(saved, 0, alternative="greater").pvalue, rel=1e-4)
+        assert row.direction == pytest.approx(result.features[row.feature].corr(shap_values[row.feature]), abs=1e-5)
+    assert result.table["p_holm"].tolist() == pytest.approx(multipletests(result.table["p"], method="holm")[1])
+
+
+def test_a_falling_trend_is_named():
+    table = frame(200, effect=0)
+    rows = analysis.impact(study_of(table.assign(trust=6 - table["trust"]))).table.set_index("feature")
+    assert rows["trend"][["trust", "novelty"]].tolist() == ["falling", "rising"]
+
+
+def test_a_measure_that_only_follows_the_condition_is_not_above_noise():
+    rows = analysis.impact(study_of(frame(400, effect=1.2, correlation=0))).table.set_index("feature")
+    assert rows["above_noise"][["condition = A", "trust", "novelty"]].tolist() == [True, False, False]
+
+
+def test_a_category_of_under_five_people_is_no_feature():
+    table = frame(40)
+    number = table["participant"].str[3:7].astype(int)
+    table["town"] = np.select([number <= 4, number <= 9], ["four", "five"], "many")
+    features = analysis.impact(study_of(table, measures=["trust"], features=["town"])).table["feature"]
+    assert set(features[features.str.startswith("town")]) == {"town = five", "town = many"}

@@ -48,18 +48,24 @@ def assert_descriptives(ours, name):
 def test_every_reference_table(name):
     study, pairs = reference_study(name), ["measure", "a", "b"]
     assert_descriptives(analysis.descriptives(study).table, name)
-    compared, mixed = analysis.contrasts(study), dict.fromkeys(["estimate", "se", "ci_low", "ci_high"], MIXED)
-    assert_matches(compared.table, expected(name, "contrasts"), pairs, df=DF, p=P, **mixed)
-    assert_matches(compared.omnibus, expected(name, "omnibus"), ["measure"], f=MIXED, df2=DF, p=P, icc=MIXED)
+    compared = analysis.contrasts(study)
+    assert_matches(compared.table, expected(name, "contrasts_cr2"), pairs, estimate=MIXED, se=MIXED, df=DF, p=P)
+    assert_matches(compared.omnibus, expected(name, "omnibus_cr2"), ["measure"], f=MIXED, df2=DF, p=P)
+    model_based = expected(name, "contrasts").rename(columns={"se": "se_model", "df": "df_model"})
+    assert_matches(compared.table, model_based, pairs, se_model=MIXED, df_model=DF)
+    model_based = expected(name, "omnibus").rename(columns={"f": "f_model", "df2": "df2_model", "p": "p_model"})
+    assert_matches(compared.omnibus, model_based, ["measure"], f_model=MIXED, df2_model=DF, p_model=P, icc=MIXED)
     odds = (
-        expected(name, "ordinal").rename(columns={"a": "b", "b": "a"}).assign(log_odds=lambda rows: -rows["log_odds"])
+        expected(name, "ordinal")
+        .rename(columns={"a": "b", "b": "a", "se": "se_model"})
+        .assign(log_odds=lambda rows: -rows["log_odds"])
     )
     assert_matches(
-        analysis.ordinal(study).table, odds, pairs, log_odds=(0.01, 0), se=ERROR, participant_sd=(1e-3, 0.02)
+        analysis.ordinal(study).table, odds, pairs, log_odds=(0.01, 0), se_model=ERROR, participant_sd=(1e-3, 0.02)
     )
-    ours, theirs = (
-        unordered(t, "x", "y") for t in (analysis.correlations(study).table, expected(name, "correlations"))
-    )
+    ours = unordered(analysis.correlations(study).table, "x", "y")
+    pooled = expected(name, "correlations").query("kind == 'spearman'")
+    theirs = unordered(pd.concat([pooled, expected(name, "within_adjusted")], ignore_index=True), "x", "y")
     assert_matches(ours, theirs, ["x", "y", "kind"], estimate=EXACT)
     curves = expected(name, "quadratic").rename(columns={"se_b2_cr2": "se_b2"})
     assert_matches(analysis.quadratic(study).table, curves, ["x", "y"], b0=EXACT, b1=EXACT, b2=EXACT, se_b2=EXACT)

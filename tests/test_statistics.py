@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 
 import analysis
 from analysis import Unsupported
-from analysis.stats.clustered import holm
+from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
 
 

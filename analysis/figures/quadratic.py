@@ -78,5 +78,5 @@ def grid(
     write(figure, left + cell * k / 2, bottom + below + 0.13, "Predictor", fontweight="bold")
     handles = [Line2D([], [], color=BLUE, linewidth=0.9), Line2D([], [], color=ORANGE, linewidth=1.6)]
     handles.append(Line2D([], [], color=INK, marker="o", markersize=2.2, linewidth=0))
-    add_legend(figure, handles, ["No evidence of a curve", "Curved (Holm's correction)", "Observed mean"], 3)
+    add_legend(figure, handles, ["No evidence of a curve", "Curved", "Observed mean"], 3)
     return figure

@@ -33,6 +33,12 @@ def without_person_variance(table):
     return table.assign(**on_scale(answers - answers.groupby(table["participant"]).transform("mean") + 3.2))
 
 
+def with_peak(table):
+    """y is highest where x is 3."""
+    noise = np.random.default_rng(0).normal(0, 0.9, len(table))
+    return table.assign(y=on_scale(3.5 - 0.25 * (table["x"] - 3.2) ** 2 + noise))
+
+
 STUDIES = {
     "balanced": ratings(36, 3, 1),
     "incomplete": ratings(60, 6, 2, groups=[(3, 4), (1, 2)]),
@@ -40,6 +46,7 @@ STUDIES = {
     "small": ratings(20, 4, 4, groups=[(3, 4)]),
     "gappy": ratings(50, 4, 5, gaps=0.2),
     "zero-variance": without_person_variance(ratings(40, 4, 6)),
+    "peak": with_peak(ratings(150, 3, 10)),
     "items": items(300, [(1, 3)], 7),
     "items-gappy": items(300, [(1, 3)], 8, gaps=0.08),
     "items-repeated": items(80, [(3, 3)], 9, gaps=0.03),

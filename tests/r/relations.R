@@ -1,16 +1,44 @@
 # Correlations and curves.
 source("common.R")
 
+# The error of a correlation comes from a route of its own here: the derivative of the weighted statistic by each
+# person's weight, which is that person's influence.
+weighted_ranks <- function(values, w) sapply(values, function(v) sum(w[values < v]) + sum(w[values == v]) / 2)
+correlation <- function(d, kind) {
+  terms <- switch(kind, spearman = "1", adjusted = c("condition", "position"), within = c("participant", "condition", "position"))
+  x <- model.matrix(reformulate(Filter(function(term) term == "1" || nlevels(factor(d[[term]])) > 1, terms)), d)
+  residuals_at <- function(w) {
+    values <- cbind(d$u, d$v)
+    if (kind != "within") values <- apply(values, 2, weighted_ranks, w)
+    lm.wfit(x, values, w)$residuals
+  }
+  r_at <- function(w) cov.wt(residuals_at(w), w, cor = TRUE, center = FALSE)$cor[1, 2]
+  one <- rep(1, nrow(d))
+  e <- residuals_at(one)
+  r <- r_at(one)
+  people <- levels(droplevels(d$participant))
+  influence <- sapply(people, function(p) (r_at(one + 1e-5 * (d$participant == p)) - r_at(one - 1e-5 * (d$participant == p))) / 2e-5)
+  leverage <- rowsum(rowMeans(sweep(e^2, 2, colSums(e^2), "/")), droplevels(d$participant))[, 1]
+  se <- sqrt(length(people) * var(influence / sqrt(1 - leverage))) / (1 - r^2)
+  df <- min(sum(leverage > 1e-12), nrow(d) - qr(x)$rank) - 1
+  limits <- tanh(atanh(r) + qt(c(0.025, 0.975), df) * se)
+  data.frame(kind, estimate = r, ci_low = limits[1], ci_high = limits[2], p = 2 * pt(-abs(atanh(r) / se), df),
+             n = nrow(d), people = length(people))
+}
+
 relate <- function(study, x, y, d) {
-  d <- na.omit(data.frame(d[c("participant", "condition")], u = d[[x]], v = d[[y]]))
-  less <- function(values, group) values - ave(values, group)
-  r <- c(spearman = cor(d$u, d$v, method = "spearman"),
-         adjusted = cor(less(rank(d$u), d$condition), less(rank(d$v), d$condition)),
-         within = if (study != "between") cor(less(d$u, d$participant), less(d$v, d$participant)))
-  keep("correlations", study, x, y, kind = names(r), estimate = r)
+  d <- na.omit(data.frame(d[c("participant", "condition", "position")], u = d[[x]], v = d[[y]]))
+  for (kind in c("spearman", "adjusted", if (study != "between") "within")) keep("correlations", study, x, y, correlation(d, kind))
+
   fit <- lm(v ~ u + I(u^2), d)
-  t <- coef_test(fit, "CR2", cluster = d$participant)[3, ]
-  keep("quadratic", study, x, y, b0 = coef(fit)[1], b1 = coef(fit)[2], b2 = t$beta, se_b2 = t$SE, df = t$df, p_b2 = t$p_Satt)
+  robust <- vcovCR(fit, d$participant, "CR2")
+  t <- coef_test(fit, robust)[3, ]
+  limits <- conf_int(fit, robust)[3, ]
+  keep("quadratic", study, x, y, b0 = coef(fit)[1], b1 = coef(fit)[2], b2 = t$beta, se_b2 = t$SE, df = t$df, p_b2 = t$p_Satt,
+       ci_low = limits$CI_L, ci_high = limits$CI_U, n = nrow(d))
+  at <- range(d$u)
+  band <- linear_contrast(fit, robust, cbind(1, at, at^2))
+  keep("curves", study, x, y, at, fitted = band$Est, ci_low = band$Est - qt(0.975, t$df) * band$SE, ci_high = band$Est + qt(0.975, t$df) * band$SE)
 }
 
 for (study in designs) {
@@ -18,5 +46,21 @@ for (study in designs) {
   relate(study, "x", "m", whole)
   relate(study, "m", "y", whole)
 }
+
+# The further tests of a shape. y peaks where x is near 3.
+d <- transform(load_study("peak"), person = participant)
+held_equal <- c("condition", "position")
+p_of <- function(terms, rows) tail(coef_test(lm(reformulate(c(held_equal, terms), "y"), rows), "CR2", cluster = rows$person)$p_Satt, 1)
+probit <- function(z) {
+  fit <- MASS::polr(reformulate(c(held_equal, "z", "I(z^2)"), "ordered(y)"), cbind(d, z), method = "probit", Hess = TRUE, control = list(reltol = 1e-14))
+  coef(fit)["I(z^2)"] / sqrt(sandwich::vcovCL(fit, cluster = d$person)["I(z^2)", "I(z^2)"])
+}
+cuts <- qnorm(c(0, cumsum(table(d$x)) / nrow(d)))
+normal_scores <- (-diff(dnorm(cuts)) / diff(pnorm(cuts)))[d$x]
+b <- coef(lm(y ~ x + I(x^2), d))
+d$rank <- rank(d$x)
+keep("shape", turning_point = -b[2] / (2 * b[3]), z_curved = min(abs(c(probit(d$x), probit(normal_scores)))),
+     p_turns = max(p_of("x", subset(d, x <= 3)), p_of("x", subset(d, x >= 3))),
+     p_trend = min(p_of("rank", d) / 0.8, p_of(c("rank", "I(rank^2)"), d) / 0.2))
 
 save_tables()

@@ -31,9 +31,9 @@ def advice_section(result: Advice, goal: str) -> Section:
     blocks = [
         prose(
             "A condition is strong on a measure if it was rated above some others and below none, and weak if it was "
-            "rated below more of them than above, by Tukey's test. Higher is taken as better. Among its weak measures, "
-            f"the one to look at first has the largest shortfall, weighted by its association with {name(goal)}. That "
-            "suggests what to try next; it does not promise a gain."
+            "rated below more of them than above, by the contrasts. Higher is taken as better. Among its weak "
+            f"measures, the one to look at first has the largest shortfall, weighted by its association with "
+            f"{name(goal)}. That suggests what to try next; it does not promise a gain."
         ),
         *bullets(" ".join([f"{bold(condition)}.", *_sentences(rows, goal)]) for condition, rows in parts),
     ]

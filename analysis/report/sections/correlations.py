@@ -1,7 +1,8 @@
-"""How the measures go together: correlations, and parabolas."""
+"""How the measures go together."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,70 +12,93 @@ from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
 from analysis.report.wording import (
     NOTHING,
-    P_HOLM,
     N,
     bounded,
     bullets,
     column,
     interval,
     name,
-    number,
-    p_is,
-    p_value,
     prose,
     series,
     show_table,
     stat,
     whole,
 )
-from analysis.stats.analyses.correlations import Correlations
-from analysis.stats.analyses.quadratic import Quadratic
-from analysis.stats.clustered import ALPHA
+from analysis.stats.analyses.correlations import Correlations, may_claim
+from analysis.stats.analyses.quadratic import Turning
+from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.study.model import Study
 
-_CURVES = 8  # that are listed
 _KINDS = {"spearman": "Pooled", "adjusted": "Adjusted for condition", "within": "Within people"}
 
 
-def correlation(row: Any) -> str:
+def _correlation(row: Any, turning: Turning) -> str:
     symbol = "r" if row.kind == "within" else "\N{GREEK SMALL LETTER RHO}"  # the others are of ranks
-    return f"{name(row.x)} with {name(row.y)} ({stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)})"
+    size = f"{stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
+    if frozenset([row.x, row.y]) in turning:
+        size += ", on average over a relation that turns"
+    return f"{name(row.x)} with {name(row.y)} ({size})"
 
 
-def strongest(rows: pd.DataFrame, most: int = 3) -> str:
-    return series(map(correlation, rows.sort_values("estimate", key=abs, ascending=False)[:most].itertuples()))
+def strongest(rows: pd.DataFrame, turning: Turning, most: int = 3) -> str:
+    ranked = rows.sort_values("estimate", key=abs, ascending=False)
+    return series(_correlation(row, turning) for row in ranked[:most].itertuples())
 
 
-def _sentences(table: pd.DataFrame) -> Iterator[str]:
-    for kind, rows in table.groupby("kind", sort=False):
-        clear = rows[rows["p_holm"] < ALPHA]
+def _sentences(table: pd.DataFrame, labels: dict[str, str], turning: Turning) -> Iterator[str]:
+    tested = table[may_claim(table) & table["p"].notna()]
+    for kind, rows in tested.groupby("kind", sort=False):
+        clear = rows[rows["claimed"]]
+        if clear.empty:
+            yield f"{labels[kind]}, there was no evidence of any correlation."
+            continue
         link = ", most strongly" if len(clear) > 1 else ":"
-        found = f"{len(clear)} of {count(len(rows), 'pair')} correlated{link} {strongest(clear, 2)}"
-        yield f"{_KINDS[kind]}, {found if len(clear) else 'there was no evidence of any correlation'}."
+        share = f"{len(clear)} of {count(len(rows), 'pair')}"
+        yield f"{labels[kind]}, {share} correlated{link} {strongest(clear, turning, 2)}."
 
 
-def correlations_section(result: Correlations) -> Section:
-    table, pooled = result.table, result.table[result.table["kind"] == "spearman"]
+def _shown_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """With nothing to adjust for, the adjusted correlations are the pooled ones, and are shown as those."""
+    pooled = table["estimate"][table["kind"] == "spearman"]
     adjusted = table["estimate"][table["kind"] == "adjusted"]
-    if len(adjusted) == len(pooled) and np.allclose(adjusted, pooled["estimate"]):  # one condition
-        table = table[table["kind"] != "adjusted"]
+    if len(adjusted) == len(pooled) and np.allclose(adjusted, pooled):
+        return table[table["kind"] != "spearman"].replace({"kind": {"adjusted": "spearman"}})
+    return table
+
+
+def correlations_section(result: Correlations, study: Study, turning: Turning) -> Section:
+    table = _shown_rows(result.table)
     kinds = list(table["kind"].unique())
-    found = {(row.x, row.y, row.kind): row for row in table.itertuples()}
+    by_pair = {(row.x, row.y, row.kind): row for row in table.itertuples()}
 
-    def cell(pair: Any, kind: str) -> str:
-        row = found.get((pair.x, pair.y, kind))
-        return f"{bounded(row.estimate)}{'*' * (row.p_holm < ALPHA)} {interval(row, bounded)}" if row else NOTHING
+    def cell(kind: str, pair: Any) -> str:
+        row = by_pair.get((pair.x, pair.y, kind))
+        if row is None:
+            return NOTHING
+        star = "*" if row.p_holm < ALPHA else ""
+        return f"{bounded(row.estimate)}{star} {interval(row, bounded)}"
 
-    values = {_KINDS[kind]: lambda pair, kind=kind: cell(pair, kind) for kind in kinds}
+    effects = ["condition"] if len(study.conditions) > 1 else []
+    if study.position:
+        effects.append("position")
+    labels = _KINDS | {"adjusted": f"Adjusted for {series(effects)}"}
+    explanation = ["Pooled correlations are Spearman's, over all ratings."]
+    method = "We computed Spearman correlations"
+    if "adjusted" in kinds:
+        explanation.append(
+            f"The {series(effects, link='or')} can move two measures together, so the findings rest on the adjusted "
+            "ones, from which those effects are removed."
+        )
+        method += f", pooled and adjusted for {series(effects)}"
+    if "within" in kinds:
+        removed = series(["person", *effects])
+        explanation.append(f"Those within people are Pearson's, after the effects of {removed} are removed.")
+        method += f", and Pearson correlations after removing the effects of {removed}"
+    method += ", with intervals clustered by person and Holm's correction (Holm, 1979)."
+
     blocks = [
-        prose(
-            "Pooled correlations are Spearman's, over all ratings.",
-            "They pick up differences between conditions, so the adjusted ones first remove each condition's mean rank."
-            * ("adjusted" in kinds),
-            "Those within people are Pearson's, after each person's mean is removed." * ("within" in kinds),
-            "A pair counts as correlated if it survives Holm's correction.",
-            *result.notes,
-        ),
-        *bullets(_sentences(table)),
+        prose(*explanation, "A pair counts as correlated if it survives Holm's correction.", *result.notes),
+        *bullets(_sentences(table, labels, turning)),
         Figure(
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",
@@ -83,74 +107,13 @@ def correlations_section(result: Correlations) -> Section:
         ),
         show_table(
             "correlations",
-            pooled,
+            table[table["kind"] == "spearman"],
             "Correlations, with 95% intervals clustered by person.",
             {"Measure": "x", "With": "y"},
-            {**values, N: column("n", whole)},
+            {**{_KINDS[kind]: partial(cell, kind) for kind in kinds}, N: column("n", whole)},
             f"* {italic('p')} < .05 after Holm's correction within the column.",
             smallest="p",
         ),
     ]
-    method = (
-        "We computed Spearman correlations"
-        + ", pooled and adjusted for condition" * ("adjusted" in kinds)
-        + ", and Pearson correlations within people" * ("within" in kinds)
-        + ", with intervals clustered by person and Holm's correction (Holm, 1979)."
-    )
-    return Section("correlations", "Correlations", blocks, {"correlations": result.table}, method)
-
-
-def curve(row: Any) -> str:
-    x, y = name(row.x), name(row.y)
-    if row.shape == "curved":
-        return f"{y} bends {'downwards' if row.b2 < 0 else 'upwards'} over {x}"
-    return f"{y} is {'highest' if row.shape == 'peak' else 'lowest'} where {x} is near {number(row.turning_point, 1)}"
-
-
-def quadratic_section(result: Quadratic) -> Section:
-    table = result.table
-    curved = table[table["shape"] != ""].sort_values("p_b2")
-    pairs = count(len(table), "ordered pair")
-    verdict = (
-        f"Of {pairs}, {count(len(curved), 'was', 'were')} curved"
-        if len(curved)
-        else f"There was no evidence of a curve in any of the {pairs}"
-    )
-    b2 = italic("b") + "2"
-    values = {
-        **{italic("b") + str(i): column(f"b{i}", lambda b: number(b, 3)) for i in range(3)},
-        f"95% CI of {b2}": lambda row: interval(row, lambda b: number(b, 3)),
-        P_HOLM: column("p_holm", p_value),
-    }
-    blocks = [
-        prose(
-            f"More of a quality need not always go with more of another. {verdict} after Holm's correction.",
-            "A peak or trough is named only where the slope also changes sign, significantly, inside the scale.",
-            f"The clearest {_CURVES} follow." * (len(curved) > _CURVES),
-            *result.notes,
-        ),
-        *bullets(
-            f"In the fitted parabola, {curve(row)} ({b2} = {number(row.b2, 3)}, Holm {p_is(row.p_holm)})."
-            for row in curved[:_CURVES].itertuples()
-        ),
-        Figure(
-            "quadratic",
-            "A parabola for every ordered pair of measures, with its 95% band.",
-            f"A grid of fitted parabolas. {verdict}.",
-            result.plot,
-        ),
-        show_table(
-            "quadratic",
-            table,
-            "Coefficients of the parabolas.",
-            {"Predictor": "x", "Outcome": "y"},
-            values,
-            "The outcome is b0 + b1 x + b2 x², where x is the predictor. Errors are clustered by person.",
-            smallest="p_b2",
-        ),
-    ]
-    method = (
-        "Quadratic regressions were tested with CR2 errors clustered by person and the degrees of freedom of "
-        "Bell and McCaffrey (2002)."
-    )
-    return Section("quadratic", "Curves", blocks, {"quadratic": table}, method)
+    left_out = [f"correlations: {reason}" for reason in result.left_out]
+    return Section("correlations", "Correlations", blocks, {"correlations": result.table}, method, left_out)

@@ -1,13 +1,13 @@
 """What predicts each target."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.wording import (
-    P_HOLM,
     P,
     bounded,
     column,
@@ -19,35 +19,37 @@ from analysis.report.wording import (
     series,
     show_table,
 )
-from analysis.stats.analyses.impact import FOLDS, Impact
+from analysis.stats.analyses.impact import Impact
+from analysis.stats.analyses.quadratic import Turning
+from analysis.stats.estimators.trees import FOLDS
 
 R2 = italic("R") + "²"
 _SHOWN = 12
 
 
-def _leaning(feature: str, direction: float) -> str:
-    factor, is_dummy, level = feature.partition(" = ")
-    if is_dummy:
-        return f"{name(factor)} {'not ' * (direction < 0)}being {name(level)}"
-    if abs(direction) > 0.5:
-        return f"{'higher' if direction > 0 else 'lower'} {name(feature)}"
-    return f"{name(feature)} (in no one direction)"
+def _leaning(row: Any, turning: Turning) -> str:
+    factor, is_dummy, level = row.feature.partition(" = ")
+    if is_dummy and row.trend:
+        return f"{name(factor)} {'being' if row.trend == 'rising' else 'not being'} {name(level)}"
+    if row.trend and frozenset([row.feature, row.target]) not in turning:
+        return f"{'higher' if row.trend == 'rising' else 'lower'} {name(row.feature)}"
+    return f"{name(row.feature)} (in no one direction)"
 
 
-def leanings(rows: pd.DataFrame, most: int = 8) -> str:
+def leanings(rows: pd.DataFrame, turning: Turning, most: int = 8) -> str:
     """Features with the side to which high values move the prediction, where there is one."""
-    return series(map(_leaning, rows["feature"], rows["direction"]), most)
+    return series((_leaning(row, turning) for row in rows.itertuples()), most)
 
 
-def _target(result: Impact, key: int) -> Iterator[Block]:
+def _target(result: Impact, key: int, turning: Turning) -> Iterator[Block]:
     from analysis.figures.impact import MOST_DEPENDENCIES  # matplotlib is slow to load
 
     table, target, scores = result.table, name(result.target), result.prediction.set_index("model")
     passed = table[table["above_noise"]]
     found = f"No feature passed the noise test for {target}."
     if len(passed):
-        order = "and strongest first, " * (len(passed) > 1)
-        found = f"Beyond noise, {order}higher {target} was predicted by {leanings(passed)}."
+        opening = "Beyond noise, and strongest first," if len(passed) > 1 else "Beyond noise,"
+        found = f"{opening} higher {target} was predicted by {leanings(passed, turning)}."
     yield Heading(result.target)
     yield prose(
         f"On people that they had not seen, the trees reached {R2} = {bounded(scores['r2']['xgboost'])}, and a linear "
@@ -72,22 +74,25 @@ def _target(result: Impact, key: int) -> Iterator[Block]:
         yield Figure(f"dependence-{key}", caption, alt, result.plot_dependence)
     values = {
         "Mean absolute SHAP": column("mean_abs_shap", lambda size: number(round(size, 3), 3)),
-        P: column("p", p_value),
-        P_HOLM: column("p_holm", p_value),
+        f"Error {P}": column("p", p_value),
+        f"Trend {P}": column("p_trend", p_value),
         "Above noise": lambda row: "yes" if row.above_noise else "no",
     }
     shown = table[(table.index < _SHOWN) | table["above_noise"]]
     caption = f"The strongest features for {target}."
-    yield show_table("impact", shown, caption, {"Feature": "feature"}, values, suffix=f"-{key}")
+    note = f"The trend is tested only where the error falls. Its {P} is shown before Holm's correction."
+    yield show_table("impact", shown, caption, {"Feature": "feature"}, values, note, suffix=f"-{key}")
 
 
-def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]) -> Section:
+def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str], turning: Turning) -> Section:
     prediction = pd.concat([result.prediction for result in results], ignore_index=True)
     blocks = [
         prose(
             "Boosted trees predicted each target from the other measures and from any preferences, features and "
             f"conditions; the goal, {name(goal)}, was never a predictor. A feature passes the noise test if it lowers "
-            f"the error on unseen people (one-sided {P} < .05). What predicts a rating need not cause it.",
+            f"the error on unseen people (one-sided {P} < .05), and if the target also has a slope or a curve over it, "
+            "with the condition held equal and Holm's correction for the number of features. "
+            "What predicts a rating need not cause it.",
         ),
         show_table(
             "prediction",
@@ -97,7 +102,7 @@ def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]
             {"Accuracy": column("accuracy", percent), R2: column("r2", bounded)},
             "Accuracy is the share of ratings hit after rounding. “majority” always gives the commonest answer.",
         ),
-        *(block for key, result in enumerate(results, start=1) for block in _target(result, key)),
+        *(block for key, result in enumerate(results, start=1) for block in _target(result, key, turning)),
         *map(prose, left_out),
     ]
     data = {"impact": pd.concat([result.table for result in results], ignore_index=True), "prediction": prediction}
@@ -105,6 +110,6 @@ def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]
         "Impact factors are SHAP values (Lundberg et al., 2020) of gradient-boosted trees of depth 2 "
         f"(Chen & Guestrin, 2016), from {FOLDS} folds by person, so that every rating was explained by a model that "
         "had not seen its author. A feature counted as more than noise if it lowered the held-out squared error, "
-        "summed per person, in a one-sided test at 5%."
+        "summed per person, in a one-sided test at 5%, and if its own slope or curvature survived Holm's correction."
     )
     return Section("impact", "Impact factors", blocks, data, method, [f"impact: {reason}" for reason in left_out])

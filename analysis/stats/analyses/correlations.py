@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, listing
-from analysis.stats.clustered import clustered_covariance, holm, person_sums, t_test
+from analysis.stats.estimators.correlation import Correlation, correlate, midranks, partial_out, value_order
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, people_off_mode
+from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.model.adjustment import design_columns
+from analysis.stats.model.inference import t_estimates
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-FEWEST_PEOPLE = 5
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Correlations(Result):
-    """`table`: x, y, kind, estimate, ci_low, ci_high, p, p_holm, n, people; each pair once.
+    """Each pair of measures once, in up to three kinds.
 
-    `spearman` is pooled over all ratings, `adjusted` removes each condition's mean rank first, and
-    `within` is Pearson's correlation after each person's mean is removed.
+    Attributes
+    ----------
+    table : DataFrame
+        x, y, kind, estimate, ci_low, ci_high, p, p_holm, n, people, claimed. The kind `spearman` is pooled
+        over all ratings. `adjusted` correlates the ranks after the effects of condition and position are
+        removed. `within` is Pearson's correlation after those effects and each person's are removed.
     """
 
     measures: tuple[str, ...]
@@ -38,77 +44,114 @@ class Correlations(Result):
 
 
 def varying_measures(study: Study) -> tuple[list[Variable], tuple[str, ...]]:
-    """The measures that can be related to each other, and a note on those that cannot."""
+    """The measures that can be related to each other, and a sentence on any that cannot."""
     usable = [measure for measure in study.measures.values() if measure.varies]
     if len(usable) < 2:
         raise Unsupported("It takes two measures whose answers vary.")
     if len(study.participants) < FEWEST_PEOPLE:
         raise Unsupported(f"It takes at least {FEWEST_PEOPLE} people.")
     constant = [name for name, measure in study.measures.items() if not measure.varies]
-    return usable, (f"Left out, because the answers do not vary: {listing(constant)}.",) if constant else ()
+    if constant:
+        return usable, (f"The answers to {listing(constant)} do not vary, so they are related to nothing.",)
+    return usable, ()
 
 
-def _centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    return values - (np.bincount(group, values) / np.bincount(group).clip(1))[group]
+def _order_of(variable: Variable) -> Variable:
+    """The variable's `value_order`. It is sorted once, so that ranking a pair's rows is a matter of counting."""
+    return Variable(variable.name, value_order(variable.values).astype(float), variable.per_person)
 
 
-def _above(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """For each row, the total weight of the rows with a higher value, and half that of its ties."""
-    totals = np.bincount(codes, weights)
-    return (totals.sum() - np.cumsum(totals) + totals / 2)[codes]
+def _correlate_pair(
+    study: Study, x: Variable, y: Variable, order_of: dict[Variable, Variable]
+) -> list[dict[str, object]]:
+    """A table row for each kind of correlation that the pair allows."""
+    rows = study.rows([x, y]).complete()
+    n = len(rows)
+    if n < 3:
+        return []
+    orders = np.column_stack([study.values_at(rows, order_of[variable]) for variable in (x, y)]).astype(np.intp)
+    ranks = np.column_stack([midranks(order) for order in orders.T])
+    kinds = {"spearman": correlate(ranks - ranks.mean(axis=0), rows.person, n - 1, orders)}
+
+    design = design_columns(study, rows)
+    if study.by_condition(x) or study.by_condition(y):
+        residuals = partial_out(ranks, design)
+        kinds["adjusted"] = correlate(residuals.values, rows.person, n - residuals.columns, orders)
+    if rows.people < n and not (x.per_person or y.per_person):
+        # Centring everything on each person's mean removes the people's effects (Frisch & Waugh, 1933).
+        residuals = partial_out(centre_within(rows.values, rows.person), centre_within(design, rows.person))
+        kinds["within"] = correlate(residuals.values, rows.person, n - rows.people - residuals.columns)
+
+    testable = min(people_off_mode(order, rows.person) for order in orders.T) >= FEWEST_PEOPLE
+    return [
+        {"x": x.name, "y": y.name, "kind": kind, **_fisher_test(found, testable), "n": n, "people": rows.people}
+        for kind, found in kinds.items()
+        if found
+    ]
 
 
-def _correlate(columns: Iterable[np.ndarray], person: np.ndarray, codes: np.ndarray | None) -> list[float] | None:
-    """Estimate, interval and p for centred columns. `codes` are given where the columns are ranks."""
-    a, b = columns
-    norms = np.sqrt([a @ a, b @ b])
-    if norms.min() < 1e-9:
-        return None
-    a, b = a / norms[0], b / norms[1]
-    r, people = float(np.clip(a @ b, -1, 1)), np.count_nonzero(np.bincount(person, np.abs(a) + np.abs(b)) > 1e-12)
-    if abs(r) > 1 - 1e-12 or people < FEWEST_PEOPLE:
-        return [r, np.nan, np.nan, np.nan]
-    influence = a * b - r * (a * a + b * b) / 2
-    if codes is not None:  # a row also moves the ranks of the rows above it
-        influence += _above(codes[0], b - r * a) / norms[0] + _above(codes[1], a - r * b) / norms[1]
-    # Someone who holds much of the variance pulls the estimate their way, which hides their influence.
-    leverage = person_sums(a * a + b * b, person) / 2
-    sums = person_sums(influence - influence.mean(), person) / np.sqrt((1 - leverage).clip(0.01))
-    se = np.sqrt(clustered_covariance(sums, np.arange(len(sums)))) / (1 - r * r)
-    low, high, p = t_test(np.arctanh(r), se, int(people) - 1)
-    return [r, np.tanh(low), np.tanh(high), float(p)]
-
-
-def _kinds(study: Study, x: Variable, y: Variable, codes: dict[Variable, Variable]) -> Iterator[list[object]]:
-    rows = study.rows([x, y, codes[x], codes[y]]).complete()
-    if len(rows) < 3:
-        return
-    values, order = rows.values.T[:2], rows.values.T[2:].astype(np.intp)
-    ranks = [-_above(column) for column in order]
-    found = {"spearman": _correlate((rank - rank.mean() for rank in ranks), rows.person, order)}
-    if not (x.per_person and y.per_person):
-        found["adjusted"] = _correlate((_centred(rank, rows.condition) for rank in ranks), rows.person, order)
-    if not (x.per_person or y.per_person) and rows.people < len(rows):
-        found["within"] = _correlate((_centred(column, rows.person) for column in values), rows.person, None)
-    yield from ([x.name, y.name, kind, *test, len(rows), rows.people] for kind, test in found.items() if test)
-
-
-def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) -> pd.DataFrame:
-    # Sorted once, so that ranking a pair's rows is a matter of counting. Equal means may differ in the last digit.
-    codes = {
-        v: Variable("", np.unique(v.values.round(10), return_inverse=True)[1].astype(float), v.per_person)
-        for v in set(chain(*pairs))
+def _fisher_test(correlation: Correlation, testable: bool) -> dict[str, float]:
+    """The t test and interval of z = atanh(r), turned back into correlations."""
+    if not testable or np.isnan(correlation.se_z):
+        return {"estimate": correlation.r, "ci_low": np.nan, "ci_high": np.nan, "p": np.nan}
+    z = t_estimates(np.arctanh(correlation.r), correlation.se_z, correlation.df)
+    interval = z.interval()
+    return {
+        "estimate": correlation.r,
+        "ci_low": np.tanh(interval.low),
+        "ci_high": np.tanh(interval.high),
+        "p": float(z.p),
     }
-    if not (rows := [row for x, y in pairs for row in _kinds(study, x, y, codes)]):
+
+
+def may_claim(table: pd.DataFrame) -> pd.Series:
+    """Which rows a sentence may rest on.
+
+    Conditions that differ on two measures make them correlate in the pool. So a pooled correlation
+    serves only for a pair that has no adjusted one.
+    """
+    has_adjusted = (table["kind"] == "adjusted").groupby([table["x"], table["y"]]).transform("any")
+    return (table["kind"] != "spearman") | ~has_adjusted
+
+
+def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The table of these pairs' correlations, and a sentence on the pairs that have no test."""
+    order_of = {variable: _order_of(variable) for variable in {variable for pair in pairs for variable in pair}}
+    table = pd.DataFrame([row for x, y in pairs for row in _correlate_pair(study, x, y, order_of)])
+    if table.empty:
         raise Unsupported("No two measures were answered together often enough.")
-    table = pd.DataFrame(rows, columns=["x", "y", "kind", "estimate", "ci_low", "ci_high", "p", "n", "people"])
     table.insert(7, "p_holm", table.groupby("kind")["p"].transform(holm))
-    return table
+    table["claimed"] = may_claim(table) & (table["p_holm"] < ALPHA)
+
+    tested = {(row.x, row.y) for row in table.dropna(subset="p").itertuples()}
+    untested = [f"{x.name} with {y.name}" for x, y in pairs if (x.name, y.name) not in tested]
+    if untested:
+        return table, (
+            f"There is no test of {listing(untested)}: too few people's answers vary, or they agree perfectly.",
+        )
+    return table, ()
 
 
 def correlations(study: Study) -> Correlations:
-    measures, notes = varying_measures(study)
-    table = correlate_pairs(study, list(combinations(measures, 2)))
-    if len(study.conditions) == 1:
+    """Correlate each pair of measures: pooled, adjusted for condition and position, and within people.
+
+    Errors are clustered by person, intervals are made on Fisher's scale, and Holm's correction runs
+    within each kind.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    Correlations
+    """
+    measures, constant = varying_measures(study)
+    table, untested = correlate_pairs(study, list(combinations(measures, 2)))
+    left_out = (*constant, *untested)
+    notes = left_out
+    if len(study.conditions) == 1 and study.position is None:
         notes += ("With one condition, the adjusted correlations equal the pooled ones.",)
-    return Correlations(table=table, measures=tuple(m.name for m in measures), notes=notes)
+    return Correlations(
+        table=table, measures=tuple(measure.name for measure in measures), notes=notes, left_out=left_out
+    )

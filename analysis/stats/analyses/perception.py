@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported
+from analysis.errors import Unsupported, quote
 from analysis.stats.analyses.correlations import correlate_pairs
 from analysis.stats.analyses.descriptives import summarise
 from analysis.stats.result import Result
@@ -22,12 +22,18 @@ _BINS = 6
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Perception(Result):
-    """`table`: x (computed), y (perceived), kind, estimate, ci_low, ci_high, p, p_holm, n, people.
+    """The correlations of computed metrics (x) with the ratings of the same quality (y).
 
-    The kinds are those of `correlations`. `within` says whether a person rated higher the lists that scored higher.
+    Attributes
+    ----------
+    table : DataFrame
+        The columns and kinds of `correlations`. `within` says whether a person rated higher the lists
+        that scored higher, beyond the differences between recommenders.
+    bins : DataFrame
+        The mean rating in each sixth of the computed values: x, y, at, mean, ci_low, ci_high and more.
     """
 
-    bins: pd.DataFrame  # x, y, at, mean, ci_low, ci_high: the mean rating in each sixth of the computed values
+    bins: pd.DataFrame
 
     def plot(self) -> Figure:
         from analysis.figures.perception import trends
@@ -37,27 +43,56 @@ class Perception(Result):
 
 def perceived_pairs(study: Study) -> list[tuple[Variable, Variable]]:
     """Each computed metric with the measure of its name, or the one that the study file gives it."""
-    if not (given := study.settings.lists):
+    lists = study.settings.lists
+    if not lists:
         return []
-    named = {name.lower(): name for name in study.measures} | {str(key): name for key, name in given.perceived.items()}
-    computed = {name.removeprefix("computed_"): f for name, f in study.features.items() if name.startswith("computed_")}
-    return [(feature, study.measure(named[metric])) for metric, feature in computed.items() if metric in named]
+    measure_of = {name.lower(): name for name in study.measures}
+    measure_of |= {str(metric): name for metric, name in lists.perceived.items()}
+    pairs = []
+    for name, feature in study.features.items():
+        metric = name.removeprefix("computed_")
+        if name.startswith("computed_") and metric in measure_of:
+            pairs.append((feature, study.measure(measure_of[metric])))
+    return pairs
 
 
-def _bins(study: Study, x: Variable, y: Variable) -> list[dict[str, object]]:
-    rows = study.rows([y, x]).complete()
-    sixth = np.searchsorted(np.quantile(rows.values[:, 1], np.arange(1, _BINS) / _BINS), rows.values[:, 1])
-    parts = (rows.where(sixth == n) for n in np.unique(sixth))
-    return [{"x": x.name, "y": y.name, "at": part.values[:, 1].mean(), **summarise(part)} for part in parts]
+def _binned_means(study: Study, computed: Variable, rated: Variable) -> list[dict[str, object]]:
+    rows = study.rows([rated, computed]).complete()
+    metric = rows.values[:, 1]
+    cuts = np.quantile(metric, np.arange(1, _BINS) / _BINS)
+    bin_of_row = np.searchsorted(cuts, metric)
+    means: list[dict[str, object]] = []
+    for index in np.unique(bin_of_row):
+        own = bin_of_row == index
+        means.append({"x": computed.name, "y": rated.name, "at": metric[own].mean(), **summarise(rows.where(own))})
+    return means
 
 
 def perception(study: Study) -> Perception:
+    """Correlate each list's computed novelty, diversity and serendipity with how it was rated.
+
+    Parameters
+    ----------
+    study : Study
+        Its study file names the lists that people saw, under `[lists]`.
+
+    Returns
+    -------
+    Perception
+    """
     if not study.settings.lists:
         raise Unsupported("The study file does not give the lists that people saw, under [lists].")
-    if not (pairs := [(x, y) for x, y in perceived_pairs(study) if x.varies and y.varies]):
+    pairs = []
+    left_out = []
+    for computed, rated in perceived_pairs(study):
+        if computed.varies and rated.varies:
+            pairs.append((computed, rated))
+        else:
+            left_out.append(f"{quote(computed.name)} is not compared with {quote(rated.name)}: one does not vary.")
+    if not pairs:
         raise Unsupported("No computed metric has a measure to be compared with. Name them in [lists] as `perceived`.")
-    table = correlate_pairs(study, pairs)
-    return Perception(
-        table=table,
-        bins=pd.DataFrame([row for x, y in pairs if x.name in set(table["x"]) for row in _bins(study, x, y)]),
-    )
+    table, untested = correlate_pairs(study, pairs)
+    left_out += untested
+    correlated = [(computed, rated) for computed, rated in pairs if computed.name in set(table["x"])]
+    bins = pd.DataFrame([row for computed, rated in correlated for row in _binned_means(study, computed, rated)])
+    return Perception(table=table, bins=bins, notes=tuple(left_out), left_out=tuple(left_out))

@@ -1,0 +1,79 @@
+"""Which relations between measures are curved."""
+
+from typing import Any
+
+from analysis.errors import count
+from analysis.report.document import Figure, Section, italic
+from analysis.report.wording import P_HOLM, bullets, column, interval, name, number, p_value, prose, show_table
+from analysis.stats.analyses.quadratic import Quadratic
+
+_MOST_CURVES = 8  # that are listed
+_B2 = italic("b") + "2"
+
+
+def _three_digits(value: float) -> str:
+    return number(value, 3)
+
+
+def curve(row: Any) -> str:
+    x = name(row.x)
+    y = name(row.y)
+    if row.shape == "curved":
+        return f"{y} bends {'downwards' if row.b2 < 0 else 'upwards'} over {x}"
+    return f"{y} is {'highest' if row.shape == 'peak' else 'lowest'} where {x} is near {number(row.turning_point, 1)}"
+
+
+def quadratic_section(result: Quadratic) -> Section:
+    table = result.table
+    curved = table[table["shape"] != ""].sort_values("p_curved")
+    pairs = count(len(table), "ordered pair")
+    verdict = f"There was no evidence of a curve in any of the {pairs}"
+    if len(curved):
+        verdict = f"Of {pairs}, {count(len(curved), 'was', 'were')} curved"
+    values = {
+        **{italic("b") + str(power): column(f"b{power}", _three_digits) for power in range(3)},
+        f"95% CI of {_B2}": lambda row: interval(row, _three_digits),
+        P_HOLM: column("p_holm", p_value),
+        "Shape": lambda row: row.shape or "–",
+    }
+    note = (
+        "The outcome is b0 + b1 x + b2 x², where x is the predictor. Errors are clustered by person. A significant "
+        "b2 without a shape may come from the end of a scale or from differences between conditions."
+    )
+    blocks = [
+        prose(
+            "More of a quality need not always go with more of another. A relation counts as curved only if the "
+            "curve remains in an ordered model, which the ends of the scales cannot bend, with the condition held "
+            "equal. A peak or trough is named only if the answers rise on one side of it and fall on the other.",
+            f"{verdict} after Holm's correction.",
+            f"The clearest {_MOST_CURVES} follow." if len(curved) > _MOST_CURVES else "",
+            *result.notes,
+        ),
+        *bullets(
+            f"In the fitted parabola, {curve(row)} "
+            f"({_B2} = {_three_digits(row.b2)}, 95% CI {interval(row, _three_digits)})."
+            for row in curved[:_MOST_CURVES].itertuples()
+        ),
+        Figure(
+            "quadratic",
+            "A parabola for every ordered pair of measures, with its 95% band.",
+            f"A grid of fitted parabolas. {verdict}.",
+            result.plot,
+        ),
+        show_table(
+            "quadratic",
+            table,
+            "Coefficients of the parabolas.",
+            {"Predictor": "x", "Outcome": "y"},
+            values,
+            note,
+            smallest="p_b2",
+        ),
+    ]
+    method = (
+        "Quadratic regressions were tested with CR2 errors clustered by person and the degrees of freedom of "
+        "Bell and McCaffrey (2002). A curve also had to show in ordered probit models, and a turn in the two-lines "
+        "test (Simonsohn, 2018)."
+    )
+    left_out = [f"quadratic: {reason}" for reason in result.left_out]
+    return Section("quadratic", "Curves", blocks, {"quadratic": table}, method, left_out)

@@ -1,0 +1,86 @@
+"""Correlation coefficients with errors clustered by person, and the residuals from which partial ones are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, group_sums
+from analysis.stats.estimators.sandwich import cr1_covariance
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """r, with the standard error of Fisher's z = atanh(r). Without a test, `se_z` and `df` are NaN."""
+
+    r: float
+    se_z: float
+    df: float
+
+
+def weight_above(order: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each row, the total weight of the rows with a higher value, plus half that of its ties.
+
+    `order` numbers the distinct values from the lowest up, so this needs no sorting.
+    """
+    totals = np.bincount(order, weights)
+    return (totals.sum() - np.cumsum(totals) + totals / 2)[order]
+
+
+def midranks(order: np.ndarray) -> np.ndarray:
+    """Ranks from 1 to n, with ties at their mean rank."""
+    return len(order) + 0.5 - weight_above(order)
+
+
+def value_order(values: np.ndarray) -> np.ndarray:
+    """Number the distinct values from the lowest up. Equal means of items may differ in their last digit."""
+    return np.unique(values.round(10), return_inverse=True)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Two variables after least squares on the same columns."""
+
+    values: np.ndarray  # n by 2
+    columns: int  # how many independent columns were removed
+
+
+def partial_out(values: np.ndarray, x: np.ndarray) -> Residuals:
+    """Regress each column of `values` on `x`, which may be rank deficient."""
+    variances, axes = np.linalg.eigh(x.T @ x)
+    kept = variances > 1e-9 * len(x)
+    coefficients = axes[:, kept] / variances[kept] @ (axes[:, kept].T @ (x.T @ values))
+    return Residuals(values - x @ coefficients, int(kept.sum()))
+
+
+def correlate(
+    residuals: np.ndarray, person: np.ndarray, residual_df: float, orders: np.ndarray | None = None
+) -> Correlation | None:
+    """Correlate two columns with mean zero, or return None if one of them does not vary.
+
+    With both scaled to unit length, r = a'b, and a row's influence on r is ab - r (a^2 + b^2) / 2
+    (Devlin et al., 1975). The variance sums that influence within each person.
+
+    `residual_df` is the number of rows less the number of columns that were removed from both
+    variables. `orders` is given where the columns come from ranks, and holds each one's `value_order`.
+    """
+    lengths = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
+    if lengths.min() < 1e-9 * np.sqrt(len(residuals)):
+        return None
+    a = residuals[:, 0] / lengths[0]
+    b = residuals[:, 1] / lengths[1]
+    r = float(np.clip(a @ b, -1, 1))
+    people = count_groups(person[np.abs(a) + np.abs(b) > 1e-12])
+    if abs(r) > 1 - 1e-12 or people < FEWEST_PEOPLE or residual_df < 2:
+        return Correlation(r, np.nan, np.nan)
+
+    influence = a * b - r * (a**2 + b**2) / 2
+    if orders is not None:  # a row also raises the rank of every row above it
+        influence += weight_above(orders[:, 0], b - r * a) / lengths[0]
+        influence += weight_above(orders[:, 1], a - r * b) / lengths[1]
+    person_influence = group_sums(influence - influence.mean(), person)
+
+    # Someone who holds much of the variance pulls the estimate their way, which hides their influence.
+    leverage = group_sums(a**2 + b**2, person) / 2
+    person_influence /= np.sqrt((1 - leverage).clip(0.01))
+    variance = cr1_covariance(person_influence, np.arange(len(person_influence)))
+    return Correlation(r, float(np.sqrt(variance)) / (1 - r**2), min(people, residual_df) - 1)

@@ -1,0 +1,105 @@
+"""Cross-validated predictions by boosted trees and by two baselines, and the test of what a feature adds."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.estimators.sandwich import cr1_covariance
+
+FOLDS = 5
+ROUNDS = 60
+_BINS = 64
+# Shallow trees predict new people better than xgboost's defaults do. One thread makes the result reproducible.
+TREES = {"max_depth": 2, "eta": 0.12, "min_child_weight": 5, "max_bin": _BINS, "nthread": 1}
+
+
+def folds_by_person(person: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's fold. A person's rows stay together, or the trees could learn who they are."""
+    fold_of_person = np.random.default_rng(seed).permutation(person.max() + 1) % FOLDS
+    return fold_of_person[person]
+
+
+@dataclass(frozen=True, eq=False)
+class Explained:
+    """Each row's prediction by the trees that did not see its fold, split into SHAP values."""
+
+    shap: np.ndarray  # rows by features
+    base: np.ndarray  # those trees' mean prediction
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.base + self.shap.sum(axis=1, dtype=float)
+
+
+def explain_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray, jobs: int) -> Explained:
+    """Gradient-boosted trees (Chen & Guestrin, 2016) with exact tree SHAP values (Lundberg et al., 2020)."""
+    import xgboost
+
+    bins = xgboost.QuantileDMatrix(x, max_bin=_BINS, nthread=1)
+    contributions = np.empty((len(y), x.shape[1] + 1), np.float32)
+
+    def explain(held_out: int) -> None:
+        train = fold != held_out
+        training = xgboost.QuantileDMatrix(x[train], y[train], ref=bins, max_bin=_BINS, nthread=1)
+        model = xgboost.train(TREES, training, ROUNDS)
+        contributions[~train] = model.predict(xgboost.DMatrix(x[~train], nthread=1), pred_contribs=True)
+
+    with ThreadPoolExecutor(jobs) as threads:
+        list(threads.map(explain, range(FOLDS)))
+    return Explained(shap=contributions[:, :-1], base=contributions[:, -1])
+
+
+def linear_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """Ridge regression, b = (X'X + D)^-1 X'y, with missing values at their feature's mean.
+
+    D holds each feature's variance, which weighs as much as one row. It only keeps the fit defined when
+    there are dummies or few rows.
+    """
+    missing = np.isnan(x)
+    known = (~missing).sum(axis=0).clip(1)
+    mean = x.sum(axis=0, dtype=float, where=~missing) / known
+
+    def design(rows: np.ndarray) -> np.ndarray:
+        centred = np.where(missing[rows], 0, x[rows] - mean)
+        return np.column_stack([centred, np.ones(len(centred))])
+
+    # A fold's training sums are the total less its own, so the rows are multiplied out only once.
+    squares = []
+    products = []
+    for index in range(FOLDS):
+        own = design(fold == index)
+        squares.append(own.T @ own)
+        products.append(own.T @ y[fold == index])
+    all_squares = np.sum(squares, axis=0)
+    all_products = np.sum(products, axis=0)
+    variances = np.diag(all_squares)[:-1] / known + 1e-12
+    penalty = np.diag(np.append(variances, 0))  # none on the intercept
+
+    predicted = np.empty(len(y))
+    for index in range(FOLDS):
+        coefficients = np.linalg.solve(all_squares - squares[index] + penalty, all_products - products[index])
+        predicted[fold == index] = design(fold == index) @ coefficients
+    return predicted
+
+
+def majority_held_out(answers: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """The commonest answer in the other folds."""
+    modes = [pd.Series(answers[fold != index]).mode()[0] for index in range(FOLDS)]
+    return np.array(modes)[fold]
+
+
+@dataclass(frozen=True)
+class SavedLoss:
+    total: float
+    se: float
+
+
+def saved_loss(residuals: np.ndarray, shap: np.ndarray, person: np.ndarray) -> SavedLoss:
+    """The squared error that one feature saves on held-out rows, with its error clustered by person.
+
+    Without its SHAP value s, a row's residual r would be r + s. So it saves (r + s)^2 - r^2.
+    """
+    saved = (residuals + shap) ** 2 - residuals**2
+    return SavedLoss(float(saved.sum()), float(np.sqrt(cr1_covariance(saved - saved.mean(), person))))
