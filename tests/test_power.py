@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import frame, needs, run, study_of
+from scipy import stats
 from statsmodels.stats.power import TTestIndPower, TTestPower
 from synthetic import tastes
 
@@ -15,10 +16,10 @@ import analysis
 from analysis.report.planning import power_section
 
 
-def assert_near(result, expected):
+def assert_near(result, expected, column="power"):
     """Within three Monte Carlo errors."""
     table = result.table
-    assert (np.abs(table["power"] - expected) <= 3 * np.sqrt(expected * (1 - expected) / table["runs"])).all(), table
+    assert (np.abs(table[column] - expected) <= 3 * np.sqrt(expected * (1 - expected) / table["runs"])).all(), table
 
 
 def test_paired():
@@ -50,11 +51,13 @@ def test_a_path_between_subjects():
     assert_near(result, TTestPower().power(0.25 / np.sqrt(1 - 0.25**2), 118, 0.05))
 
 
-def test_a_pilot_gives_the_power_of_its_own_effect():
+def test_a_pilot_gives_the_power_of_its_effect_and_of_that_effects_lower_limit():
     table = frame(150, "AB", effect=0.25)
     differences = table.pivot(index="participant", columns="condition", values="trust").diff(axis=1)["B"]
     result = analysis.power(pilot=study_of(table), measure="trust", people=[60, 200], runs=500, jobs=1)
-    assert_near(result, TTestPower().power(differences.mean() / differences.std(), result.table["people"], 0.05))
+    lower_limit = stats.ttest_1samp(differences, 0).confidence_interval(0.8).low
+    for column, effect in (("power", lower_limit), ("power_observed", differences.mean())):
+        assert_near(result, TTestPower().power(effect / differences.std(), result.table["people"], 0.05), column)
     assert (
         analysis.power(pilot=study_of(table), path="satisfaction ~ trust", people=300, runs=20, jobs=1).table["power"][
             0
@@ -63,6 +66,22 @@ def test_a_pilot_gives_the_power_of_its_own_effect():
     )
     with pytest.raises(analysis.InputError, match="no test of"):
         analysis.power(pilot=study_of(table), path="trust ~ novelty")
+
+
+def test_a_pilot_that_cannot_rule_out_no_effect_promises_nothing():
+    result = analysis.power(pilot=study_of(frame(20, "AB", effect=0, seed=2)), people=[600], runs=200, jobs=1)
+    assert "includes zero" in power_section(result).method
+    assert result.table["power_observed"][0] > 0.8
+    assert_near(result, 0.05)
+
+
+def test_a_pilots_path_is_planned_on_at_its_lower_limit():
+    table = frame(120, "A", measures=["x", "y"], correlation=0.35)
+    line = stats.linregress(table["x"], table["y"])
+    residual_sd = (table["y"] - line.slope * table["x"]).std()
+    effect = (line.slope - 1.29 * line.stderr) * table["x"].std() / residual_sd
+    result = analysis.power(pilot=study_of(table), path="y ~ x", people=100, runs=150, jobs=1)
+    assert_near(result, TTestPower().power(effect, 98, 0.05))
 
 
 def test_a_size_far_beyond_the_target_does_not_move_the_answer():

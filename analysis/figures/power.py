@@ -17,6 +17,11 @@ def curve(table: pd.DataFrame, target: float, needed: int | None) -> Figure:
         color=BLUE,
         linewidth=1.1,
     )
+    if "power_observed" in table:
+        axes.lines[0].set_label("At the lower limit of the pilot's effect")
+        label = "At its observed effect"
+        axes.plot(table["people"], 100 * table["power_observed"], "o:", markersize=2.5, color=GREY, label=label)
+        axes.legend(fontsize=7, frameon=False)
     axes.axhline(100 * target, color=GREY, linestyle="--", linewidth=0.8)
     axes.set(xlim=(0, 1.05 * table["people"].max()), ylim=(0, 101))
     if needed:

@@ -1,57 +1,68 @@
-"""How many people a study needs, by simulating it and running the product's own tests."""
+"""How many people a study needs, by simulating it and running the report's own test."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.errors import InputError, Unsupported, listing, nearest, quote
+from analysis.errors import InputError, Unsupported
 from analysis.parallel import cores, run_all
-from analysis.planning.assign import PAPER, Plan, allocate, parse_plan
-from analysis.planning.simulate import as_study, latent_answers, resampled
-from analysis.stats.analyses.contrasts import tukey_tests
-from analysis.stats.analyses.paths import default_model, paths
-from analysis.stats.clustered import ALPHA
+from analysis.planning.assign import PAPER
+from analysis.planning.scenarios import Scenario, from_effect, from_pilot
+from analysis.planning.targets import Outcome
+from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.result import Result
-from analysis.study.model import Scale, Study
+from analysis.study.model import Study
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 MOST_PEOPLE = 100_000
-_SEARCH = [10 * 2**n for n in range(11)]  # sizes tried, with a few runs each, to place the curve
-_AROUND = np.array([0.25, 0.4, 0.55, 0.75, 1, 1.35])
-_CHUNK = 100
+_SEARCH_SIZES = [10 * 2**n for n in range(11)]  # tried with a few runs each, to place the curve
+_SEARCH_RUNS = 40
+_AROUND = np.array([0.25, 0.4, 0.55, 0.75, 1, 1.35])  # the curve's sizes, as multiples of the first that sufficed
+_RUNS_PER_TASK = 100
 
-Simulator = Callable[[int, np.random.Generator], Study]
-Test = Callable[[Study], list[float]]  # p as the report has it, unadjusted, and the least in its family
+Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Power(Result):
-    """`table`: people, power, mc_error, unadjusted, any, runs, failed.
+    """The power at each size.
 
-    `power` is by the test of the report. `unadjusted` serves if this one test was chosen in advance. `any` is the
-    chance of any significant pair or path. A fit that failed counts as no finding.
+    Attributes
+    ----------
+    table : DataFrame
+        people, power, mc_error, unadjusted, any, runs, failed. `power` is by the test of the report.
+        `unadjusted` serves if this one test was chosen in advance. `any` is the chance of any significant
+        pair or path. A fit that failed counts as no finding. With a pilot, these are for the lower limit
+        of its effect, and `power_observed` is for the effect as it was observed.
+    needed : int or None
+        The number of people who reach the target, or None where the curve does not cross it.
+    needed_error : float
+        Its Monte Carlo error.
+    needed_observed : int or None
+        With a pilot, the number that its observed effect would need.
     """
 
     question: str
     target: float
-    needed: int | None  # None where the curve does not cross the target
-    needed_error: float  # its Monte Carlo error
+    needed: int | None
+    needed_error: float
+    needed_observed: int | None
     response_rate: float
     seed: int
 
     @property
     def invite(self) -> int | None:
+        """How many to invite, at the response rate."""
         return self.needed and ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
 
     def plot(self) -> Figure:
@@ -60,107 +71,66 @@ class Power(Result):
         return curve(self.table, self.target, self.needed)
 
 
-@lru_cache(maxsize=4)
-def _design(plan: Plan, people: int) -> np.ndarray:
-    return np.sort(allocate(people, plan, np.random.default_rng(0)))
-
-
-def _stated(plan: Plan, icc: float, shifts: np.ndarray, slope: float, people: int, rng: np.random.Generator) -> Study:
-    """Normal answers with an SD of 1. A stated effect is on the answers as given, so nothing is lost to rounding."""
-    seen = _design(plan, people)
-    person = np.repeat(np.arange(people), seen.shape[1])
-    x, y = latent_answers(person, np.array([[1, slope], [slope, 1]]), icc, rng).T
-    return as_study(seen, plan.conditions, {"x": x, "y": y + shifts[seen.ravel()]}, Scale(-9, 9))
-
-
-def _contrast(measure: str, pair: frozenset[str], study: Study) -> list[float]:
-    a, b, p, unadjusted = tukey_tests(study, study.measures[measure])
-    own = [{one, other} == pair for one, other in zip(a, b, strict=True)]
-    return [p[own].min(initial=1), unadjusted[own].min(initial=1), p.min()]
-
-
-def _path(model: str, outcome: str, cause: str, study: Study) -> list[float]:
-    table = paths(study, model, ordered=study.settings.paths.ordered).table
-    own = table[(table["lhs"] == outcome) & ((table["op"] == ":=") | (table["op"] == "~") & (table["rhs"] == cause))]
-    return [own["p_holm"].min(), own["p"].min(), table["p_holm"].min()]
-
-
-def _runs(simulate: Simulator, test: Test, people: int, seed: int, runs: range) -> np.ndarray:
-    p = np.full((len(runs), 3), np.nan)
-    for row, run in zip(p, runs, strict=True):
-        try:
-            row[:] = test(simulate(people, np.random.default_rng([seed, people, run])))
-        except Unsupported:
-            continue
+def _simulate(scenario: Scenario, people: int, seed: int, runs: range) -> np.ndarray:
+    """The p values, as runs by the scenario's reductions by the fields of Outcome. A failed fit leaves NaN."""
+    p = np.full((len(runs), len(scenario.reductions), len(Outcome._fields)), np.nan)
+    for index, run in enumerate(runs):
+        study = scenario.simulate(people, np.random.default_rng([seed, people, run]))
+        with suppress(Unsupported):
+            p[index] = scenario.target.test(study, scenario.reductions)
     return p
 
 
-def _pair(contrast: str | Sequence[str] | None, conditions: Sequence[str]) -> list[str]:
-    named = contrast.split(",") if isinstance(contrast, str) else contrast or conditions[:2]
-    pair = list(dict.fromkeys(name.strip() for name in named))
-    for name in pair:
-        if name not in conditions:
-            raise InputError(f"{quote(name)} is not a condition. {nearest(name, conditions)}")
-    if len(pair) != 2:
-        raise InputError(f"A contrast takes two of the conditions {listing(conditions)}, as in A,B.")
-    return pair
+def _sizes_around_target(scenario: Scenario, target: float, seed: int) -> list[int]:
+    """Sizes around the first that reaches the target. If no effect is left to plan on, the observed one decides."""
+    effect = -1 if scenario.no_effect_left else 0
+    enough = _SEARCH_SIZES[-1]
+    for size in _SEARCH_SIZES:
+        reported = _simulate(scenario, size, seed, range(_SEARCH_RUNS))[:, effect, 0]
+        if np.mean(reported < ALPHA) > target:
+            enough = size
+            break
+    return np.unique(np.rint(enough * _AROUND).clip(5)).astype(int).tolist()
 
 
-def _from_pilot(
-    pilot: Study, contrast: str | Sequence[str] | None, measure: str | None, path: str | None
-) -> tuple[Test, str]:
-    source = f"as in the pilot study {quote(pilot.title)} of {len(pilot.participants):,} people"
-    if not path:
-        (a, b), measure = _pair(contrast, pilot.conditions), pilot.measure(measure or pilot.goal).name
-        test, question = (
-            partial(_contrast, measure, frozenset([a, b])),
-            f"the difference between {a} and {b} on {measure}",
-        )
-    else:
-        model, (outcome, _, cause) = pilot.settings.paths.model or default_model(pilot), re.split("(~|$)", path)[:3]
-        test, question = partial(_path, model, outcome.strip(), cause.strip()), f"the path {path}"
-    if np.isnan(test(pilot)[0]):
-        raise InputError(f'The pilot\'s model has no test of {quote(path)}. Name one of its paths, as in "y ~ x".')
-    return test, f"{question}, {source}"
+class _Needed(NamedTuple):
+    people: int | None
+    error: float  # Monte Carlo
 
 
-def _from_effect(
-    effect: float, choose: str | Sequence[str], icc: float, contrast: str | Sequence[str] | None, path: str | None
-) -> tuple[Simulator, Test, str]:
-    if not 0 <= icc < 1:
-        raise InputError("The intraclass correlation must be from 0 to below 1, as in --icc 0.35.")
-    if not abs(effect) < (most := 1 if path else 100):
-        raise InputError(f"This effect must lie between -{most} and {most}. Give it standardised, as in --effect 0.3.")
-    plan = parse_plan(choose)
-    seen = f"with {sum(k for k, _ in plan.groups)} of {len(plan.conditions)} conditions each"
-    design = f"{seen} and an intraclass correlation of {icc:g}"
-    if path:
-        simulate = partial(_stated, plan, icc, np.zeros(len(plan.conditions)), effect)
-        return simulate, partial(_path, "y ~ x", "y", "x"), f"a standardised path of {effect:g}, {design}"
-    a, b = _pair(contrast, plan.conditions)
-    shifts = np.array([effect / 2 * ((name == a) - (name == b)) for name in plan.conditions])
-    question = f"a difference of {effect:g} SD between {a} and {b}, {design}"
-    return partial(_stated, plan, icc, shifts, 0.0), partial(_contrast, "y", frozenset([a, b])), question
+def _needed(people: np.ndarray, power: np.ndarray, runs: int, target: float) -> _Needed:
+    """Where the curve crosses the target, from the weighted line probit(power) = a + b sqrt(people)."""
+    unknown = _Needed(None, np.nan)
+    informative = (power > 0) & (power < 1)  # 0 and 1 do not say how far off the target lies
+    if not power.min() < target <= power.max() or informative.sum() < 2:
+        return unknown
+    share = power[informative]
+    z = special.ndtri(share)
+    z_error = np.sqrt(share * (1 - share) / runs) / (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))  # the delta method
+    x = np.column_stack([np.ones(len(z)), np.sqrt(people[informative])]) / z_error[:, None]
+    intercept, slope = np.linalg.lstsq(x, z / z_error)[0]
+    if slope <= 0 or intercept >= special.ndtri(target):
+        return unknown
+    root = (special.ndtri(target) - intercept) / slope
+    if (people[power == 1] < root**2).any():
+        return unknown
+    gradient = 2 * root / slope * np.array([1, root])
+    return _Needed(ceil(root**2), float(np.sqrt(gradient @ np.linalg.pinv(x.T @ x) @ gradient)))
 
 
-def _needed(table: pd.DataFrame, target: float) -> tuple[int | None, float]:
-    """Where the curve crosses the target. The probit of power is nearly straight in the root of the sample's size."""
-    crosses = table["power"].min() < target <= table["power"].max()
-    ample = table["people"][table["power"] == 1].min()
-    table = table[table["power"].between(0, 1, "neither")]  # 0 and 1 do not say how far off the target lies
-    if not crosses or len(table) < 2:
-        return None, np.nan
-    power = table["power"]
-    z = special.ndtri(power)
-    weight = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi * power * (1 - power) / table["runs"])  # 1 / the error of z
-    x = np.column_stack([np.ones(len(z)), np.sqrt(table["people"])]) * weight.to_numpy()[:, None]
-    (start, slope), covariance = np.linalg.lstsq(x, z * weight)[0], np.linalg.pinv(x.T @ x)
-    if slope <= 0 or start >= special.ndtri(target):
-        return None, np.nan
-    root = (special.ndtri(target) - start) / slope
-    if root**2 > ample:
-        return None, np.nan
-    return ceil(root**2), float(2 * root / slope * np.sqrt(np.array([1, root]) @ covariance @ [1, root]))
+def _run_all_sizes(
+    scenario: Scenario, sizes: Sequence[int], runs: int, seed: int, jobs: int, scheduler: str | None, progress: Progress
+) -> np.ndarray:
+    """What `_simulate` gives, for each size."""
+    batches = [range(runs)[start : start + _RUNS_PER_TASK] for start in range(0, runs, _RUNS_PER_TASK)]
+    tasks = [(scenario, size, seed, batch) for size in sizes for batch in batches]
+    results = []
+    for number, p in enumerate(run_all(_simulate, tasks, min(jobs, len(tasks)), scheduler, "processes")):
+        done, batch = divmod(number, len(batches))
+        if batch == 0:
+            progress(f"{sizes[done]:,} people", done, len(sizes))
+        results.append(p)
+    return np.concatenate(results).reshape(len(sizes), runs, len(scenario.reductions), -1)
 
 
 def power(
@@ -179,12 +149,13 @@ def power(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[str, int, int], None] = lambda step, done, total: None,
+    progress: Progress = lambda step, done, total: None,
 ) -> Power:
     """The power to find a contrast, or with `path` a path: of a stated standardised `effect`, or as in a `pilot`.
 
-    An effect is by default in the paper's design, with an `icc` of 0.35.
-    Without `people`, the sizes are chosen around the one that reaches the `target`.
+    An effect is by default in the paper's design, with an `icc` of 0.35. A pilot's effect is planned on
+    at the lower limit of its 80% interval. Without `people`, the sizes are chosen around the one that
+    reaches the `target`.
     """
     sizes = sorted(set(map(int, np.atleast_1d(people))))
     if (effect is None) == (pilot is None):
@@ -197,46 +168,44 @@ def power(
         raise InputError("Runs must be 1 or more, the target between 0.05 and 1, and the response rate from 0 to 1.")
     if not all(5 <= size <= MOST_PEOPLE for size in sizes):
         raise InputError(f"A study must have from 5 to {MOST_PEOPLE:,} people.")
-    simulate: Simulator
     if pilot:
-        simulate, (test, question) = partial(resampled, pilot), _from_pilot(pilot, contrast, measure, path)
+        scenario = from_pilot(pilot, contrast, measure, path)
     else:
-        simulate, test, question = _from_effect(
-            effect or 0.0, choose or PAPER, 0.35 if icc is None else icc, contrast, path
-        )
+        scenario = from_effect(effect or 0.0, choose or PAPER, 0.35 if icc is None else icc, contrast, path)
     if not sizes:
         progress("placing the curve", 0, 1)
-        enough = (
-            size for size in _SEARCH if np.mean(_runs(simulate, test, size, seed, range(40))[:, 0] < ALPHA) > target
-        )
-        sizes = np.unique(np.rint(next(enough, _SEARCH[-1]) * _AROUND).clip(5)).astype(int).tolist()
-    tasks = [
-        (simulate, test, size, seed, range(runs)[start : start + _CHUNK])
-        for size in sizes
-        for start in range(0, runs, _CHUNK)
-    ]
-    found = []
-    for task, p in zip(tasks, run_all(_runs, tasks, min(cores(jobs), len(tasks)), scheduler, "processes"), strict=True):
-        if not task[-1].start:
-            progress(f"{task[2]:,} people", sizes.index(task[2]), len(sizes))
-        found.append(p)
-    p = np.concatenate(found).reshape(len(sizes), runs, 3)
-    if np.isnan(p[..., 0]).all():
+        sizes = _sizes_around_target(scenario, target, seed)
+
+    p = _run_all_sizes(scenario, sizes, runs, seed, cores(jobs), scheduler, progress)
+    failed = np.isnan(p[:, :, 0, 0])
+    if failed.all():
         raise InputError(f"No simulated study of up to {sizes[-1]:,} people could be tested. Try more --people.")
-    own, unadjusted, anything = (p < ALPHA).mean(axis=1).T
-    table = pd.DataFrame({"people": sizes, "power": own, "mc_error": np.sqrt(own * (1 - own) / runs)})
-    table = table.assign(unadjusted=unadjusted, any=anything, runs=runs, failed=np.isnan(p[..., 0]).sum(axis=1))
-    needed, error = _needed(table, target)
-    notes = ("A pilot's effect is itself uncertain, and tends to be too large if it was picked for its size.",) * bool(
-        pilot
+    rates = (p < ALPHA).mean(axis=1)
+    reported, unadjusted, any_finding = rates[:, 0].T
+    table = pd.DataFrame(
+        {
+            "people": sizes,
+            "power": reported,
+            "mc_error": np.sqrt(reported * (1 - reported) / runs),
+            "unadjusted": unadjusted,
+            "any": any_finding,
+            "runs": runs,
+            "failed": failed.sum(axis=1),
+        }
     )
+    needed = _needed(np.array(sizes), reported, runs, target)
+    needed_observed = None
+    if pilot:
+        table["power_observed"] = rates[:, -1, 0]
+        needed_observed = _needed(np.array(sizes), rates[:, -1, 0], runs, target).people
     return Power(
         table=table,
-        notes=notes,
-        question=question,
+        notes=scenario.notes,
+        question=scenario.question,
         target=target,
-        needed=needed,
-        needed_error=error,
+        needed=needed.people,
+        needed_error=needed.error,
+        needed_observed=needed_observed,
         response_rate=response_rate,
         seed=seed,
     )

@@ -29,6 +29,7 @@ def power_section(result: Power) -> Section:
     runs = count(int(result.table["runs"][0]), "simulated study", "simulated studies")
     target, rate = (f"{100 * share:g}%" for share in (result.target, result.response_rate))
     method = f"We estimated the power to find {result.question}, from {runs} at each size, with tests at 5%."
+    method = " ".join([method, *result.notes])
     if result.needed:
         method += (
             f" A power of {target} takes {result.needed:,} people (Monte Carlo error {whole(result.needed_error)}). "
@@ -38,14 +39,18 @@ def power_section(result: Power) -> Section:
         low, high = (percent(value) for value in result.table["power"].agg(["min", "max"]))
         reached = f"from {low} to {high}" if low != high else low
         method += f" The power was {reached}. These sizes do not show where it crosses {target}."
+    if result.needed_observed:
+        method += f" If the pilot's effect were exactly right, {result.needed_observed:,} people would do."
     values = {"Power": "power", "Monte Carlo error": "mc_error", "Unadjusted": "unadjusted", "Any finding": "any"}
+    if "power_observed" in result.table:
+        values["At the observed effect"] = "power_observed"
     cells = {title: column(key, _share) for title, key in values.items()} | {"Failed fits": column("failed", whole)}
     note = (
         "Power is by the report's test, adjusted for all pairs or paths. Unadjusted is for one test chosen in advance. "
         "Any finding is any significant pair or path. A fit that failed counts as no finding."
     )
     blocks: list[Block] = [
-        prose(method, *result.notes),
+        prose(method),
         show_table("power", result.table, "Power at each size.", {"People": column("people", whole)}, cells, note),
         Figure(
             "power", "The power curve.", "A line of power against the number of people, as in the table.", result.plot
