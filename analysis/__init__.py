@@ -27,6 +27,7 @@ _HOMES = {
     "quadratic": "stats.analyses.quadratic",
     "paths": "stats.analyses.paths",
     "impact": "stats.analyses.impact",
+    "findings": "stats.analyses.findings",
     "advice": "stats.analyses.advice",
     "themes": "stats.analyses.themes",
     "coding_sheet": "stats.analyses.coding",

@@ -11,8 +11,7 @@ from helpers import contents, frame, run, study_file, study_of, write
 
 import analysis
 from analysis.report.analyses import ANALYSES, Run
-from analysis.report.document import Bullets, Figure, Paragraph, plain
-from analysis.report.sections.findings import findings_section
+from analysis.report.document import Figure
 
 COLUMNS = {
     "descriptives": "measure condition n mean sd",
@@ -109,7 +108,7 @@ def test_raised_letters_are_the_significant_wins(folder):
     )[1]
     shown = ["".join(re.findall("<sup>(.+?)</sup>", cell)) for cell in row.split("</td>")[:-1]]
     order, wins = list(table(folder, "descriptives")["condition"][:6]), [set() for _ in range(6)]
-    for pair in table(folder, "contrasts").query("measure == 'satisfaction' and p < 0.05").itertuples():
+    for pair in table(folder, "contrasts").query("measure == 'satisfaction' and claimed").itertuples():
         higher, lower = (pair.a, pair.b) if pair.estimate > 0 else (pair.b, pair.a)
         wins[order.index(higher)].add("abcdef"[order.index(lower)])
     assert [set(letters) for letters in shown] == wins != [set()] * 6
@@ -119,21 +118,6 @@ def test_no_sentence_overclaims(folder):
     text = text_of(folder)
     assert "saturated" in text
     assert not re.search(r"no effect|no difference|good fit|fits well|\bcaused\b|leads to|\bnan\b", text)
-
-
-def summary(study):
-    made = Run(study, (), 0, 1, ())
-    sections = [ANALYSES[name](made) for name in ("contrasts", "correlations", "quadratic", "paths", "impact")]
-    return findings_section(study, {name: table for section in sections for name, table in section.data.items()})
-
-
-def test_with_no_effects_the_summary_rarely_claims_any():
-    sections = [summary(study_of(frame(50, effect=0, correlation=0, seed=seed))) for seed in range(50)]
-    claims = [any(isinstance(block, Bullets) for block in section.blocks) for section in sections]
-    assert claims == [section.data["findings"]["claimed"].any() for section in sections]
-    assert sum(claims) <= 5
-    quiet = sections[claims.index(False)].blocks
-    assert "no evidence of a difference" in " ".join(plain(b.text) for b in quiet if isinstance(b, Paragraph))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 
 import typer
 
@@ -49,6 +50,9 @@ def run_application(app: typer.Typer) -> None:
 
 def main(only: str | None = None) -> None:
     os.environ.update(LEAN | os.environ)
+    if not sys.warnoptions:  # libraries' warnings are for developers, who ask for them with -W or PYTHONWARNINGS
+        warnings.simplefilter("ignore")
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that this one starts
     gc.set_threshold(100_000)  # imports make a million lasting objects, which the collector would keep revisiting
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the characters of users' names

@@ -2,88 +2,102 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
-import analysis
 from analysis.errors import Unsupported
 from analysis.report.document import Section
 from analysis.report.sections.advice import advice_section
 from analysis.report.sections.contrasts import contrasts_section, ordinal_section
-from analysis.report.sections.correlations import correlations_section, quadratic_section
+from analysis.report.sections.correlations import correlations_section
 from analysis.report.sections.descriptives import descriptives_section
 from analysis.report.sections.impact import impact_section
 from analysis.report.sections.paths import paths_section
 from analysis.report.sections.perception import perception_section
 from analysis.report.sections.preferences import preferences_section
+from analysis.report.sections.quadratic import quadratic_section
 from analysis.report.sections.reliability import reliability_section
 from analysis.report.sections.themes import themes_section
 from analysis.stats.analyses.advice import advise
-from analysis.stats.analyses.contrasts import check_groups
-from analysis.stats.analyses.impact import impact_targets
-from analysis.stats.analyses.paths import specify
-from analysis.stats.analyses.perception import perceived_pairs
-from analysis.stats.model.comparison import find_covariates
+from analysis.stats.analyses.classical import classical_left_out, classical_tests
+from analysis.stats.analyses.contrasts import Contrasts, check_groups, contrasts
+from analysis.stats.analyses.correlations import correlations
+from analysis.stats.analyses.descriptives import descriptives
+from analysis.stats.analyses.impact import impact_on_targets, impact_targets
+from analysis.stats.analyses.ordinal import ordinal
+from analysis.stats.analyses.paths import paths, specify
+from analysis.stats.analyses.perception import perceived_pairs, perception
+from analysis.stats.analyses.preferences import preferences
+from analysis.stats.analyses.quadratic import Turning, quadratic
+from analysis.stats.analyses.reliability import reliability
+from analysis.stats.analyses.themes import themes
+from analysis.stats.model.adjustment import find_adjustment
 from analysis.study.model import Study
+
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
 class Run:
     study: Study
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # of the analyses that were asked for
     seed: int
     jobs: int
     forms: tuple[str, ...]  # of the figures
-    _results: dict[str, Any] = field(default_factory=dict)
+    _results: dict[Callable[[Study], Any], Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Run, (self.study, self.names, self.seed, self.jobs, self.forms)  # the other process needs no results
+        """Of the results, the other process needs only the curves."""
+        curves = {analyse: result for analyse, result in self._results.copy().items() if analyse is quadratic}
+        return Run, (self.study, self.names, self.seed, self.jobs, self.forms, curves)
 
-    def result(self, name: str) -> Any:
+    def result(self, analyse: Callable[[Study], Made]) -> Made:
         """An analysis of the study, made once however many sections use it."""
-        if name not in self._results:
-            self._results[name] = getattr(analysis, name)(self.study)
-        return self._results[name]
+        if analyse not in self._results:
+            self._results[analyse] = analyse(self.study)
+        return self._results[analyse]
 
-    def optional(self, name: str) -> Any:
+    def optional(self, analyse: Callable[[Study], Made]) -> Made | None:
         try:
-            return self.result(name)
+            return self.result(analyse)
         except Unsupported:
             return None
 
     @property
-    def contrasts(self) -> Any:
-        return self.optional("contrasts") if "contrasts" in self.names else None
+    def contrasts(self) -> Contrasts | None:
+        return self.optional(contrasts) if "contrasts" in self.names else None
+
+    def turning(self) -> Turning:
+        """The pairs with a peak or a trough, to which no other section may give a direction."""
+        curves = self.optional(quadratic) if {"quadratic", "advice"} & set(self.names) else None
+        return curves.turning if curves else frozenset()
+
+
+def _contrasts(run: Run) -> Section:
+    return contrasts_section(run.result(contrasts), run.optional(classical_tests), classical_left_out(run.study))
 
 
 def _impact(run: Run) -> Section:
-    results, reasons = [], []
-    for target in impact_targets(run.study):
-        try:
-            results.append(analysis.impact(run.study, target, seed=run.seed, jobs=run.jobs))
-        except Unsupported as reason:
-            reasons.append(str(reason))
-    if not results:
-        raise Unsupported(reasons[0])
-    return impact_section(results, run.study.goal, reasons)
+    results, reasons = impact_on_targets(run.study, run.seed, run.jobs)
+    return impact_section(results, run.study.goal, reasons, run.turning())
 
 
 def _advice(run: Run) -> Section:
-    preferred = run.optional("preferences")
-    return advice_section(advise(run.study, run.result("contrasts"), preferred and preferred.gaps), run.study.goal)
+    result = advise(run.study, run.result(contrasts), run.optional(preferences), run.turning())
+    return advice_section(result, run.study.goal)
 
 
 ANALYSES: dict[str, Callable[[Run], Section]] = {
-    "descriptives": lambda run: descriptives_section(run.result("descriptives"), run.study.goal, run.contrasts),
-    "contrasts": lambda run: contrasts_section(run.result("contrasts"), run.optional("classical_tests")),
-    "ordinal": lambda run: ordinal_section(run.result("ordinal"), run.contrasts),
-    "preferences": lambda run: preferences_section(run.result("preferences")),
-    "reliability": lambda run: reliability_section(run.result("reliability")),
-    "correlations": lambda run: correlations_section(run.result("correlations")),
-    "quadratic": lambda run: quadratic_section(run.result("quadratic")),
-    "perception": lambda run: perception_section(run.result("perception")),
-    "paths": lambda run: paths_section(analysis.paths(run.study, seed=run.seed)),
+    "descriptives": lambda run: descriptives_section(run.result(descriptives), run.study.goal, run.contrasts),
+    "contrasts": _contrasts,
+    "ordinal": lambda run: ordinal_section(run.result(ordinal), run.contrasts),
+    "preferences": lambda run: preferences_section(run.result(preferences)),
+    "reliability": lambda run: reliability_section(run.result(reliability)),
+    "correlations": lambda run: correlations_section(run.result(correlations), run.study, run.turning()),
+    "quadratic": lambda run: quadratic_section(run.result(quadratic)),
+    "perception": lambda run: perception_section(run.result(perception)),
+    "paths": lambda run: paths_section(paths(run.study, seed=run.seed), run.turning()),
     "impact": _impact,
-    "themes": lambda run: themes_section(run.result("themes")),
+    "themes": lambda run: themes_section(run.result(themes)),
     "advice": _advice,
 }
 
@@ -103,5 +117,5 @@ def check_analyses(study: Study) -> None:
         specify(study, settings.paths.model, settings.paths.ordered)
     impact_targets(study)
     perceived_pairs(study)
-    find_covariates(study, None)
+    find_adjustment(study)
     check_groups(study, settings.contrasts.groups)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -129,6 +130,7 @@ class Figure:
     draw: Callable[[], canvas.Figure] | None
     files: Mapping[str, bytes] = field(default_factory=dict)  # by suffix, once drawn
     inches: tuple[float, float] = (0, 0)
+    lacks_glyphs: bool = False  # whether some text was drawn as boxes
     number: int = 0
 
     def drawn(self, forms: Sequence[str], simulated: bool) -> Iterator[Figure]:
@@ -161,9 +163,16 @@ class Section:
     def drawn(self, forms: Sequence[str], simulated: bool) -> Section:
         blocks: list[Block] = []
         for block in self.blocks:
-            blocks += block.drawn(forms, simulated) if isinstance(block, Figure) else [block]
-            if isinstance(block, Figure):
-                gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
+            if not isinstance(block, Figure):
+                blocks.append(block)
+                continue
+            # matplotlib warns of every character that no font has. The report says so once.
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.filterwarnings("always", "Glyph .* missing from")
+                pages = list(block.drawn(forms, simulated))
+            lacks_glyphs = any(str(warning.message).startswith("Glyph") for warning in caught)
+            blocks += [replace(page, lacks_glyphs=lacks_glyphs) for page in pages]
+            gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
         return replace(self, blocks=blocks)
 
 

@@ -14,6 +14,10 @@ from analysis.report.formats.latex import to_latex
 from analysis.report.sheets import csv_bytes
 
 FORMATS = ("html", "qmd", "docx", "pdf")
+NO_GLYPHS = (
+    "No installed font has all the characters of this study's names, so some show as boxes in the figures. "
+    "The tables and the text are not affected."
+)
 
 
 @dataclass(frozen=True)
@@ -58,5 +62,7 @@ def save_document(document: Document, folder: Path, to: str) -> Report:
         page = quarto.render(text, to, figures)
     results = hashlib.sha256(b"".join([text, *tables.values()])).hexdigest()
     set_aside = publish(folder, files | figures | {f"report.{to}": page}, results)
-    left_out = (reason for section in document.sections for reason in section.left_out)
-    return Report(folder / f"report.{to}", (*left_out, *set_aside))
+    notes = list(dict.fromkeys(reason for section in document.sections for reason in section.left_out))
+    if any(figure.lacks_glyphs for figure in drawn):
+        notes.append(NO_GLYPHS)
+    return Report(folder / f"report.{to}", (*notes, *set_aside))

@@ -16,22 +16,34 @@ from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.methods import methods_section
 from analysis.report.worker import share, worker
+from analysis.stats.analyses.findings import correct_together
 from analysis.study.model import Study
 
 Progress = Callable[[str, int, int], None]  # the step that begins, the steps before it, and all steps
 
 SIMULATED = "These data are simulated. Nobody gave these answers, and they are no evidence about any recommender."
-# The second process takes these first. They share no result with another section, and the trees take longest.
+# The second process takes these first. They need no result but the curves, and the trees take longest.
 _APART = ["paths", "correlations", "quadratic", "impact"]
 
 
+def summarise(run: Run, sections: Sequence[Section]) -> Section:
+    """The opening summary of these sections."""
+    tables = {name: table for section in sections for name, table in section.data.items()}
+    fixed_order = bool(run.contrasts and run.contrasts.fixed_order)
+    return findings_section(correct_together(run.study, tables), run.study, run.turning(), fixed_order)
+
+
 def _document(run: Run, made: list[Section | str]) -> Document:
-    study, simulated = run.study, run.study.settings.simulated
+    study = run.study
+    simulated = study.settings.simulated
     sections = [section for section in made if isinstance(section, Section)]
-    data = data_section(study, [reason for reason in made if isinstance(reason, str)]).drawn(run.forms, simulated)
-    findings = findings_section(study, {name: table for section in sections for name, table in section.data.items()})
+    left_out: list[str] = []
+    for section in made:
+        left_out += [section] if isinstance(section, str) else section.left_out
+    data = data_section(study, left_out).drawn(run.forms, simulated)
+    findings = summarise(run, sections)
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
-    notice = " ".join(filter(None, [SIMULATED * simulated, study.settings.note]))
+    notice = " ".join(filter(None, [SIMULATED if simulated else "", study.settings.note]))
     return Document(study.title, notice, [findings, data, *sections, methods], simulated)
 
 
@@ -64,6 +76,7 @@ def write_report(
         progress(step, next(steps), len(names) + 1)
 
     with worker(not process and run.jobs > 1 and {"impact"} < set(names)) as started:
+        run.turning()  # both processes need it, so it is found first
         order = [*(name for name in names if name not in _APART), *(name for name in _APART if name in names)]
         made = share(partial(make_section, run), order, process or started, begin)
     begin(f"report.{to}")

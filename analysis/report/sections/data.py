@@ -71,7 +71,7 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
     if compared and study.repeated and checked.overlap["people"].nunique() > 1:
         caption = "People who rated both conditions of a pair. The diagonal has each condition's people."
         blocks.append(Figure("design", caption, "A matrix of counts of people, by pair of conditions.", checked.plot))
-    blocks += bullets(not_analysed, "Analyses that were left out")
+    blocks += bullets(not_analysed, "What was left out")
     dropped = [f"{out.rule} ({count(out.rows, 'row')})" for out in audit.left_out if out.rows]
     method = f"{sample} {design_was}" + (f" We left out: {'; '.join(dropped)}." if dropped else "")
     data = {"audit": flow, "variables": variables, "design": checked.table, "overlap": checked.overlap}

@@ -1,0 +1,71 @@
+"""What the opening summary may claim, and that the report's sentences keep to it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import frame, study_of
+from statsmodels.stats.multitest import multipletests
+
+import analysis
+
+
+def report_text(study, folder, **options):
+    path = analysis.write_report(study, folder, jobs=1, **options).path
+    return " ".join(re.sub("<[^>]+>", "", path.read_text("utf-8")).split())
+
+
+def rising_then_falling(people=300):
+    """Satisfaction peaks where novelty is 4, so on average it rises with novelty."""
+    table = frame(people, measures=["novelty", "satisfaction"], effect=0)
+    noise = np.random.default_rng(0).normal(0, 0.6, len(table))
+    means = np.array([1.5, 2.5, 3.4, 4.0, 2.6])[table["novelty"].astype(int) - 1]
+    return study_of(table.assign(satisfaction=np.rint(means + noise).clip(1, 5)))
+
+
+def test_each_topic_gets_an_equal_share_and_spends_it_by_holms_method():
+    table = analysis.findings(study_of(frame(40, effect=0.25))).table
+    assert table["topic"].unique().tolist() == ["contrasts", "correlations", "quadratic", "paths", "impact"]
+    for _, rows in table.groupby("topic"):
+        holm = multipletests(rows["p"], method="holm")[1]
+        assert rows["p_summary"].tolist() == pytest.approx((5 * holm).clip(max=1))
+    assert 0 < table["claimed"].sum() <= (table["p_summary"] < 0.05).sum() < (table["p"] < 0.05).sum()
+
+
+def test_the_report_has_the_same_findings(tmp_path):
+    study = study_of(frame(40))
+    analysis.write_report(study, tmp_path, jobs=1, only="contrasts,correlations,quadratic,paths,impact")
+    result = analysis.findings(study)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "tables" / "findings.csv"), result.table, check_dtype=False)
+    assert "<img" in result._repr_html_()
+
+
+def test_where_only_the_condition_acts_nothing_else_is_claimed(tmp_path):
+    study = study_of(frame(400, effect=0.8, correlation=0))
+    text = report_text(study, tmp_path, only="contrasts,correlations,paths")
+    assert set(analysis.findings(study).table.query("claimed")["topic"]) == {"contrasts"}
+    assert "did not establish a relation between the variables" in text
+    assert not re.search(r"pairs? correlated|went with", text)
+
+
+def test_no_sentence_gives_a_direction_to_a_relation_that_turns(tmp_path):
+    study = rising_then_falling()
+    assert analysis.paths(study).table["claimed"][0]
+    assert analysis.impact(study).table["trend"][0] == "rising"
+    text = report_text(study, tmp_path, only="correlations,quadratic,paths,impact")
+    assert "satisfaction is highest where novelty is near" in text
+    assert "higher novelty" not in text
+
+
+def test_advice_does_not_ask_for_more_of_a_measure_whose_relation_turns():
+    table = rising_then_falling().table
+    table = table[(table["condition"] != "A") | (table["novelty"] < 3) | (table.index % 2 == 0)]
+    row = analysis.advice(study_of(table)).table.set_index(["condition", "measure"]).loc["A", "novelty"]
+    assert (row["standing"], row["p_weight"] < 0.05, row["priority"]) == ("weak", True, False)
+
+
+def test_the_summary_warns_of_a_fixed_order(tmp_path):
+    table = frame(60, measures=["trust"])
+    study = study_of(table.assign(position=table["condition"].rank(method="dense")), position="position")
+    assert report_text(study, tmp_path, only="contrasts").count("may be an effect of the order") == 2
