@@ -34,8 +34,9 @@ bench-all: bench
 	$(BIN)/python benchmarks/offline_speed.py $(DATA)
 
 calibration: .venv/.dev
-	$(BIN)/python benchmarks/calibration.py
-	$(BIN)/python benchmarks/calibration.py --latent --studies 1000
+	cd benchmarks && ../$(BIN)/python -m calibration
+	$(BIN)/python benchmarks/interval_coverage.py
+	$(BIN)/python benchmarks/interval_coverage.py --latent --studies 1000
 
 notebooks: .venv/.notebooks
 	$(BIN)/jupyter nbconvert --execute --to html --output-dir reports/notebooks notebooks/*.ipynb

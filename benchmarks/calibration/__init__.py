@@ -1,0 +1,1 @@
+"""How often each claim is false, and how often it is found, on simulated studies of many designs."""

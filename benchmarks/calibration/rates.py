@@ -1,0 +1,38 @@
+"""Simulate a design many times, and count."""
+
+import zlib
+from contextlib import suppress
+
+import numpy as np
+
+from analysis import InputError, Unsupported
+from calibration.claims import false_summary
+from calibration.designs import Design
+
+SUMMARY = "summary"
+
+
+def _made(claim, study) -> bool:
+    """An analysis that is left out or refused claims nothing."""
+    with suppress(Unsupported, InputError):
+        return bool(claim(study))
+    return False
+
+
+def _generator(design: Design, people: int, run: int, effect: bool) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(design.name.encode()), people, run, effect])
+
+
+def false_claims(design: Design, people: int, run: int, summary: bool = True) -> dict[str, bool]:
+    """For one study without the effect, whether each claim is made, and whether the summary makes a false one."""
+    study = design.simulate(_generator(design, people, run, effect=False), people)
+    made = {claim.name: _made(claim.made, study) for claim in design.claims}
+    if summary:
+        made[SUMMARY] = false_summary(study, design.true)
+    return made
+
+
+def found_claims(design: Design, people: int, run: int) -> dict[str, bool]:
+    """For one study with the effect, whether each claim is made."""
+    study = design.simulate(_generator(design, people, run, effect=True), people, **design.effect)
+    return {claim.name: _made(claim.found or claim.made, study) for claim in design.claims}
