@@ -86,9 +86,9 @@ def test_the_monte_carlo_interval_of_a_plain_label_is_its_t_interval(study):
 
 def test_the_default_model(example):
     fit = analysis.paths(example)
-    assert fit.table.query("op == '~'").groupby("lhs").size().to_dict() == {"accuracy": 5, "satisfaction": 6}
+    assert fit.table.query("kind == 'slope'").groupby("lhs").size().to_dict() == {"accuracy": 5, "satisfaction": 6}
     assert fit.fit.set_index("index")["value"][["n", "df"]].tolist() == [1780, 0]
-    assert analysis.paths(study_of(frame())).model == "satisfaction ~ trust + novelty"
+    assert analysis.paths(study_of(frame())).model == "satisfaction ~ trust + novelty + condition"
 
 
 def test_a_loading_fixed_at_zero(study):

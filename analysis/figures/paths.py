@@ -28,7 +28,8 @@ from analysis.figures.canvas import (
 )
 from analysis.figures.layers import Edge, arrange, stack
 
-_SMALL, _MANY = 6.8, 10
+_SMALL = 6.8  # a font size
+_MANY = 10  # boxes
 
 
 @dataclass(frozen=True)
@@ -42,38 +43,51 @@ class _Box:
         return text_height([self.title]) + 0.18
 
     @property
+    def width(self) -> float:
+        return max(text_width([self.title]) + 0.26, text_width([self.below], _SMALL), 0.7)
+
+    @property
     def room(self) -> float:
         return self.height + (text_height([self.below], _SMALL) + 0.05 if self.below else 0)
 
 
 def _short(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}".replace("-", "−").replace("0.", ".", abs(value) < 1)
+    """Two decimals, without the leading zero."""
+    if np.isnan(value):
+        return "–"
+    text = f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
+    return text.replace("0.", ".", 1) if abs(value) < 1 else text
 
 
 def _p(row: Any) -> float:
-    """Holm's for a path, so that the diagram claims what the text does. Covariances and loadings have none."""
-    return row.p_holm if row.p_holm == row.p_holm else row.p
+    """For a path, the p behind its claim, so that the diagram claims what the text does."""
+    return row.p_claim_holm if row.op == "~" else row.p
 
 
 def _label(row: Any) -> str:
-    return _short(row.std) + "*" * sum(_p(row) < level for level in (0.05, 0.01, 0.001))
+    stars = sum(_p(row) < level for level in (0.05, 0.01, 0.001))
+    return _short(row.std) + "*" * stars
 
 
 def _graph(table: pd.DataFrame, r2: pd.DataFrame) -> tuple[dict[str, _Box], dict[Edge, Any], list[Any]]:
-    loadings, regressions = table[table["op"] == "=~"], table[table["op"] == "~"]
-    latent = list(loadings["lhs"].unique())
+    """The boxes, the rows of the arrows, and the rows of the covariances. Adjusting terms are not drawn."""
+    loadings = table[table["op"] == "=~"]
+    regressions = table[(table["op"] == "~") & (table["kind"] != "adjustment")]
     linked = table[(table["op"] == "~~") & (table["lhs"] != table["rhs"]) & (table["se"] != 0)]
+    latent = list(loadings["lhs"].unique())
     nodes = list(dict.fromkeys([*latent, *regressions["rhs"], *regressions["lhs"]]))
     nodes += [n for n in dict.fromkeys([*linked["lhs"], *linked["rhs"]]) if n not in {*nodes, *loadings["rhs"]}]
     explained = dict(zip(r2["variable"], r2["r2"], strict=True))
+
     # Many predictors of one outcome leave room across and need it downwards.
-    boxes, letters = {}, 48 if len(nodes) > _MANY and regressions["lhs"].nunique() == 1 else 20
-    for node in nodes or list(table["lhs"].unique()):
+    letters = 48 if len(nodes) > _MANY and regressions["lhs"].nunique() == 1 else 20
+    boxes = {}
+    for node in nodes or list(table.loc[table["op"] != ":=", "lhs"].unique()):
         items = loadings[(loadings["lhs"] == node) & ~loadings["rhs"].isin(nodes)]
         below = "\n".join(f"{wrap(row.rhs, 20, 1)}  {_short(row.std)}" for row in items.itertuples())
-        title = wrap(node, 20 if node in explained else letters, 3) + (
-            f"\nR² = {_short(explained[node])}" if node in explained else ""
-        )
+        title = wrap(node, letters, 3)
+        if node in explained:
+            title = f"{wrap(node, 20, 3)}\nR² = {_short(explained[node])}"
         boxes[node] = _Box(title, below, node in latent)
     edges = {(row.rhs, row.lhs): row for row in regressions.itertuples()}
     edges |= {(row.lhs, row.rhs): row for row in loadings.itertuples() if row.rhs in boxes}
@@ -144,7 +158,7 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
     air = 0.24 if max(map(len, columns)) <= _MANY else 0.08
     rooms.update({node: box.room - box.height + heights[node] + air for node, box in boxes.items()})
     tops, total = stack(columns, rooms)
-    widths = [max(text_width([boxes[n].title for n in c if n in boxes]) + 0.26, 0.7) for c in columns]
+    widths = [max((boxes[node].width for node in column if node in boxes), default=0.7) for column in columns]
     margin = 0.75 if covariances else 0.08
     gap = float(np.clip((WIDTH - sum(widths) - margin - 0.08) / max(len(columns) - 1, 1), 0.85, 2.6))
     lefts = np.cumsum([margin, *(width + gap for width in widths)])
@@ -194,7 +208,7 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
 
     styles = [(BLUE, "-"), (ORANGE, "-"), (GREY, (0, (3, 2)))]
     handles = [Line2D([], [], color=colour, linestyle=dashes, linewidth=1.3) for colour, dashes in styles]  # type: ignore[arg-type]
-    add_legend(figure, handles, ["Positive", "Negative", "No evidence (p ≥ .05)"], 3)
+    add_legend(figure, handles, ["Positive", "Negative", "No clear evidence"], 3)
     return figure
 
 

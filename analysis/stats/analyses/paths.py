@@ -2,46 +2,113 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-import numpy as np
 import pandas as pd
-from scipy import special
 
-from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
-from analysis.stats.estimators.newton import scaled_eigen
+from analysis.errors import InputError, Unsupported, listing, quote
 from analysis.stats.result import Result
-from analysis.stats.sem import tables
-from analysis.stats.sem.fit import FitFailed, inadmissible
-from analysis.stats.sem.likelihood import fit_likelihood
-from analysis.stats.sem.model import Model, build_model
+from analysis.stats.sem import modification, tables
+from analysis.stats.sem.categories import find_categoricals
+from analysis.stats.sem.claims import candidates, name_rows, notes_on_refit, with_claims
+from analysis.stats.sem.data import Prepared, prepare
+from analysis.stats.sem.defaults import DefaultModel, default_model, goal_model
+from analysis.stats.sem.estimation import estimate, name_method
+from analysis.stats.sem.indices import Verdict, fit_indices, judge
+from analysis.stats.sem.refit import WiderModel, fit_wider, free_products, refit
+from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
+from analysis.stats.sem.support import untestable
 from analysis.stats.sem.variables import bind
-from analysis.study.model import Rows, Study, Variable
+from analysis.study.model import Study
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-PAPER_PREDICTORS = ("novelty", "diversity", "serendipity", "trustworthiness", "transparency")
+__all__ = ["Paths", "default_model", "goal_model", "paths", "specify"]
 
 
-def _empty(*columns: str) -> pd.DataFrame:
-    return pd.DataFrame(columns=list(columns))
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    prepared: Prepared
+    solution: Solution
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Paths(Result):
-    """`table` has the parameters. Where `problem` is set, there are no tests and no fit indices."""
+    """A fitted path model. What judges the model as a whole is computed when it is first asked for.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each parameter and each := effect, with these columns:
+
+        - lhs, op, rhs, label, estimate, se and std are as lavaan gives them.
+        - se_adjusted and df hold in small samples. p, ci_low and ci_high come from them.
+        - p_holm has Holm's correction over the paths and := effects, for the model as written.
+        - p_with_condition is p once the terms in `refitted_with` are added. It is NaN without a refit.
+        - p_claim is the larger of p and p_with_condition, or 1 if the sign turns or the refit fails.
+          It is NaN for a row that cannot be claimed.
+        - p_claim_holm has Holm's correction over p_claim, and claimed says whether that is below .05.
+        - kind is "slope", "category", "product" or "adjustment" for a path.
+        - category and reference say what a dummy compares. The reference is empty if it pools several.
+    model : str
+        The model's text, without the name of any category that fewer than five people hold.
+    method : str
+        The estimator, in words.
+    problem : str or None
+        Why the fit failed. If it did, there are no tests and no fit indices.
+    r2 : DataFrame
+        variable, r2.
+    refitted_with : tuple of str
+        What a second fit added in order to check the paths, such as "the condition".
+    refit_failed : bool
+        Whether that fit failed, so that nothing is claimed.
+    """
 
     model: str
     method: str
     problem: str | None = None
-    fit: pd.DataFrame = field(default_factory=lambda: _empty("index", "value"))
-    r2: pd.DataFrame = field(default_factory=lambda: _empty("variable", "r2"))
-    modifications: pd.DataFrame = field(default_factory=lambda: _empty("lhs", "op", "rhs", "mi"))
+    r2: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["variable", "r2"]))
+    refitted_with: tuple[str, ...] = ()
+    refit_failed: bool = False
+    _fitted: _Fitted | None = None
+
+    @cached_property
+    def _indices(self) -> dict[str, float]:
+        if self._fitted is None:
+            return {}
+        return fit_indices(self._fitted.solution, self._fitted.prepared.rows)
+
+    @cached_property
+    def fit(self) -> pd.DataFrame:
+        """The fit indices: index, value."""
+        return pd.DataFrame({"index": list(self._indices), "value": pd.Series(self._indices.values(), dtype=float)})
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Which indices lie outside their usual limits, and whether that shows misfit."""
+        if self._fitted is None:
+            return Verdict()
+        verdict = judge(self._indices)
+        if verdict.missed_limits and _fits_with_free_products(self._fitted):
+            return replace(verdict, from_products=True)
+        return verdict
+
+    @property
+    def missed_limits(self) -> tuple[str, ...]:
+        """Those of "CFI", "RMSEA" and "SRMR" whose limits the model misses. It is empty unless misfit is shown."""
+        return self.verdict.missed_limits
+
+    @cached_property
+    def modifications(self) -> pd.DataFrame:
+        """The modification indices: lhs, op, rhs, mi, epc, mi_clustered, p."""
+        if self._fitted is None:
+            return pd.DataFrame(columns=modification.COLUMNS)
+        return modification.modification_indices(self._fitted.prepared, self._fitted.solution)
 
     def plot(self) -> Figure:
         from analysis.figures.paths import path_diagram
@@ -51,69 +118,23 @@ class Paths(Result):
         return path_diagram(self.table, self.r2)
 
 
-def _equation(outcome: Variable, causes: Sequence[Variable]) -> str:
-    # The syntax takes a study's names as they are, but for those that look like a number or an operator.
-    names = [f"`{v.name}`" if re.fullmatch(r"-?[\d.]+(e\d+)?|\W", v.name, re.I) else v.name for v in (outcome, *causes)]
-    return f"{names[0]} ~ {' + '.join(names[1:])}"
+def _fits_with_free_products(fitted: _Fitted) -> bool:
+    """Whether the only misfit is lavaan's assumption that the product of an outcome correlates with nothing."""
+    prepared = fitted.prepared
+    wider = free_products(WiderModel(prepared.model, prepared.rows), prepared.specification.endogenous_products)
+    if not wider.additions:
+        return False
+    try:
+        solution = fit_wider(wider, fitted.solution)
+    except (FitFailed, Unsupported):
+        return False
+    return not judge(fit_indices(solution, wider.rows)).missed_limits
 
 
-def goal_model(study: Study) -> str:
-    """The goal on the other measures."""
-    goal = study.measures[study.goal]
-    if not (others := [m for m in study.measures.values() if m.varies and not m.shares_item(goal)]):
-        raise Unsupported(f"There is no other measure that could predict {quote(goal.name)}.")
-    return _equation(goal, others)
-
-
-def default_model(study: Study) -> str:
-    """The paper's model if its measures are there, else the goal on the other measures."""
-    usable = {name.lower(): m for name, m in study.measures.items() if m.varies}
-    paper = [usable[name] for name in (*PAPER_PREDICTORS, "accuracy", "satisfaction") if name in usable]
-    if len(paper) < 7 or any(a.shares_item(b) for a, b in combinations(paper, 2)):
-        return goal_model(study)
-    return f"{_equation(paper[5], paper[:5])}\n{_equation(paper[6], paper[:6])}"
-
-
-def specify(study: Study, text: str, ordered: bool | Sequence[str]) -> tuple[Model, dict[str, Variable], list[str]]:
-    """The model, its observed variables, and those to be treated as ordered. Any mistake is an InputError."""
-    syntax, observed = bind(text, study)
-    model = build_model(syntax)
-    if isinstance(ordered, bool):
-        names = [n for n in model.modelled if ordered and observed[n].scale and len(observed[n].items) < 2]
-    else:
-        names = [ordered] if isinstance(ordered, str) else list(ordered)
-    for name in names:
-        if name not in model.modelled:
-            raise InputError(
-                f"`ordered` names {quote(name)}, which is no outcome or indicator. {nearest(name, model.modelled)}"
-            )
-        values = observed[name].values
-        if (levels := len(np.unique(values[~np.isnan(values)]))) > 12:
-            raise InputError(
-                f"{quote(name)} has {levels} different values, too many for `ordered`. List the ordered items only."
-            )
-    return build_model(syntax, names) if names else model, observed, names
-
-
-def _check_data(model: Model, rows: Rows) -> None:
-    if rows.people < 5 or len(rows) <= len(model.observed):
-        people = count(rows.people, "person", "people")
-        raise Unsupported(f"{count(len(rows), 'row')} from {people} are too few for {len(model.observed)} variables.")
-    frame = pd.DataFrame(rows.values, columns=list(model.observed))
-    if constant := list(frame.columns[~(frame.std() > 0)]):
-        raise Unsupported(
-            f"{listing(constant)} does not vary, so the model cannot be fitted. Remove it from the model."
-        )
-    answered = frame.notna().to_numpy(float)
-    if len(apart := np.argwhere(answered.T @ answered < 3)):
-        raise Unsupported(
-            f"Hardly anyone answered both of {listing(frame.columns[apart[0]])}, so they cannot be modelled together."
-        )
-    if len(complete := frame.dropna()) > 2 * len(model.observed):
-        values, vectors, _ = scaled_eigen(complete.cov().to_numpy())
-        if values[0] < 1e-9 and (complete.std() > 0).all():
-            twins = frame.columns[np.abs(vectors[:, 0]) > 1e-3]
-            raise Unsupported(f"{listing(twins)} determine each other exactly. Remove one of them from the model.")
+def specify(study: Study, text: str, ordered: bool | Sequence[str]) -> None:
+    """Raise an InputError for any mistake in a model, without fitting it."""
+    with suppress(Unsupported):
+        bind(study, text, ordered, find_categoricals(study))
 
 
 def paths(
@@ -124,51 +145,121 @@ def paths(
     ordered: bool | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Paths:
-    """Fit a model with errors clustered by person. Arguments that are left out come from the study file."""
+    """Fit a path model or a structural equation model, with errors clustered by person.
+
+    A model of your own is fitted as written. If it leaves out the condition or the position, it is fitted
+    a second time with them in, and a path is claimed only if it holds both times. The default model has
+    them in from the start.
+
+    Parameters
+    ----------
+    study : Study
+    model : str, optional
+        In lavaan's syntax. By default it is the study file's. Without one there, it is the paper's model
+        if the study has its seven measures, and else the goal on the other measures.
+    missing : {"fiml", "listwise"}, optional
+        Whether to use every answer, or complete rows only. By default it is as in the study file.
+    ordered : bool or sequence of str, optional
+        The outcomes and indicators to treat as ordered; True stands for all that are single items. By
+        default it is as in the study file if the model is, and else False.
+    seed : int
+        For the Monte Carlo intervals of := effects.
+
+    Returns
+    -------
+    Paths
+        If the fit fails, its `problem` says why.
+
+    Raises
+    ------
+    InputError
+        If the model has a mistake, or uses a form of lavaan's syntax that is not supported.
+    Unsupported
+        If the study has too few answers for it.
+
+    Notes
+    -----
+    The estimates are those of lavaan's ``sem()``: maximum likelihood, or diagonally weighted least squares
+    for ordered variables. Unlike lavaan, both sides of a product ``x:z`` are centred. The tests have the
+    small-sample correction of Bell and McCaffrey. docs/path-models.md has the details.
+
+    References
+    ----------
+    Rosseel, Y. (2012). lavaan: An R package for structural equation modeling. Journal of Statistical
+    Software, 48(2), 1-36.
+
+    Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with
+    multi-stage samples. Survey Methodology, 28(2), 169-181.
+
+    Examples
+    --------
+    >>> model = "accuracy ~ a*diversity; satisfaction ~ b*accuracy; indirect := a*b"
+    >>> analysis.paths(analysis.example_study(), model).table.query("claimed")
+    """
     settings = study.settings.paths
-    if (missing := missing or settings.missing) not in ("fiml", "listwise"):
+    missing = missing or settings.missing
+    if missing not in ("fiml", "listwise"):
         raise InputError(f'missing must be "fiml" or "listwise", not {quote(missing)}.')
     if ordered is None:
         ordered = settings.ordered if model is None else False
-    text = (model or settings.model or default_model(study)).rstrip()
-    specified, observed, ordered_names = specify(study, text, ordered)
-    rows = study.rows(observed[name] for name in specified.observed)
-    if missing == "listwise":
-        rows = rows.complete()
-    elif ordered_names:
-        gaps, k = np.isnan(rows.values), len(specified.modelled)
-        rows = rows.where(~gaps[:, k:].any(axis=1) & ~gaps[:, :k].all(axis=1))
-    _check_data(specified, rows)
-    return _fit(text.lstrip("\n"), specified, rows, ordered_names, seed)
+    text = model or settings.model or default_model(study)
+    prepared = prepare(study, text, ordered, listwise=missing == "listwise")
 
-
-def _fit(text: str, model: Model, rows: Rows, ordered: Sequence[str], seed: int) -> Paths:
-    gaps = np.isnan(rows.values).any()
-    try:
-        if ordered:
-            from analysis.stats.sem.weighted import fit_weighted
-
-            method = f"diagonally weighted least squares on {'pairwise ' if gaps else ''}polychoric correlations"
-            fit = fit_weighted(model, rows.values, rows.person, ordered)
-        else:
-            method = "full-information maximum likelihood" if gaps else "maximum likelihood on complete rows"
-            fit = fit_likelihood(model, rows.values, rows.person)
-    except FitFailed as failure:
-        return Paths(
-            table=_empty(*tables.COLUMNS), model=text, method=method, problem=str(failure), notes=(str(failure),)
-        )
-    table = tables.parameter_table(model, fit, rows, seed)
-    if problem := inadmissible(model, fit.implied):
-        table[["se", "p", "se_adjusted", "df", "ci_low", "ci_high", "p_holm"]] = np.nan
-        return Paths(table=table, model=text, method=method, problem=problem, notes=(problem,))
-    indices: Mapping[str, float] = fit.indices
-    p = special.chdtrc(indices["df"], max(indices["chisq_scaled"], 0)) if indices["df"] else np.nan
-    indices = {**indices, "p_scaled": p, "people": rows.people}
-    return Paths(
-        table=table,
-        model=text,
-        method=method,
-        fit=pd.DataFrame({"index": list(indices), "value": np.array(list(indices.values()), float)}),
-        r2=tables.explained(model, fit),
-        modifications=tables.modification_indices(model, fit),
+    shown = prepared.specification.text.rstrip().lstrip("\n")
+    unfitted = Paths(
+        table=pd.DataFrame(columns=tables.COLUMNS).astype({"claimed": bool}),
+        model=DefaultModel(shown) if isinstance(text, DefaultModel) else shown,
+        method=name_method(prepared.model, prepared.rows),
+        notes=(*_notes_on_products(prepared), *prepared.left_out),
+        left_out=prepared.left_out,
     )
+    try:
+        solution = estimate(prepared.model, prepared.rows)
+    except FitFailed as failure:
+        return _with_problem(unfitted, str(failure))
+
+    untested = untestable(prepared)
+    table = tables.parameter_table(prepared, solution, ~untested, seed)
+    problem = inadmissible(prepared.model, solution.implied)
+    if problem:
+        table[tables.TESTS] = float("nan")
+        return _with_problem(replace(unfitted, table=table), problem)
+
+    needs_check = candidates(table).any() and not isinstance(text, DefaultModel)
+    second = refit(study, prepared, solution, seed) if needs_check else None
+    table = with_claims(table, second)
+    left_out = list(_notes_on_untested(table[: len(untested)][untested]))
+    remarks = list(notes_on_refit(table, second)) if second else []
+    refit_failed = second is not None and second.problem is not None
+    return replace(
+        unfitted,
+        table=table,
+        notes=(*unfitted.notes, *left_out, *remarks),
+        left_out=(*unfitted.left_out, *left_out, *(remarks if refit_failed else [])),
+        r2=tables.explained_variance(solution),
+        refitted_with=second.additions if second else (),
+        refit_failed=refit_failed,
+        _fitted=_Fitted(prepared, solution),
+    )
+
+
+def _with_problem(result: Paths, problem: str) -> Paths:
+    return replace(result, problem=problem, notes=(*result.notes, problem), left_out=(*result.left_out, problem))
+
+
+def _notes_on_products(prepared: Prepared) -> Iterator[str]:
+    products = [name for name, observed in prepared.specification.observed.items() if observed.is_product]
+    if products:
+        yield (
+            f"For {listing(products, 4)}, both sides were centred on their means before they were multiplied. "
+            "So the path from each side holds at the mean of the other."
+        )
+
+
+def _notes_on_untested(rows: pd.DataFrame) -> Iterator[str]:
+    rows = rows[rows["kind"] != "adjustment"]
+    if len(rows):
+        yield (
+            f"There is no test of {name_rows(rows)}, because fewer than five people differ from the rest "
+            "on the predictor."
+        )

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from analysis.errors import Unsupported, listing, quote
-from analysis.stats.clustered import ALPHA, clustered_covariance
 from analysis.stats.result import Result
-from analysis.stats.sem.fit import FitFailed, inadmissible
-from analysis.stats.sem.likelihood import fit_likelihood
-from analysis.stats.sem.model import Model, build_model
-from analysis.stats.sem.syntax import parse
+from analysis.stats.sem.consistency import (
+    OneFactor,
+    alpha_interval,
+    cronbach_alpha,
+    fit_one_factor,
+    heterotrait_monotrait,
+    item_rest_correlation,
+)
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
@@ -25,10 +27,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Reliability(Result):
-    """`table`: measure, alpha, omega, alpha_low, alpha_high, ave, items, n."""
+    """The reliability of each measure that has several items.
 
-    items: pd.DataFrame  # measure, item, reversed, item_rest, alpha_without, loading
-    htmt: pd.DataFrame  # x, y, htmt
+    Attributes
+    ----------
+    table : DataFrame
+        measure, alpha, omega, alpha_low, alpha_high, ave (the average variance extracted), items, n.
+    items : DataFrame
+        measure, item, reversed, item_rest (its correlation with the sum of the other items),
+        alpha_without, loading (standardised).
+    htmt : DataFrame
+        x, y, htmt, for each pair of measures that share no item.
+    """
+
+    items: pd.DataFrame
+    htmt: pd.DataFrame
 
     def plot(self) -> Figure:
         from analysis.figures.reliability import coefficients
@@ -36,96 +49,119 @@ class Reliability(Result):
         return coefficients(self.table)
 
 
-def _alpha(covariance: np.ndarray) -> float:
-    k = len(covariance)
-    return k / (k - 1) * (1 - np.trace(covariance) / covariance.sum()) if k > 1 and covariance.sum() > 1e-12 else np.nan
+@dataclass(frozen=True, eq=False)
+class _Scale:
+    """One measure's items, and what is estimated from them."""
+
+    measure: Variable
+    rows: Rows
+    covariance: np.ndarray  # each pair's comes from the rows that have both
+    factor: OneFactor  # NaN throughout if it could not be fitted
+    note: str = ""  # why it could not
 
 
-def _alpha_interval(alpha: float, rows: Rows) -> np.ndarray:
-    """Feldt's interval, for as many independent rows as the clustered ones are worth."""
-    rows = rows.complete()
-    if rows.people < 3 or np.isnan(alpha):
-        return np.full(2, np.nan)
-    n, k = rows.values.shape
-    centred = rows.values - rows.values.mean(axis=0)
-    parts, whole = (centred**2).sum(axis=1), centred.sum(axis=1) ** 2
-    influence = parts * whole.mean() - whole * parts.mean()
-    if (independent := clustered_covariance(influence, np.arange(n))) > 1e-12:
-        n = np.clip(n * independent / max(clustered_covariance(influence, rows.person), 1e-12), rows.people, n)
-    return 1 - (1 - alpha) * special.fdtri(n - 1, (n - 1) * (k - 1), [1 - ALPHA / 2, ALPHA / 2])
-
-
-def _first_component(model: Model, covariance: np.ndarray) -> np.ndarray:
-    sd = np.sqrt(np.diag(covariance))
-    values, vectors = np.linalg.eigh(covariance / np.outer(sd, sd))
-    loadings = 0.85 * np.sqrt(values[-1]) * vectors[:, -1] * np.sign(vectors[:, -1].sum() + 1e-9) * sd
-    return np.concatenate([loadings, [1], sd**2 - loadings**2])
-
-
-def _one_factor(rows: Rows, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Loadings and residual variances. Two items identify a factor only with equal loadings."""
-    terms = [f"{'same*' if len(names) == 2 else ''}NA*v{i}" for i in range(len(names))]
-    model = build_model(parse(f"factor =~ {' + '.join(terms)}\nfactor ~~ 1*factor", ()))
-    fit = fit_likelihood(model, rows.values, rows.person, _first_component)
-    loadings, residuals = fit.values[: len(names)], fit.values[-len(names) :]
-    if inadmissible(model, fit.implied):
-        raise Unsupported(f"one factor gives {listing(np.array(names)[residuals < 0])} a negative variance")
-    return loadings, residuals
-
-
-def _measure(study: Study, measure: Variable, notes: list[str]) -> tuple[list[object], pd.DataFrame]:
-    rows, names = study.rows(measure.items), [item.name for item in measure.items]
-    covariance = pd.DataFrame(rows.values).cov().to_numpy()  # each pair from the rows that have both
-    alpha, others = _alpha(covariance), ~np.eye(len(names), dtype=bool)
-    rests = [covariance[np.ix_(other, other)] for other in others]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        item_rest = (covariance * others).sum(axis=1) / np.sqrt(np.diag(covariance) * [rest.sum() for rest in rests])
-    omega, standardised = np.nan, np.full(len(names), np.nan)
+def _analyse(study: Study, measure: Variable) -> _Scale:
+    rows = study.rows(measure.items)
+    covariance = pd.DataFrame(rows.values).cov(min_periods=2).to_numpy()
     try:
-        if constant := [item.name for item in measure.items if not item.varies]:
+        constant = [item.name for item in measure.items if not item.varies]
+        if constant:
             raise Unsupported(f"{listing(constant)} does not vary")
-        if np.isnan(covariance).any() or rows.people <= len(names):
+        if np.isnan(covariance).any() or rows.people <= len(measure.items):
             raise Unsupported("too few people answered all its items")
-        loadings, residuals = _one_factor(rows, names)
-        omega = loadings.sum() ** 2 / (loadings.sum() ** 2 + residuals.sum())
-        standardised = loadings / np.sqrt(loadings**2 + residuals)
+        factor = fit_one_factor(rows, [item.name for item in measure.items])
     except Unsupported as reason:
-        notes.append(f"{quote(measure.name)} has no omega: {reason}.")
-    except FitFailed:
-        notes.append(f"{quote(measure.name)} has no omega: one factor cannot be fitted to its items.")
-    summary = [
-        measure.name,
-        alpha,
-        omega,
-        *_alpha_interval(alpha, rows),
-        np.mean(standardised**2),
-        len(names),
-        len(rows),
-    ]
-    items = {"measure": measure.name, "item": names, "reversed": [item.reversed for item in measure.items]}
-    return summary, pd.DataFrame(
-        items | {"item_rest": item_rest, "alpha_without": [*map(_alpha, rests)], "loading": standardised}
-    )
+        unknown = np.full(len(measure.items), np.nan)
+        note = f"{quote(measure.name)} has no omega: {reason}."
+        return _Scale(measure, rows, covariance, OneFactor(unknown, unknown), note)
+    return _Scale(measure, rows, covariance, factor)
+
+
+def _measure_row(scale: _Scale) -> dict[str, object]:
+    alpha = cronbach_alpha(scale.covariance)
+    interval = alpha_interval(alpha, scale.rows)
+    return {
+        "measure": scale.measure.name,
+        "alpha": alpha,
+        "omega": scale.factor.omega,
+        "alpha_low": float(interval.low),
+        "alpha_high": float(interval.high),
+        "ave": scale.factor.average_variance_extracted,
+        "items": len(scale.measure.items),
+        "n": len(scale.rows),
+    }
+
+
+def _item_row(scale: _Scale, place: int) -> dict[str, object]:
+    item = scale.measure.items[place]
+    others = np.arange(len(scale.covariance)) != place
+    return {
+        "measure": scale.measure.name,
+        "item": item.name,
+        "reversed": item.reversed,
+        "item_rest": item_rest_correlation(scale.covariance, place),
+        "alpha_without": cronbach_alpha(scale.covariance[np.ix_(others, others)]),
+        "loading": scale.factor.standardised_loadings[place],
+    }
 
 
 def _htmt(study: Study, x: Variable, y: Variable) -> float:
-    """The mean correlation between the two measures' items, over the geometric mean of those within each."""
-    r, k = pd.DataFrame(study.rows([*x.items, *y.items]).values).corr().abs().to_numpy(), len(x.items)
-    within = np.prod([block[np.triu_indices(len(block), 1)].mean() for block in (r[:k, :k], r[k:, k:])])
-    return r[:k, k:].mean() / np.sqrt(within) if within > 0 else np.nan
+    correlation = pd.DataFrame(study.rows([*x.items, *y.items]).values).corr().to_numpy()
+    return heterotrait_monotrait(correlation, len(x.items))
 
 
 def reliability(study: Study) -> Reliability:
-    measures, notes = [measure for measure in study.measures.values() if len(measure.items) > 1], list[str]()
+    """Estimate the reliability of each measure that has several items, and how distinct these measures are.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    Reliability
+        If one factor cannot be fitted to a measure's items, its omega is NaN and a note says why.
+
+    Raises
+    ------
+    Unsupported
+        If no measure has several items.
+
+    Notes
+    -----
+    For k items, alpha = k / (k - 1) (1 - sum of the items' variances / variance of their sum), from
+    pairwise covariances. Its interval is Feldt's, for as many independent rows as the repeated ones are
+    worth. Omega = (sum of loadings)^2 / ((sum of loadings)^2 + sum of residual variances), from one factor
+    that is fitted by full-information maximum likelihood. Reversed items enter reversed.
+
+    References
+    ----------
+    Cronbach, L. J. (1951). Coefficient alpha and the internal structure of tests. Psychometrika, 16(3),
+    297-334.
+
+    McDonald, R. P. (1999). Test theory: A unified treatment. Erlbaum.
+
+    Henseler, J., Ringle, C. M., & Sarstedt, M. (2015). A new criterion for assessing discriminant validity
+    in variance-based structural equation modeling. Journal of the Academy of Marketing Science, 43(1),
+    115-135.
+
+    Examples
+    --------
+    >>> measures = {"trust": ["trust_1", "trust_2", "trust_3"]}
+    >>> study = analysis.Study.from_frame(answers, participant="id", scale=(1, 5), measures=measures)
+    >>> analysis.reliability(study).table
+    """
+    measures = [measure for measure in study.measures.values() if len(measure.items) > 1]
     if not measures:
         raise Unsupported("No measure has several items.")
-    summaries, items = zip(*(_measure(study, measure, notes) for measure in measures), strict=True)
+    scales = [_analyse(study, measure) for measure in measures]
+    items = [_item_row(scale, place) for scale in scales for place in range(len(scale.measure.items))]
     ratios = [(x.name, y.name, _htmt(study, x, y)) for x, y in combinations(measures, 2) if not x.shares_item(y)]
+    notes = tuple(scale.note for scale in scales if scale.note)
     return Reliability(
-        table=pd.DataFrame(
-            summaries, columns=["measure", "alpha", "omega", "alpha_low", "alpha_high", "ave", "items", "n"]
-        ),
-        items=pd.concat(items, ignore_index=True),
+        table=pd.DataFrame([_measure_row(scale) for scale in scales]),
+        items=pd.DataFrame(items),
         htmt=pd.DataFrame(ratios, columns=["x", "y", "htmt"]),
-        notes=tuple(notes),
+        notes=notes,
+        left_out=notes,
     )

@@ -1,1 +1,16 @@
-"""Structural equation models, as lavaan's sem() fits them. stats/paths.py is the way in."""
+"""Structural equation models, as lavaan's sem() fits them. `analysis.stats.analyses.paths` is the way in.
+
+A model passes through these modules in turn:
+
+1. Reading the text: `tokens`, `syntax` and `expressions`. `defaults` writes a text where the user gave none.
+2. Tying it to a study: `categories`, `variables` and `data`.
+3. The parameters and what they imply: `parameters`, `constraints` and `model`.
+4. Estimation: `estimation` picks `likelihood` (with `normal`) or `weighted` (with `polychoric`). Each begins at
+   `start`, and returns a `solution`.
+5. Tests of the parameters: `support`, `small_sample`, `defined`, `tables`, `refit` and `claims`.
+6. Judging the model as a whole: `likelihood_ratio`, `indices` and `modification`.
+
+`consistency` has the coefficients of reliability, one of which needs a factor model.
+
+docs/path-models.md describes the methods.
+"""

@@ -1,206 +1,156 @@
-"""Maximum likelihood, with full information where there are gaps, and lavaan's robust errors and test."""
+"""The likelihood of a structural equation model, and its maximum.
 
-from collections.abc import Callable, Sequence
+The modelled variables' means are free. The predictors' moments are held at their unrestricted
+estimates, as with lavaan's missing = "fiml.x".
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.linalg import block_diag
 
-from analysis.stats.estimators.newton import Local, differentiate, inverse, maximise
-from analysis.stats.sem.fit import Fit, FitFailed, check_identified, comparative, not_converged, score_tests
-from analysis.stats.sem.model import Implied, Model, Parameter
-from analysis.stats.sem.normal import Sample, information, triangle
-from analysis.stats.sem.start import start_values
+from analysis.stats.estimators.newton import Local, differentiate, maximise
+from analysis.stats.sem.model import Directions, Implied, Model, Places
+from analysis.stats.sem.normal import Evaluation, Moments, Sample, expected_information, free_cells, saturated_moments
+from analysis.stats.sem.solution import FitFailed, check_identified, not_converged
 
-_PATTERNS = 400  # at most this many patterns of gaps stand for all in the modification indices
+# Given a model and the observed covariance, a starting value for each parameter.
+Starts = Callable[[Model, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class _Problem:
-    """A point holds the modelled variables' means, then the free parameters."""
+class Likelihood:
+    """A model's log-likelihood. A point holds the k modelled variables' means, and then the free parameters."""
 
     model: Model
     sample: Sample
-    mean: np.ndarray  # unrestricted
-    covariance: np.ndarray
+    saturated: Moments
 
     @property
     def k(self) -> int:
-        return len(self.model.modelled)
+        return len(self.model.roles.modelled)
 
-    def moments(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, Implied]:
-        k, p = self.k, self.sample.p
-        implied = self.model.implied(self.model.values(point[k:]), self.covariance[k:, k:])
-        return np.append(point[:k], self.mean[k:]), implied.covariance[:p, :p], implied
+    @property
+    def df(self) -> int:
+        rows, _ = free_cells(self.k, self.sample.p)
+        return len(rows) - self.model.constraints.free
 
-    def scoring(self, point: np.ndarray) -> Local | None:
-        """With the information that complete data would have, which is cheap and positive."""
+    def values(self, point: np.ndarray) -> np.ndarray:
+        return self.model.constraints.values(point[self.k :])
+
+    def implied(self, point: np.ndarray) -> Implied:
+        return self.model.implied(self.values(point), self.saturated.covariance[self.k :, self.k :])
+
+    def moments(self, point: np.ndarray, implied: Implied) -> Moments:
+        p = self.sample.p
+        return Moments(np.append(point[: self.k], self.saturated.mean[self.k :]), implied.covariance[:p, :p])
+
+    def _evaluate(self, point: np.ndarray) -> tuple[Evaluation, Directions] | None:
+        """None where the parameters imply no proper covariance."""
         try:
-            mean, covariance, implied = self.moments(point)
-            found = self.sample.expected(mean, covariance)
+            implied = self.implied(point)
+            evaluation = self.sample.evaluate(self.moments(point, implied))
         except np.linalg.LinAlgError:
             return None
-        (u, v), basis, k = self.model.directions(implied), self.model.basis, self.k
-        gradient = np.append(found.by_mean[:k], 2 * (u * (found.by_covariance @ v)).sum(axis=0) @ basis)
-        curvature = block_diag(found.precision[:k, :k], basis.T @ information(found.precision, (u, v), (u, v)) @ basis)
-        return found.loglik, gradient, self.sample.n * curvature
+        return evaluation, self.model.directions(implied, self.model.places)
 
-    def newton(self, point: np.ndarray) -> Local | None:
-        """With the observed information."""
-        if (here := self.scoring(point)) is None:
+    def _score(self, evaluation: Evaluation, directions: Directions) -> np.ndarray:
+        """By the chain rule, a parameter's score is trace(dl/dC (uv' + vu')) = 2 u' dl/dC v."""
+        by_parameter = 2 * np.sum(directions.u * (evaluation.covariance_score @ directions.v), axis=0)
+        return np.append(evaluation.mean_score[: self.k], by_parameter @ self.model.constraints.basis)
+
+    def score(self, point: np.ndarray) -> np.ndarray:
+        evaluated = self._evaluate(point)
+        return np.full(len(point), np.nan) if evaluated is None else self._score(*evaluated)
+
+    def with_expected_information(self, point: np.ndarray) -> Local | None:
+        """For Fisher scoring. The information is the one that complete rows would have, which is cheap."""
+        evaluated = self._evaluate(point)
+        if evaluated is None:
             return None
+        evaluation, directions = evaluated
+        basis = self.model.constraints.basis
+        of_means = evaluation.precision[: self.k, : self.k]
+        of_parameters = basis.T @ expected_information(evaluation.precision, directions, directions) @ basis
+        information = self.sample.n * block_diag(of_means, of_parameters)
+        return Local(evaluation.log_likelihood, self._score(evaluation, directions), information)
 
-        def gradient(at: np.ndarray) -> np.ndarray:
-            return near[1] if (near := self.scoring(at)) else np.full(len(at), np.nan)
+    def with_observed_information(self, point: np.ndarray) -> Local | None:
+        """For Newton's method and the sandwich."""
+        expected = self.with_expected_information(point)
+        if expected is None:
+            return None
+        return Local(expected.value, expected.gradient, observed_information(self.score, point, expected.information))
 
-        hessian = differentiate(gradient, point, 1e-4 / np.sqrt(np.diag(here[2]) + 1e-12))
-        return here[0], here[1], -(hessian + hessian.T) / 2
+    def cell_jacobian(self, implied: Implied, places: Places) -> np.ndarray:
+        """The derivatives of the covariance's free cells by the parameters in these places."""
+        directions = self.model.directions(implied, places)
+        i, j = free_cells(self.k, self.sample.p)
+        return directions.u[i] * directions.v[j] + directions.v[i] * directions.u[j]
 
-    def jacobian(self, implied: Implied, parameters: Sequence[Parameter] = ()) -> np.ndarray:
-        """Of the covariance's upper triangle."""
-        (u, v), (i, j) = self.model.directions(implied, parameters), np.triu_indices(self.sample.p)
-        return u[i] * v[j] + v[i] * u[j]
-
-
-def fit_likelihood(
-    model: Model,
-    values: np.ndarray,
-    person: np.ndarray,
-    starts: Callable[[Model, np.ndarray], np.ndarray] = start_values,
-) -> Fit:
-    sample = Sample(values, person)
-    try:
-        *unrestricted, settled = sample.saturated()
-        np.linalg.cholesky(unrestricted[1])
-    except np.linalg.LinAlgError:
-        settled = False
-    if not settled:
-        raise FitFailed("There are too few answers, or too many gaps, to estimate how these variables covary.")
-    problem = _Problem(model, sample, *unrestricted)
-    k, p, n = problem.k, sample.p, sample.n
-    df = (p * (p + 1) - (p - k) * (p - k + 1)) // 2 - model.basis.shape[1]
-
-    first = starts(model, problem.covariance)
-    start = np.append(problem.mean[:k], model.nearest_free(first))
-    if problem.scoring(start) is None:  # fixed covariances may need more variance than the data suggest
-        start[k:] = model.nearest_free(first * [5 if q.is_variance else 1 for q in model.parameters])
-    if (there := problem.scoring(start)) is None:
-        raise FitFailed("The model's fixed values imply impossible covariances. Free the variances that are fixed.")
-    if df < 0:
-        check_identified(model, there[2][k:, k:], df)
-    point, converged = maximise(problem.scoring, start, steps=60)
-    if not converged:
-        point, converged = maximise(problem.newton, point, steps=40)
-    expected, observed = problem.scoring(point), problem.newton(point)
-    if not converged or expected is None or observed is None or not np.isfinite(observed[2]).all():
-        raise not_converged(model, model.values(point[k:]), first)
-    check_identified(model, expected[2][k:, k:], df)
-
-    mean, covariance, implied = problem.moments(point)
-    moment_scores = sample.person_scores(mean, covariance)
-    moves = block_diag(np.eye(p)[:, :k], problem.jacobian(implied) @ model.basis)
-    scores, bread = moment_scores @ moves, inverse(observed[2])
-    repeated = len(scores) < n
-    correction = len(scores) / (len(scores) - 1) if repeated else 1
-    influence = scores @ bread[:, k:] @ model.basis.T
-
-    best = sample.expected(problem.mean, problem.covariance).loglik
-    chisq, scaling = 0.0, 1.0
-    if df:
-        if repeated:  # lavaan's clustered test leaves out the curvature of the model itself
-            bread = inverse(_curvature(sample, mean, covariance, moves, np.diag(expected[2])))
-        chisq = max(2 * (best - observed[0]), 0)
-        scaling = correction * (_unrestricted_trace(problem) - (bread * (scores.T @ scores)).sum()) / df
-    indices = {"n": n, "chisq": chisq, "chisq_scaled": chisq / scaling if scaling > 0 else np.nan, "df": df}
-    indices |= comparative(n, chisq, df, 2 * (best - _baseline(problem)), k * (k - 1) // 2 + k * (p - k))
-    indices["srmr"] = _srmr(problem, mean, covariance, with_means=repeated or sample.has_gaps)
-
-    precision = np.linalg.inv(covariance)
-    return Fit(
-        model.values(point[k:]),
-        implied,
-        influence.T @ influence * correction,
-        indices,
-        sample.filled(mean, precision)[0] @ precision @ implied.covariance[:p],
-        partial(_score_test, problem, implied, moment_scores[:, p:]),
-    )
+    def moment_jacobian(self, implied: Implied) -> np.ndarray:
+        """The derivatives of the modelled means and the free cells by the coordinates of a point."""
+        return block_diag(np.eye(self.k), self.cell_jacobian(implied, self.model.places) @ self.model.constraints.basis)
 
 
-def _baseline(problem: _Problem) -> float:
-    """The log-likelihood when nothing covaries but the predictors."""
-    k, values = problem.k, problem.sample.values
-    mean = np.append(np.zeros(k), problem.mean[k:])
-    return problem.sample.expected(
-        mean, block_diag(np.diag(np.nanvar(values[:, :k], axis=0)), problem.covariance[k:, k:])
-    ).loglik
-
-
-def _srmr(problem: _Problem, mean: np.ndarray, covariance: np.ndarray, with_means: bool) -> float:
-    sd = np.sqrt(np.diag(problem.covariance))
-    residuals = ((problem.covariance - covariance) / np.outer(sd, sd))[np.triu_indices(len(sd))]
-    return float(np.sqrt(np.mean(np.append(residuals, (problem.mean - mean) / sd if with_means else []) ** 2)))
-
-
-def _curvature(
-    sample: Sample, mean: np.ndarray, covariance: np.ndarray, moves: np.ndarray, scale: np.ndarray
+def observed_information(
+    score: Callable[[np.ndarray], np.ndarray], point: np.ndarray, expected: np.ndarray
 ) -> np.ndarray:
-    """The observed information along straight moves of the means and the covariance's upper triangle."""
-    p, (i, j) = sample.p, np.triu_indices(sample.p)
-
-    def gradient(amounts: np.ndarray) -> np.ndarray:
-        move, change = moves @ amounts, np.empty((p, p))
-        change[i, j] = change[j, i] = move[p:]
-        found = sample.expected(mean + move[:p], covariance + change)
-        return np.append(found.by_mean, triangle(found.by_covariance)) @ moves
-
-    hessian = differentiate(gradient, np.zeros(len(scale)), 1e-4 / np.sqrt(scale))
+    """Minus the derivative of the score. The expected information sets each step at a tiny share of an error."""
+    curvature = np.diag(expected)
+    hessian = differentiate(score, point, 1e-4 / np.sqrt(np.where(curvature > 0, curvature, 1)))
     return -(hessian + hessian.T) / 2
 
 
-def _unrestricted_trace(problem: _Problem) -> float:
-    """The saturated model's half of the Yuan-Bentler scaling, in the form that Mplus uses."""
-    sample, k, p = problem.sample, problem.k, problem.sample.p
-    i, j = np.triu_indices(p)
-    free = np.append(np.arange(p) < k, i < k)
-    precision = np.linalg.inv(problem.covariance)
-    directions = np.eye(p)[:, i], np.eye(p)[:, j] / np.where(i == j, 2, 1)
-    curvature = sample.n * block_diag(precision, information(precision, directions, directions))[np.ix_(free, free)]
-    if sample.has_gaps:  # without them, the observed information is the expected one
-        curvature = _curvature(sample, problem.mean, problem.covariance, np.eye(len(free))[:, free], np.diag(curvature))
-    scores = sample.person_scores(problem.mean, problem.covariance)[:, free]
-    return float((inverse(curvature) * (scores.T @ scores)).sum())
+@dataclass(frozen=True, eq=False)
+class Maximised:
+    """A likelihood at its maximum."""
+
+    likelihood: Likelihood
+    point: np.ndarray
+    implied: Implied
+    log_likelihood: float
+    expected_information: np.ndarray
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.likelihood.values(self.point)
+
+    @property
+    def moments(self) -> Moments:
+        return self.likelihood.moments(self.point, self.implied)
 
 
-def _score_test(
-    problem: _Problem, implied: Implied, moment_scores: np.ndarray, candidates: Sequence[Parameter]
-) -> np.ndarray:
-    model, sample = problem.model, problem.sample
-    covariance, basis = implied.covariance[: sample.p, : sample.p], model.basis
-    ours, (u, v) = model.directions(implied), model.directions(implied, candidates)
-    patterns, counts = np.unique(
-        sample.gaps[np.argsort(sample.gaps.sum(axis=1))[:: 1 + sample.n // 20_000]], axis=0, return_counts=True
-    )
-    if len(patterns) > _PATTERNS:
-        taken = np.searchsorted(np.cumsum(counts), np.linspace(0, counts.sum(), _PATTERNS, endpoint=False), "right")
-        patterns, counts = np.unique(patterns[taken], axis=0, return_counts=True)
-    known, cross, own = (
-        np.zeros((len(basis), len(basis))),
-        np.zeros((len(basis), len(candidates))),
-        np.zeros(len(candidates)),
-    )
-    for gaps, weight in zip(patterns, counts * sample.n / counts.sum(), strict=True):
-        precision = np.zeros_like(covariance)
-        precision[np.ix_(~gaps, ~gaps)] = np.linalg.inv(covariance[np.ix_(~gaps, ~gaps)])
-        pu, pv = precision @ u, precision @ v
-        known += weight * information(precision, ours, ours)
-        cross += weight * information(precision, ours, (u, v))
-        own += weight * ((u * pu).sum(axis=0) * (v * pv).sum(axis=0) + (u * pv).sum(axis=0) ** 2)
-    theirs, free = problem.jacobian(implied, candidates), problem.jacobian(implied) @ basis
-    return score_tests(
-        moment_scores.sum(axis=0) @ theirs,
-        own,
-        basis.T @ cross,
-        inverse(basis.T @ known @ basis),
-        lambda regression: moment_scores @ (theirs - free @ regression),
-    )
+def maximise_likelihood(model: Model, sample: Sample, starts: Starts) -> Maximised:
+    """Climb by Fisher scoring, and by Newton's method if that is too slow. Raises FitFailed."""
+    saturated = saturated_moments(sample)
+    if saturated is None:
+        raise FitFailed("There are too few answers, or too many missing, to estimate how these variables covary.")
+    likelihood = Likelihood(model, sample, saturated)
+    k = likelihood.k
+    first_values = starts(model, saturated.covariance)
+    start, at_start = _feasible_start(likelihood, first_values)
+    if likelihood.df < 0:
+        check_identified(model, at_start.information[k:, k:], likelihood.df)
+
+    maximum = maximise(likelihood.with_expected_information, start, steps=60)
+    if not maximum.converged:
+        maximum = maximise(likelihood.with_observed_information, maximum.point, steps=40)
+    there = likelihood.with_expected_information(maximum.point)
+    if not maximum.converged or there is None:
+        raise not_converged(model, likelihood.values(maximum.point), first_values)
+    check_identified(model, there.information[k:, k:], likelihood.df)
+    return Maximised(likelihood, maximum.point, likelihood.implied(maximum.point), there.value, there.information)
+
+
+def _feasible_start(likelihood: Likelihood, values: np.ndarray) -> tuple[np.ndarray, Local]:
+    """A point with a proper covariance, and the likelihood there. Fixed covariances may need larger variances."""
+    model = likelihood.model
+    for inflation in (1, 5):
+        free = model.constraints.nearest_free(np.where(model.places.variance, inflation * values, values))
+        start = np.append(likelihood.saturated.mean[: likelihood.k], free)
+        at_start = likelihood.with_expected_information(start)
+        if at_start is not None:
+            return start, at_start
+    raise FitFailed("The model's fixed values imply impossible covariances. Free the variances that are fixed.")

@@ -1,168 +1,237 @@
 """Polychoric, polyserial and Pearson correlations given some predictors, with each row's influence on them.
 
-This is Muthén's (1984) two-step estimator, as lavaan has it: first each variable's probit or linear regression,
-then each pair's residual correlation.
+This is Muthén's (1984) two-step estimator, as lavaan has it. First each variable, a margin, gets its own
+probit or linear regression on the predictors. Then each pair's residual correlation r is estimated by
+maximum likelihood, with the margins held fixed (Olsson, 1979). As in lavaan, the information is the sum
+of the scores' outer products. So with s a row's score for r, and m its scores for a margin,
+
+    its influence on the margin is  (sum mm')^-1 m,
+    and its influence on r is  (s - sum over both margins of that influence times sum s dl/dmargin) / sum s^2.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 from scipy import optimize, special
 
 from analysis.errors import quote
-from analysis.stats.estimators.newton import Local, inverse, maximise, scaled_eigen
-from analysis.stats.sem.fit import FitFailed
+from analysis.stats.estimators.groups import equal_rows
+from analysis.stats.estimators.newton import differentiate, inverse, scaled_eigen
+from analysis.stats.estimators.probit import INFINITY, fit_probit, normal_mass, truncated_normal_mean
+from analysis.stats.sem.model import Model
+from analysis.stats.sem.solution import FitFailed
 
-_FAR = 10.0  # stands for an infinite threshold
-_STEP = 1e-5
+_STEP = 1e-5  # of the numerical derivatives
+_LARGEST_CORRELATION = 0.999
 
 
 @dataclass(frozen=True, eq=False)
 class Margin:
-    """One variable. `z` places each answer on the normal scale: as a point, or as two bounds if it is ordered."""
+    """One variable's regression on the predictors. Its arrays have a row for each answer.
 
-    answered: np.ndarray
-    z: np.ndarray  # 1 or 2 by rows
-    dz: np.ndarray  # its derivatives by the margin's parameters, slopes first: 1 or 2 by rows by parameters
-    scores: np.ndarray  # rows by parameters, 0 in gaps
+    `z` places an answer's residual on the standard normal scale: between two bounds if the variable is
+    ordered, and else at one point.
+    """
+
+    name: str
+    answered: np.ndarray  # which of the sample's rows have an answer
+    z: np.ndarray  # answers by 2, or by 1
+    z_jacobian: np.ndarray  # its derivatives by the margin's parameters, which are the last axis
+    scores: np.ndarray  # answers by parameters; the slopes come last, and a variance first
     slopes: np.ndarray
-    variance: float = 1.0
+    variance: float = 1.0  # of the residuals
 
     @property
     def ordered(self) -> bool:
-        return len(self.z) == 2
+        return self.z.shape[1] == 2
+
+    @cached_property
+    def influence(self) -> np.ndarray:
+        """Each of the sample's rows' influence on the parameters. It is 0 without an answer."""
+        influence = np.zeros((len(self.answered), self.scores.shape[1]))
+        influence[self.answered] = self.scores @ inverse(self.scores.T @ self.scores)
+        return influence
 
     @property
-    def expected(self) -> np.ndarray:
-        """Each row's expected residual."""
+    def slope_influence(self) -> np.ndarray:
+        return self.influence[:, self.scores.shape[1] - len(self.slopes) :]
+
+    @property
+    def variance_influence(self) -> np.ndarray:
+        return self.influence[:, 0]
+
+    @cached_property
+    def z_group(self) -> np.ndarray:
+        """Numbers the answers, so that those with the same z share a number."""
+        return equal_rows(self.z).group
+
+    @property
+    def expected_residuals(self) -> np.ndarray:
+        """For each of the sample's rows. It is 0 without an answer."""
+        residuals = np.zeros(len(self.answered))
         if self.ordered:
-            return (_density(self.z[0]) - _density(self.z[1])) / _between(*self.z) * self.answered
-        return self.z[0] * np.sqrt(self.variance) * self.answered
+            residuals[self.answered] = truncated_normal_mean(self.z[:, 0], self.z[:, 1])
+        else:
+            residuals[self.answered] = self.z[:, 0] * np.sqrt(self.variance)
+        return residuals
 
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
+    """What an ordered model is fitted to."""
+
     margins: list[Margin]
-    covariance: np.ndarray
+    covariance: np.ndarray  # of the residuals
     # The slopes (variable by predictor), the variances of the variables that are not ordered, then the pairs.
     vector: np.ndarray
     influence: np.ndarray  # rows by statistics
 
 
-def _density(z: np.ndarray) -> np.ndarray:
-    return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-
-
-def _between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return np.maximum(special.ndtr(high) - special.ndtr(low), 1e-300)
-
-
-def _probit(name: str, y: np.ndarray, x: np.ndarray) -> Margin:
+def _ordered_margin(name: str, y: np.ndarray, x: np.ndarray) -> Margin:
     answered = ~np.isnan(y)
-    levels, counts = np.unique(y[answered], return_counts=True)
-    category = np.searchsorted(levels, np.where(answered, y, levels[0]))
-    cuts = np.eye(len(levels) + 1)[:, 1:-1]
-    inner = np.array([category > 0, category < len(levels) - 1])
-    dz = np.array([np.hstack([-x, cuts[category + side]]) for side in (0, 1)]) * inner[:, :, None]
+    _, category = np.unique(y[answered], return_inverse=True)
+    probit = fit_probit(x[answered], category)
+    bounds = probit.bounds
 
-    def at(point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        z = np.where(inner, dz @ point, [[-_FAR], [_FAR]])
-        pull = _density(z) * [[-1], [1]] / _between(*z) * answered
-        return z, pull, np.einsum("sr,srp->rp", pull, dz)
-
-    def objective(point: np.ndarray) -> Local | None:
-        if (np.diff(point[x.shape[1] :]) <= 0).any():
-            return None
-        z, pull, scores = at(point)
-        bend = sum((d * w[:, None]).T @ d for d, w in zip(dz, pull * z, strict=True))
-        return np.log(_between(*z)) @ answered, scores.sum(axis=0), scores.T @ scores + bend
-
-    start = np.append(np.zeros(x.shape[1]), special.ndtri(np.cumsum(counts)[:-1] / counts.sum()))
-    point, converged = maximise(objective, start)
-    z, _, scores = at(point)
     # Where a slope runs off to infinity, the rows that it concerns stop telling anything about it.
-    vague = np.diag(inverse(scores.T @ scores))[: x.shape[1]] * x.var(axis=0) > 1e3
-    if not converged or vague.any() or scaled_eigen(scores.T @ scores)[0][0] < 1e-9:
+    information = probit.scores.T @ probit.scores
+    slope_variances = np.diag(inverse(information))[bounds.thresholds :] * x.var(axis=0)
+    if not probit.converged or (slope_variances > 1e3).any() or scaled_eigen(information).values[0] < 1e-9:
         raise FitFailed(
             f"The predictors tell the answers to {quote(name)} apart perfectly, so it cannot be treated as ordered."
         )
-    return Margin(answered, z, dz, scores, point[: x.shape[1]])
+    z = np.column_stack([bounds.lower(probit.parameters, INFINITY), bounds.upper(probit.parameters, INFINITY)])
+    z_jacobian = np.stack([bounds.lower_design, bounds.upper_design], axis=1)
+    return Margin(name, answered, z, z_jacobian, probit.scores, probit.slopes)
 
 
-def _linear(y: np.ndarray, x: np.ndarray) -> Margin:
-    answered, design = ~np.isnan(y), np.column_stack([x, np.ones(len(x))])
-    coefficients = np.linalg.lstsq(design[answered], y[answered])[0]
-    residuals = np.nan_to_num(y - design @ coefficients)
-    variance = residuals @ residuals / answered.sum()
-    z = residuals / np.sqrt(variance)
-    dz = np.column_stack([-design / np.sqrt(variance), -z / (2 * variance)])
-    scores = -z[:, None] * dz
-    scores[:, -1] -= answered / (2 * variance)
-    return Margin(answered, z[None], dz[None], scores, coefficients[:-1], variance)
+def _linear_margin(name: str, y: np.ndarray, x: np.ndarray) -> Margin:
+    """The parameters are the residual variance, the intercept and the slopes."""
+    answered = ~np.isnan(y)
+    design = np.column_stack([np.ones(len(x)), x])[answered]
+    coefficients = inverse(design.T @ design) @ (design.T @ y[answered])
+    residuals = y[answered] - design @ coefficients
+    variance = float(np.mean(residuals**2))
+    if variance < 1e-9 * np.var(y[answered]):
+        raise FitFailed(f"The predictors determine the answers to {quote(name)} exactly. Remove one of them.")
+
+    sd = np.sqrt(variance)
+    z = residuals / sd
+    z_jacobian = np.column_stack([-z / (2 * variance), -design / sd])
+    # The log-likelihood is -(z^2 + log variance) / 2.
+    scores = -z[:, None] * z_jacobian
+    scores[:, 0] -= 1 / (2 * variance)
+    return Margin(name, answered, z[:, None], z_jacobian[:, None], scores, coefficients[1:], variance)
 
 
-def _below(h: np.ndarray, k: np.ndarray, r: float) -> np.ndarray:
-    """The bivariate normal distribution function, by Owen's T."""
-    h, k, s = np.where(h == 0, 1e-12, h), np.where(k == 0, 1e-12, k), np.sqrt(1 - r * r)
-    owen = special.owens_t(h, (k / h - r) / s) + special.owens_t(k, (h / k - r) / s)
-    return (special.ndtr(h) + special.ndtr(k) - (h * k < 0)) / 2 - owen
+def _bivariate_cdf(h: np.ndarray, k: np.ndarray, r: float) -> np.ndarray:
+    """P(X <= h, Y <= k) for standard normal X and Y with correlation r, by Owen's (1956) T function."""
+    # The formula divides by h and k, and is continuous at zero.
+    h = np.where(np.abs(h) < 1e-12, 1e-12, h)
+    k = np.where(np.abs(k) < 1e-12, 1e-12, k)
+    residual_sd = np.sqrt(1 - r**2)
+    owen = special.owens_t(h, (k / h - r) / residual_sd) + special.owens_t(k, (h / k - r) / residual_sd)
+    opposite_signs = h * k < 0
+    return (special.ndtr(h) + special.ndtr(k) - opposite_signs) / 2 - owen
 
 
-def _pair_loglik(z: np.ndarray, first: int, r: float) -> np.ndarray:
-    """`z` stacks two margins' places, of which the first has `first` rows. Ordered margins come first."""
-    a, b, s = z[:first], z[first:], np.sqrt(1 - r * r)
-    if len(b) == 2:
-        mass = _below(a[1], b[1], r) - _below(a[0], b[1], r) - _below(a[1], b[0], r) + _below(a[0], b[0], r)
-        return np.log(np.maximum(mass, 1e-15))
-    if len(a) == 2:
-        return np.log(_between(*((a - r * b) / s))) - b[0] ** 2 / 2
-    return -np.log(s) - ((a[0] - r * b[0]) / s) ** 2 / 2 - b[0] ** 2 / 2
+def _pair_log_likelihood(a: np.ndarray, b: np.ndarray, r: float) -> np.ndarray:
+    """For each row, given two margins' z. If only one of them is ordered, it is the first."""
+    residual_sd = np.sqrt(1 - r**2)
+    if b.shape[1] == 2:  # polychoric: the mass of a rectangle
+        a_low, a_high = a.T
+        b_low, b_high = b.T
+        below_b_high = _bivariate_cdf(a_high, b_high, r) - _bivariate_cdf(a_low, b_high, r)
+        below_b_low = _bivariate_cdf(a_high, b_low, r) - _bivariate_cdf(a_low, b_low, r)
+        return np.log(np.maximum(below_b_high - below_b_low, 1e-15))
+
+    log_density_of_b = -(b[:, 0] ** 2) / 2
+    a_given_b = (a - r * b) / residual_sd
+    if a.shape[1] == 2:  # polyserial
+        return log_density_of_b + np.log(normal_mass(a_given_b[:, 0], a_given_b[:, 1]))
+    return log_density_of_b - a_given_b[:, 0] ** 2 / 2 - np.log(residual_sd)
 
 
-def _correlation(a: Margin, b: Margin, influences: dict[Margin, np.ndarray]) -> tuple[float, np.ndarray]:
-    a, b = (a, b) if a.ordered else (b, a)
+@dataclass(frozen=True, eq=False)
+class _Estimate:
+    value: float
+    influence: np.ndarray  # of each of the sample's rows
+
+
+def _correlation(first: Margin, second: Margin) -> _Estimate:
+    a, b = (first, second) if first.ordered else (second, first)
     both = a.answered & b.answered
-    places = np.vstack([a.z, b.z])[:, both]
-    _, first, which, counts = np.unique(
-        np.sqrt([2, 3, 5, 7][: len(places)]) @ places, return_index=True, return_inverse=True, return_counts=True
+    in_a = both[a.answered]
+    in_b = both[b.answered]
+    # The likelihood is evaluated once for all the rows that lie in the same place.
+    same = equal_rows(np.column_stack([a.z_group[in_a], b.z_group[in_b]]))
+    z_a = a.z[in_a][same.first]
+    z_b = b.z[in_b][same.first]
+
+    best = optimize.minimize_scalar(
+        lambda r: -_pair_log_likelihood(z_a, z_b, r) @ same.size,
+        bounds=(-_LARGEST_CORRELATION, _LARGEST_CORRELATION),
+        options={"xatol": 1e-8},
     )
-    z = places[:, first]
+    r = float(best.x)
 
-    def loglik(r: float, move: np.ndarray | float = 0.0) -> np.ndarray:
-        return _pair_loglik(z + move, len(a.z), r)
+    def shifted(shift: np.ndarray) -> np.ndarray:
+        """With r, each column of a's z and each column of b's moved by one entry of the shift."""
+        return _pair_log_likelihood(z_a + shift[1 : 1 + z_a.shape[1]], z_b + shift[1 + z_a.shape[1] :], r + shift[0])
 
-    r = optimize.minimize_scalar(lambda r: -loglik(r) @ counts, bounds=(-0.999, 0.999), options={"xatol": 1e-8}).x
-    score = np.zeros(len(both))
-    score[both] = ((loglik(r + _STEP) - loglik(r - _STEP)) / (2 * _STEP))[which]
-    by_z = np.array([loglik(r, m[:, None]) - loglik(r, -m[:, None]) for m in _STEP * np.eye(len(z))]) / (2 * _STEP)
-    influence = score.copy()
-    for margin, rows in ((a, by_z[: len(a.z)]), (b, by_z[len(a.z) :])):  # the error that the first step hands on
-        influence -= influences[margin] @ np.einsum("sr,srp->p", rows[:, which] * score[both], margin.dz[:, both])
-    return r, influence / (score @ score)
+    size = 1 + z_a.shape[1] + z_b.shape[1]
+    derivatives = differentiate(shifted, np.zeros(size), np.full(size, _STEP))[same.group]
+    score = derivatives[:, 0]
+    by_z_a, by_z_b = np.split(derivatives[:, 1:], [z_a.shape[1]], axis=1)
+    if abs(r) > _LARGEST_CORRELATION - 0.001 or score @ score < 1e-8:
+        raise FitFailed(
+            f"The answers to {quote(first.name)} and {quote(second.name)} agree perfectly. Remove one of them."
+        )
+
+    influence = np.zeros(len(both))
+    influence[both] = score
+    for margin, own_rows, by_z in ((a, in_a, by_z_a), (b, in_b, by_z_b)):
+        weights = np.zeros(margin.z.shape)
+        weights[own_rows] = by_z * score[:, None]
+        cross_information = np.tensordot(weights, margin.z_jacobian, axes=2)
+        influence -= margin.influence @ cross_information
+    return _Estimate(r, influence / (score @ score))
 
 
-def sample_statistics(names: tuple[str, ...], y: np.ndarray, x: np.ndarray, ordered: list[bool]) -> Statistics:
-    """Each pair uses the rows that have both answers. `x` has no gaps."""
-    x = x - x.mean(axis=0)
-    margins = [
-        _probit(n, column, x) if o else _linear(column, x) for n, column, o in zip(names, y.T, ordered, strict=True)
-    ]
-    influences = {margin: margin.scores @ inverse(margin.scores.T @ margin.scores) for margin in margins}
-    vector = [slope for margin in margins for slope in margin.slopes]
-    influence = [column for margin in margins for column in influences[margin].T[: x.shape[1]]]
-    vector += [margin.variance for margin in margins if not margin.ordered]
-    influence += [influences[margin][:, -1] for margin in margins if not margin.ordered]
+def _covariance(a: Margin, b: Margin) -> _Estimate:
+    """r sqrt(variance_a variance_b). A variance that was estimated adds its influence, by the delta method."""
+    correlation = _correlation(a, b)
+    influence = correlation.influence
+    for margin in (a, b):
+        if not margin.ordered:
+            influence = influence + correlation.value / (2 * margin.variance) * margin.variance_influence
+    scale = np.sqrt(a.variance * b.variance)
+    return _Estimate(correlation.value * scale, influence * scale)
+
+
+def sample_statistics(model: Model, y: np.ndarray, x: np.ndarray) -> Statistics:
+    """`y` has the modelled variables, and each pair uses the rows that have both. `x` is centred and complete."""
+    margins = []
+    for name, column in zip(model.roles.modelled, y.T, strict=True):
+        fit_margin = _ordered_margin if name in model.ordered else _linear_margin
+        margins.append(fit_margin(name, column, x))
+
+    estimates: list[_Estimate] = []
+    for margin in margins:
+        estimates += map(_Estimate, margin.slopes, margin.slope_influence.T)
+    for margin in margins:
+        if not margin.ordered:
+            estimates.append(_Estimate(margin.variance, margin.variance_influence))
     covariance = np.diag([margin.variance for margin in margins])
-    for (i, a), (j, b) in combinations(enumerate(margins), 2):
-        r, by_row = _correlation(a, b, influences)
-        if abs(r) > 0.998:
-            raise FitFailed(
-                f"The answers to {quote(names[i])} and {quote(names[j])} agree perfectly. Remove one of them."
-            )
-        by_row = by_row + sum(r / (2 * m.variance) * influences[m][:, -1] for m in (a, b) if not m.ordered)
-        scale = np.sqrt(a.variance * b.variance)
-        covariance[i, j] = covariance[j, i] = r * scale
-        vector.append(r * scale)
-        influence.append(by_row * scale)
-    return Statistics(margins, covariance, np.array(vector), np.column_stack(influence))
+    for i, j in combinations(range(len(margins)), 2):
+        pair = _covariance(margins[i], margins[j])
+        covariance[i, j] = covariance[j, i] = pair.value
+        estimates.append(pair)
+
+    if not estimates:
+        raise FitFailed("One ordered variable on its own leaves nothing to estimate.")
+    vector = np.array([estimate.value for estimate in estimates])
+    influence = np.column_stack([estimate.influence for estimate in estimates])
+    return Statistics(margins, covariance, vector, influence)

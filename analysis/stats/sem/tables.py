@@ -1,154 +1,108 @@
-"""A fit to tidy tables: parameters with their tests, explained variance and modification indices."""
+"""A solution as tidy tables: the parameters with their tests, and the explained variance."""
 
-from functools import partial
-from itertools import combinations, combinations_with_replacement
+from dataclasses import asdict
+from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from analysis.stats.clustered import ALPHA, holm, person_sums, regress, t_test
-from analysis.stats.estimators.newton import differentiate, scaled_eigen
-from analysis.stats.sem.fit import Fit
-from analysis.stats.sem.model import Model, Parameter
-from analysis.study.model import Rows
+from analysis.stats.sem.data import Prepared
+from analysis.stats.sem.defined import defined_effects, evaluate_effects
+from analysis.stats.sem.parameters import Parameter, unique
+from analysis.stats.sem.small_sample import corrected_estimates
+from analysis.stats.sem.solution import Solution
+from analysis.stats.sem.support import reference_levels
 
+# `analysis.stats.analyses.paths.Paths` says what each holds.
 COLUMNS = [
-    "lhs",
-    "op",
-    "rhs",
-    "estimate",
-    "se",
-    "p",
-    "std",
-    "label",
-    "se_adjusted",
-    "df",
-    "ci_low",
-    "ci_high",
-    "p_holm",
+    *("lhs", "op", "rhs", "estimate", "se", "p", "std", "label", "se_adjusted", "df", "ci_low", "ci_high", "p_holm"),
+    *("p_with_condition", "p_claim", "claimed", "p_claim_holm", "kind", "category", "reference"),
 ]
-DRAWS = 50_000
+TESTS = ["se", "p", "se_adjusted", "df", "ci_low", "ci_high"]
+_WITHOUT_DESCRIPTION = {"kind": "", "category": "", "reference": ""}
+
+Row = dict[str, Any]
 
 
-def _small_sample(model: Model, fit: Fit, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """For each parameter: what its error is multiplied by, and its degrees of freedom.
+def _divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return np.divide(numerator, denominator, out=np.full(len(numerator), np.nan), where=denominator > 0)
 
-    Each equation is run as a plain regression on the fit's scores, and hands on its ratio of the CR2 error to the
-    sandwich and its Bell-McCaffrey degrees of freedom. For observed paths on complete rows that is exactly CR2.
+
+def standardised(solution: Solution) -> np.ndarray:
+    """lavaan's std.all.
+
+    An arrow is multiplied by its source's SD over its target's. A residual variance becomes a share of the
+    total, and a residual covariance becomes a correlation.
     """
-    to, source, two_way = model.own_places
-    people = rows.people
-    ratio, df = np.ones(len(to)), np.full(len(to), people - 1.0)
-    # The fit's sandwich has this factor, except where lavaan's has not.
-    factor = people / (people - 1) if people < len(rows) or "cfi_scaled" in fit.indices else 1
-    for outcome in np.unique(to[~two_way]):
-        own = (to == outcome) & ~two_way
-        answered = ~np.isnan(rows.values[:, outcome]) if outcome < len(model.observed) else np.ones(len(rows), bool)
-        person = rows.where(answered).person
-        x, y = (
-            np.column_stack([fit.scores[answered][:, source[own]], np.ones(len(person))]),
-            fit.scores[answered, outcome],
-        )
-        if scaled_eigen(x.T @ x)[0][0] < 1e-10:
-            continue
-        found = regress(x, y, person)
-        plain = person_sums(np.linalg.pinv(x).T * (y - x @ found.coefficients)[:, None], person)
-        sandwich = np.sqrt(factor * (plain**2).sum(axis=0))
-        exact = np.var(y - x @ found.coefficients) < 1e-12 * np.var(y)  # as a factor with one indicator is
-        ratio[own] = 1 if exact else (found.se / sandwich)[:-1]
-        df[own] = found.df[:-1]
-    if "cfi_scaled" in fit.indices:
-        # Ordered items' weights are estimated too, which the sandwich overlooks: 10% false positives at 40 people.
-        modelled = ~np.isin(source, [model.index[name] for name in model.predictors])
-        ratio[modelled] *= np.sqrt(people / max(people - model.basis.shape[1], people / 4))
-    # Parameters that are constrained to be one get one test.
-    _, tied = np.unique(np.column_stack([model.offset, model.basis]), axis=0, return_inverse=True)
-    sizes = np.bincount(tied)
-    return (np.bincount(tied, ratio) / sizes)[tied], (np.bincount(tied, df) / sizes)[tied]
+    places = solution.model.places
+    total_sd = np.sqrt(np.diag(solution.implied.covariance).clip(0))
+    residual_sd = np.sqrt(np.abs(np.diag(solution.implied.residuals)))
+    source_sd = np.where(total_sd > 0, total_sd, np.nan)[places.source]
+
+    arrows = _divide(solution.values * source_sd, total_sd[places.target])
+    variances = _divide(solution.values, total_sd[places.target] ** 2)
+    covariances = _divide(solution.values, residual_sd[places.target] * residual_sd[places.source])
+    return np.select([places.variance, places.symmetric], [variances, covariances], arrows)
 
 
-def _standardised(model: Model, fit: Fit) -> np.ndarray:
-    to, source, two_way = model.own_places
-    with np.errstate(invalid="ignore", divide="ignore"):
-        total, residual = np.sqrt(np.diag(fit.implied.covariance)), np.sqrt(np.abs(np.diag(fit.implied.residuals)))
-        spread = np.where(to == source, total[to] ** 2, residual[to] * residual[source])
-        return fit.values * np.where(two_way, 1 / spread, total[source] / total[to])
+def parameter_table(prepared: Prepared, solution: Solution, tested: np.ndarray, seed: int) -> pd.DataFrame:
+    """The parameters, then the predictors' own moments, then the := effects. `claims` fills the last tests in."""
+    corrected = corrected_estimates(solution, prepared.rows, tested)
+    std = standardised(solution)
+    numbers = corrected.columns() | {"se": solution.se, "se_adjusted": corrected.se, "std": std}
+    rows: list[Row] = []
+    for place, parameter in enumerate(solution.model.parameters):
+        names = {"lhs": parameter.lhs, "op": parameter.op, "rhs": parameter.rhs, "label": parameter.label}
+        rows.append(names | _describe(prepared, parameter) | {key: values[place] for key, values in numbers.items()})
+
+    rows += _predictor_moments(solution)
+    std_of_effects = evaluate_effects(solution, std)
+    for effect in defined_effects(solution, corrected, seed):
+        names = {"lhs": effect.name, "op": ":=", "rhs": effect.text, "label": effect.name}
+        rows.append(names | _WITHOUT_DESCRIPTION | asdict(effect) | {"std": float(std_of_effects[effect.name])})
+    return pd.DataFrame(rows, columns=COLUMNS).assign(claimed=False)
 
 
-def parameter_table(model: Model, fit: Fit, rows: Rows, seed: int) -> pd.DataFrame:
-    se, std = np.sqrt(np.diag(fit.covariance)), _standardised(model, fit)
-    ratio, df = _small_sample(model, fit, rows)
-    low, high, p = t_test(fit.values, se * ratio, df)
-    stated = pd.DataFrame(
-        [(q.lhs, q.op, q.rhs, q.label) for q in model.parameters], columns=["lhs", "op", "rhs", "label"]
-    )
-    stated = stated.assign(estimate=fit.values, se=se, p=p, std=std, se_adjusted=se * ratio, ci_low=low, ci_high=high)
-    stated["df"] = np.where(se > 0, df, np.nan)
+def _describe(prepared: Prepared, parameter: Parameter) -> Row:
+    """What a sentence needs to know of a path: its kind, and a dummy's category and reference."""
+    if parameter.op != "~":
+        return _WITHOUT_DESCRIPTION
+    observed = prepared.specification.observed.get(parameter.rhs)
+    if observed is not None and observed.is_product:
+        return _WITHOUT_DESCRIPTION | {"kind": "product"}
+    adjusts = parameter.rhs in prepared.adjusting
+    side = observed.sides[0] if observed else None
+    if side is None or side.level is None:
+        return _WITHOUT_DESCRIPTION | {"kind": "adjustment" if adjusts else "slope"}
 
-    others, covariance = [], fit.implied.covariance
-    for a, b in combinations_with_replacement(model.predictors, 2):
-        i, j = model.index[a], model.index[b]
-        r = covariance[i, j] / np.sqrt(covariance[i, i] * covariance[j, j])
-        others.append({"lhs": a, "op": "~~", "rhs": b, "label": "", "estimate": covariance[i, j], "se": 0.0, "std": r})
-    if model.syntax.definitions:
-        others += _defined(model, fit, std, ratio, df, seed)
-    table = pd.DataFrame([*stated.to_dict("records"), *others], columns=COLUMNS)
-    return table.assign(p_holm=holm(table["p"].where(table["op"].isin(["~", ":="]))))
+    levels = side.variable.levels
+    others = reference_levels(prepared, parameter, side)
+    return {
+        "kind": "adjustment" if adjusts else "category",
+        "category": levels[side.level],
+        "reference": levels[others[0]] if len(others) == 1 else "",
+    }
 
 
-def _defined(
-    model: Model, fit: Fit, std: np.ndarray, ratio: np.ndarray, df: np.ndarray, seed: int
-) -> list[dict[str, object]]:
-    """A product of paths is not normal, so its interval and p come from draws of the parameters."""
-    se = np.sqrt(np.diag(fit.covariance))
-    drawn = np.flatnonzero(np.array([bool(q.label) for q in model.parameters]) & (se > 0))
-    values, vectors, _ = scaled_eigen(fit.covariance[np.ix_(drawn, drawn)])
-    root = (vectors * np.sqrt(np.where(values > 1e-12, values, 0))) @ vectors.T
-    normal = root @ np.random.default_rng(seed).standard_normal((len(drawn), DRAWS))
-    grid, draws = np.linspace(-6, 6, 241), [np.broadcast_to(value, DRAWS) for value in fit.values]
-    for i, z in zip(drawn, normal, strict=True):  # each keeps its own t distribution
-        draws[i] = fit.values[i] + se[i] * ratio[i] * np.interp(z, grid, special.stdtrit(df[i], special.ndtr(grid)))
-    estimates, standardised, spread = model.defined(fit.values), model.defined(std), model.defined(np.array(draws))
-
-    def effect(name: str, at: np.ndarray) -> np.ndarray:
-        return model.defined(at)[name]
-
-    rows: list[dict[str, object]] = []
-    for definition in model.syntax.definitions:
-        name = definition.name.text
-        with np.errstate(all="ignore"):
-            slope = differentiate(partial(effect, name), fit.values, 1e-4 * se + 1e-12)
-            errors = [np.sqrt(max(s @ fit.covariance @ s, 0)) for s in (slope, slope * ratio)]
-        row = {"lhs": name, "op": ":=", "rhs": definition.text, "label": name, "std": float(standardised[name])}
-        row |= {"estimate": float(estimates[name]), "se": errors[0], "se_adjusted": errors[1]}
-        sample = spread[name][np.isfinite(spread[name])]
-        if errors[0] > 1e-9 and len(sample) > 0.99 * DRAWS:
-            row["ci_low"], row["ci_high"] = np.quantile(sample, [ALPHA / 2, 1 - ALPHA / 2])
-            row["p"] = min(1, 2 * (min((sample <= 0).sum(), (sample >= 0).sum()) + 1) / (len(sample) + 1))
-        rows.append(row)
+def _predictor_moments(solution: Solution) -> list[Row]:
+    """These are taken as given, so they have no error."""
+    model = solution.model
+    covariance = solution.implied.covariance
+    rows = []
+    for first, second in combinations_with_replacement(model.roles.predictors, 2):
+        i = model.index[first]
+        j = model.index[second]
+        correlation = covariance[i, j] / np.sqrt(covariance[i, i]) / np.sqrt(covariance[j, j])
+        names = {"lhs": first, "op": "~~", "rhs": second, "label": ""}
+        rows.append(names | _WITHOUT_DESCRIPTION | {"estimate": covariance[i, j], "se": 0.0, "std": correlation})
     return rows
 
 
-def explained(model: Model, fit: Fit) -> pd.DataFrame:
-    names = list(dict.fromkeys(p.arrow[0] for p in model.parameters if p.op != "~~"))
+def explained_variance(solution: Solution) -> pd.DataFrame:
+    """R^2 = 1 - residual variance / total variance, for each variable that an arrow points to."""
+    model = solution.model
+    names = unique(parameter.target for parameter in model.parameters if parameter.op != "~~")
     index = [model.index[name] for name in names]
-    r2 = 1 - np.diag(fit.implied.residuals)[index] / np.diag(fit.implied.covariance)[index]
-    return pd.DataFrame({"variable": names, "r2": r2})
-
-
-def modification_indices(model: Model, fit: Fit) -> pd.DataFrame:
-    """The loadings, paths and covariances that the model lacks, largest index first."""
-    structural = list(dict.fromkeys(name for p in model.parameters if p.op == "~" for name in p.arrow))
-    indicators = dict.fromkeys(p.rhs for p in model.parameters if p.op == "=~" and p.rhs not in model.latent)
-    candidates = [Parameter(factor, "=~", item) for factor in model.latent for item in indicators]
-    candidates += [Parameter(a, "~~", b) for group in (model.modelled, model.latent) for a, b in combinations(group, 2)]
-    candidates += [Parameter(a, "~", b) for a in structural if a not in model.predictors for b in structural if a != b]
-    present = {p.key for p in model.parameters if p.fixed != 0}
-    candidates = list({p.key: p for p in candidates if p.key not in present}.values()) if fit.indices["df"] else []
-    table = pd.DataFrame([(p.lhs, p.op, p.rhs) for p in candidates], columns=["lhs", "op", "rhs"])
-    table[["mi", "epc", "mi_clustered"]] = fit.score_test(candidates) if candidates else np.nan
-    table["p"] = special.chdtrc(1, table["mi_clustered"])
-    return table.dropna().sort_values(
-        "mi", ascending=False, key=lambda mi: mi.round(6), kind="stable", ignore_index=True
-    )
+    unexplained = _divide(np.diag(solution.implied.residuals)[index], np.diag(solution.implied.covariance)[index])
+    return pd.DataFrame({"variable": list(names), "r2": 1 - unexplained})

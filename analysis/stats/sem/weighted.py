@@ -1,145 +1,238 @@
-"""Diagonally weighted least squares for ordered items, with the scaled and shifted test (lavaan's WLSMV).
+"""Diagonally weighted least squares for ordered items (lavaan's WLSMV; Muthén, du Toit & Spisic, 1997).
 
-Thresholds are free, so they are reproduced exactly and take no part in the fit.
+Let s be the statistics of `polychoric`, t their values under the model, D the Jacobian of t, and W the
+diagonal matrix of the inverse variances of s. The estimates minimise (s - t)'W(s - t). With f_g the
+influence of person g on s, that person's influence on the estimates is
+
+    (D'WD)^-1 D'W f_g,
+
+and the covariance sums these influences' outer products, times G / (G - 1) for G people. Thresholds are
+free, so they are reproduced exactly and take no part in the fit. Given the predictors, each ordered
+variable has a variance of 1 (lavaan's delta parameterisation).
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 
-from analysis.stats.clustered import person_sums
+from analysis.stats.estimators.groups import group_sums
 from analysis.stats.estimators.newton import Local, inverse, maximise
-from analysis.stats.sem.fit import Fit, check_identified, comparative, not_converged, score_tests
-from analysis.stats.sem.model import Implied, Model, Parameter
+from analysis.stats.sem.likelihood import Starts
+from analysis.stats.sem.model import Implied, Model, Places
+from analysis.stats.sem.parameters import Parameter
 from analysis.stats.sem.polychoric import Statistics, sample_statistics
-from analysis.stats.sem.start import start_values
+from analysis.stats.sem.solution import (
+    CandidateScores,
+    ChiSquare,
+    Discrepancy,
+    FitFailed,
+    Solution,
+    check_identified,
+    not_converged,
+)
+from analysis.study.model import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class _Problem:
+class _Criterion:
+    """The weighted sum of squares, as a function of the free parameters."""
+
     model: Model
-    ordered: np.ndarray  # of each modelled variable
     statistics: Statistics
-    weights: np.ndarray
+    weights: np.ndarray  # the diagonal of W
 
-    def conditional(self, free: np.ndarray) -> tuple[np.ndarray, Implied]:
-        """The parameters and what they imply given the predictors, with each ordered variable's variance at 1."""
-        model, items = self.model, np.flatnonzero(self.ordered)
-        values, none = model.values(free), np.zeros((len(model.predictors),) * 2)
-        rest = model.implied(values, none)
-        lacking = np.linalg.solve(rest.effects[np.ix_(items, items)] ** 2, 1 - np.diag(rest.covariance)[items])
-        values[self._variances()] = lacking
-        return values, model.implied(values, none)
+    @property
+    def k(self) -> int:
+        return len(self.model.roles.modelled)
 
-    def _variances(self) -> list[int]:
-        place = {p.lhs: i for i, p in enumerate(self.model.parameters) if p.is_variance}
-        return [place[name] for name, ordered in zip(self.model.modelled, self.ordered, strict=True) if ordered]
+    @cached_property
+    def is_ordered(self) -> np.ndarray:
+        """For each modelled variable."""
+        return np.array([margin.ordered for margin in self.statistics.margins])
 
-    def _vector(self, slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-        plain, k = np.flatnonzero(~self.ordered), len(self.ordered)
-        return np.concatenate(
-            [slopes.reshape(-1, *slopes.shape[2:]), covariance[plain, plain], covariance[np.triu_indices(k, 1)]]
-        )
+    @cached_property
+    def _ordered_variances(self) -> list[int]:
+        """Which parameters are the ordered variables' residual variances, in the order of the variables."""
+        variances = {p.lhs: place for place, p in enumerate(self.model.parameters) if p.is_variance}
+        return [variances[margin.name] for margin in self.statistics.margins if margin.ordered]
 
-    def jacobian(self, implied: Implied, parameters: Sequence[Parameter] = ()) -> np.ndarray:
-        model, k, items = self.model, len(self.ordered), np.flatnonzero(self.ordered)
-        u, v = (direction[:k] for direction in model.directions(implied, parameters))
-        covariance = u[:, None] * v[None] + v[:, None] * u[None]
-        # The ordered variables' residual variances move too, to keep their totals at 1.
-        reach = implied.effects[:k, items]
-        covariance -= np.einsum(
-            "ai,bi,ip->abp", reach, reach, np.linalg.solve(reach[items] ** 2, covariance[items, items]), optimize=True
-        )
-        _, source, two_way = model.places(parameters) if parameters else model.own_places
-        slopes = u[:, None] * (implied.effects[source, k : len(model.observed)].T * ~two_way)[None]
-        return self._vector(slopes, covariance)
+    def values(self, free: np.ndarray) -> np.ndarray:
+        """All parameters, with the residual variances that bring each ordered variable's total to 1."""
+        values = self.model.constraints.values(free)
+        without_them = self.given_predictors(values)
+        items = np.flatnonzero(self.is_ordered)
+        lacking = 1 - np.diag(without_them.covariance)[items]
+        values[self._ordered_variances] = np.linalg.solve(without_them.effects[np.ix_(items, items)] ** 2, lacking)
+        return values
+
+    def given_predictors(self, values: np.ndarray) -> Implied:
+        predictors = len(self.model.roles.predictors)
+        return self.model.implied(values, np.zeros((predictors, predictors)))
+
+    def _arrange(self, slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+        """Put slopes and covariances, or their derivatives along a last axis, in the order of the statistics."""
+        continuous = np.flatnonzero(~self.is_ordered)
+        flat_slopes = slopes.reshape(slopes.shape[0] * slopes.shape[1], *slopes.shape[2:])
+        return np.concatenate([flat_slopes, covariance[continuous, continuous], covariance[np.triu_indices(self.k, 1)]])
 
     def residuals(self, implied: Implied) -> np.ndarray:
-        k = len(self.ordered)
-        return self.statistics.vector - self._vector(
-            implied.effects[:k, k : len(self.model.observed)], implied.covariance
-        )
+        """s - t"""
+        slopes = implied.effects[: self.k, self.k : len(self.model.observed)]
+        return self.statistics.vector - self._arrange(slopes, implied.covariance)
+
+    def jacobian(self, implied: Implied, places: Places) -> np.ndarray:
+        """The derivatives of t by the parameters in these places."""
+        k = self.k
+        directions = self.model.directions(implied, places)
+        u = directions.u[:k]
+        v = directions.v[:k]
+        of_covariance = u[:, None] * v[None] + v[:, None] * u[None]
+
+        # The ordered variables' residual variances move too, to keep their totals at 1.
+        items = np.flatnonzero(self.is_ordered)
+        item_effects = implied.effects[:k, items]
+        compensation = np.linalg.solve(item_effects[items] ** 2, of_covariance[items, items])
+        of_covariance -= (item_effects[:, None] * item_effects[None]) @ compensation
+
+        # An arrow passes on whatever effect the predictors have on its source.
+        on_source = implied.effects[places.source, k : len(self.model.observed)].T * ~places.symmetric
+        return self._arrange(u[:, None] * on_source[None], of_covariance)
+
+    def free_jacobian(self, implied: Implied) -> np.ndarray:
+        """D"""
+        return self.jacobian(implied, self.model.places) @ self.model.constraints.basis
 
     def objective(self, free: np.ndarray) -> Local | None:
+        """Minus half the sum of squares, with the curvature D'WD of the Gauss-Newton method."""
         try:
-            implied = self.conditional(free)[1]
-            jacobian, residuals = self.jacobian(implied) @ self.model.basis, self.residuals(implied)
+            implied = self.given_predictors(self.values(free))
+            jacobian = self.free_jacobian(implied)
         except np.linalg.LinAlgError:
             return None
+        residuals = self.residuals(implied)
         weighted = jacobian.T * self.weights
-        return -(residuals**2 @ self.weights) / 2, weighted @ residuals, weighted @ jacobian
+        return Local(-(residuals**2 @ self.weights) / 2, weighted @ residuals, weighted @ jacobian)
 
 
-def fit_weighted(model: Model, values: np.ndarray, person: np.ndarray, ordered: Collection[str]) -> Fit:
-    k, n = len(model.modelled), len(values)
-    flags, x = [name in ordered for name in model.modelled], values[:, k:] - values[:, k:].mean(axis=0)
-    statistics = sample_statistics(model.modelled, values[:, :k], x, flags)
-    problem = _Problem(model, np.array(flags), statistics, 1 / (statistics.influence**2).sum(axis=0))
-    df = len(statistics.vector) - model.basis.shape[1]
+@dataclass(frozen=True, eq=False)
+class _WeightedDiagnostics:
+    criterion: _Criterion
+    implied: Implied  # given the predictors
+    on_statistics: np.ndarray  # each person's influence on s
+    on_estimates: np.ndarray  # and on the free parameters
 
-    slopes, given = np.array([margin.slopes for margin in statistics.margins]), x.T @ x / (n - 1)
-    across = slopes @ given
-    joint = np.block([[_positive(statistics.covariance) + across @ slopes.T, across], [across.T, given]])
-    first = start_values(model, joint)
-    free, converged = maximise(problem.objective, model.nearest_free(first), steps=500)
-    if (there := problem.objective(free)) is not None and (converged or df < 0):
-        check_identified(model, there[2], df)
-    if there is None or not converged:
-        raise not_converged(model, model.values(free), first)
+    def discrepancy(self) -> Discrepancy:
+        criterion = self.criterion
+        statistics = criterion.statistics
+        n = len(statistics.influence)
+        root_weights = np.sqrt(criterion.weights)
 
-    estimates, implied = problem.conditional(free)
-    jacobian, bread = problem.jacobian(implied) @ model.basis, inverse(there[2])
-    by_person = person_sums(statistics.influence, person)
-    people = len(by_person)
-    influence = by_person * problem.weights @ jacobian @ bread
-    covariance = model.basis @ influence.T @ influence @ model.basis.T * people / (people - 1)
+        on_residuals = self.on_statistics - self.on_estimates @ criterion.free_jacobian(self.implied).T
+        df = len(statistics.vector) - criterion.model.constraints.free
+        model = _scaled_and_shifted(
+            criterion.residuals(self.implied) * root_weights, on_residuals * root_weights, df, n
+        )
 
-    # The baseline model keeps the slopes and variances free, and has no residual correlations.
-    pairs, root = slice(len(statistics.vector) - k * (k - 1) // 2, None), np.sqrt(problem.weights)
-    chisq = -2 * there[0] * (n - 1) / n if df else 0.0
-    baseline, baseline_df = (statistics.vector**2 * problem.weights)[pairs].sum() * (n - 1) / n, k * (k - 1) // 2
-    scaled = _scaled_and_shifted(chisq, df, (by_person - influence @ jacobian.T) * root)
-    scaled_baseline = _scaled_and_shifted(baseline, baseline_df, (by_person * root)[:, pairs])
-    indices = {"n": n, "chisq": chisq, "chisq_scaled": scaled, "df": df}
-    indices |= comparative(n - 1, chisq, df, baseline, baseline_df)
-    sd = np.sqrt(np.diag(statistics.covariance))
-    misfit = ((statistics.covariance - implied.covariance[:k, :k]) / np.outer(sd, sd))[np.triu_indices(k)]
-    indices["srmr"] = float(np.sqrt(misfit @ misfit / (len(misfit) + x.shape[1])))  # lavaan counts the predictors
-    indices |= {f"{name}_scaled": v for name, v in comparative(n - 1, scaled, df, scaled_baseline, baseline_df).items()}
+        # The baseline model keeps the slopes and variances free, and has no residual correlations.
+        pairs = criterion.k * (criterion.k - 1) // 2
+        last = slice(len(statistics.vector) - pairs, None)
+        correlations = (statistics.vector * root_weights)[last]
+        baseline = _scaled_and_shifted(correlations, (self.on_statistics * root_weights)[:, last], pairs, n)
+        return Discrepancy(model, baseline, self._srmr(), rmsea_n=n - 1)
 
-    residuals = np.column_stack([margin.expected for margin in statistics.margins])
-    scores = residuals @ inverse(implied.covariance[:k, :k]) @ implied.covariance[:k]
-    scores += x @ implied.effects[:, k : len(model.observed)].T
-    total = model.implied(estimates, given)
-    return Fit(estimates, total, covariance, indices, scores, partial(_score_test, problem, implied, bread, by_person))
+    def _srmr(self) -> float:
+        k = self.criterion.k
+        covariance = self.criterion.statistics.covariance
+        sd = np.sqrt(np.diag(covariance))
+        residuals = ((covariance - self.implied.covariance[:k, :k]) / np.outer(sd, sd))[np.triu_indices(k)]
+        cells = len(residuals) + len(self.criterion.model.roles.predictors)  # lavaan counts the predictors
+        return float(np.sqrt(residuals @ residuals / cells))
 
-
-def _positive(covariance: np.ndarray) -> np.ndarray:
-    """Pairwise estimates need not fit together, but starting values need them to."""
-    sd = np.sqrt(np.diag(covariance))
-    values, vectors = np.linalg.eigh(covariance / np.outer(sd, sd))
-    return (vectors * values.clip(0.02)) @ vectors.T * np.outer(sd, sd)
-
-
-def _scaled_and_shifted(chisq: float, df: int, spread: np.ndarray) -> float:
-    """Match the mean and variance of a chi-square. `spread` is each person's share of the weighted residuals."""
-    if not df:
-        return 0.0
-    gram = spread @ spread.T if len(spread) < spread.shape[1] else spread.T @ spread
-    scale = np.sqrt(df / (gram**2).sum())
-    return float(scale * (chisq - np.trace(gram)) + df)
+    def candidate_scores(self, candidates: Sequence[Parameter]) -> CandidateScores:
+        criterion = self.criterion
+        weights = criterion.weights
+        present = criterion.free_jacobian(self.implied)
+        absent = criterion.jacobian(self.implied, criterion.model.places_of(candidates))
+        return CandidateScores(
+            free_information=present.T * weights @ present,
+            cross_information=present.T * weights @ absent,
+            own_information=weights @ absent**2,
+            score=criterion.residuals(self.implied) * weights @ absent,
+            person_scores=self.on_statistics * weights,
+            free_jacobian=present,
+            candidate_jacobian=absent,
+        )
 
 
-def _score_test(
-    problem: _Problem, implied: Implied, bread: np.ndarray, by_person: np.ndarray, candidates: Sequence[Parameter]
-) -> np.ndarray:
-    ours, theirs = problem.jacobian(implied) @ problem.model.basis, problem.jacobian(implied, candidates)
-    return score_tests(
-        problem.residuals(implied) * problem.weights @ theirs,
-        problem.weights @ theirs**2,
-        ours.T * problem.weights @ theirs,
-        bread,
-        lambda regression: by_person * problem.weights @ (theirs - ours @ regression),
+def _scaled_and_shifted(residuals: np.ndarray, influence: np.ndarray, df: int, n: int) -> ChiSquare:
+    """The test of Asparouhov and Muthén (2010), from weighted residuals and each person's influence on them.
+
+    With M the residuals' covariance, their sum of squares T has the mean trace(M) and the variance
+    2 trace(M^2). So sqrt(df / trace(M^2)) (T - trace(M)) + df has those of a chi-square.
+    """
+    if df == 0:
+        return ChiSquare(0.0, 0.0, 0)
+    statistic = float(residuals @ residuals) * (n - 1) / n
+    # The two products have the same nonzero eigenvalues, so take the smaller.
+    people, size = influence.shape
+    gram = influence @ influence.T if people < size else influence.T @ influence
+    scale = np.sqrt(df / np.sum(gram**2))
+    return ChiSquare(statistic, float(scale * (statistic - np.trace(gram)) + df), df)
+
+
+def fit_weighted(model: Model, rows: Rows, starts: Starts) -> Solution:
+    """The predictors have no missing values. Raises FitFailed where there are no estimates."""
+    k = len(model.roles.modelled)
+    x = rows.values[:, k:] - rows.values[:, k:].mean(axis=0)
+    statistics = sample_statistics(model, rows.values[:, :k], x)
+    variances = np.sum(statistics.influence**2, axis=0)
+    if not (variances > 0).all():
+        raise FitFailed("There are too few answers to weigh the correlations of an ordered model.")
+    criterion = _Criterion(model, statistics, 1 / variances)
+    df = len(statistics.vector) - model.constraints.free
+
+    predictor_covariance = x.T @ x / (len(x) - 1)
+    first_values = starts(model, _joint_covariance(statistics, predictor_covariance))
+    maximum = maximise(criterion.objective, model.constraints.nearest_free(first_values), steps=500)
+    there = criterion.objective(maximum.point)
+    if there is not None and (maximum.converged or df < 0):
+        check_identified(model, there.information, df)
+    if there is None or not maximum.converged:
+        raise not_converged(model, model.constraints.values(maximum.point), first_values)
+
+    values = criterion.values(maximum.point)
+    implied = criterion.given_predictors(values)
+    on_statistics = group_sums(statistics.influence, rows.person)
+    on_estimates = on_statistics * criterion.weights @ criterion.free_jacobian(implied) @ inverse(there.information)
+    influence = on_estimates @ model.constraints.basis.T
+    factor = rows.people / (rows.people - 1)
+
+    # Each variable's expectation, given the predictors and the margins' expected residuals.
+    residuals = np.column_stack([margin.expected_residuals for margin in statistics.margins])
+    expected_values = residuals @ inverse(implied.covariance[:k, :k]) @ implied.covariance[:k]
+    expected_values += x @ implied.effects[:, k : len(model.observed)].T
+    return Solution(
+        model=model,
+        values=values,
+        implied=model.implied(values, predictor_covariance),
+        covariance=factor * influence.T @ influence,
+        sandwich_factor=factor,
+        expected_values=expected_values,
+        df=df,
+        diagnostics=_WeightedDiagnostics(criterion, implied, on_statistics, on_estimates),
     )
+
+
+def _joint_covariance(statistics: Statistics, predictor_covariance: np.ndarray) -> np.ndarray:
+    """The covariance of all observed variables, for starting values.
+
+    Pairwise estimates need not fit together, so their smallest eigenvalues are raised.
+    """
+    sd = np.sqrt(np.diag(statistics.covariance))
+    eigenvalues, vectors = np.linalg.eigh(statistics.covariance / np.outer(sd, sd))
+    of_residuals = (vectors * eigenvalues.clip(0.02)) @ vectors.T * np.outer(sd, sd)
+    slopes = np.array([margin.slopes for margin in statistics.margins])
+    across = slopes @ predictor_covariance
+    return np.block([[of_residuals + across @ slopes.T, across], [across.T, predictor_covariance]])

@@ -1,0 +1,273 @@
+"""The rows to which a model is fitted, with its dummies and products as columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import Unsupported, count, listing, quote
+from analysis.stats.estimators.groups import FEWEST_PEOPLE
+from analysis.stats.estimators.newton import scaled_eigen
+from analysis.stats.model.matrix import indicators
+from analysis.stats.sem.categories import CONDITION, Categorical, find_categoricals, note_on_rare
+from analysis.stats.sem.defaults import DefaultModel, usable_position, without_position
+from analysis.stats.sem.model import Model
+from analysis.stats.sem.parameters import targets
+from analysis.stats.sem.variables import Observed, Specification, bind
+from analysis.study.model import Rows, Study, Variable
+
+_FEWEST_PAIRS = 3  # rows that answer both of two variables
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A model that is ready to be fitted."""
+
+    specification: Specification
+    rows: Rows  # with a column for each of the model's observed variables
+    uncoded: Mapping[Variable, np.ndarray]  # the study's variables in those rows; a rare category is NaN
+    adjusting: tuple[str, ...] = ()  # the predictors that only adjust a default model
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> Model:
+        return self.specification.model
+
+
+def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bool) -> Prepared:
+    """Bind a model to a study, and select its rows.
+
+    Which categories can be used depends on the rows, and the rows depend on the categories. So both
+    are narrowed in turn until they agree.
+    """
+    is_default = isinstance(text, DefaultModel)
+    left_out = list(text.left_out) if isinstance(text, DefaultModel) else []
+    categoricals = find_categoricals(study)
+    while True:
+        specification = bind(study, text, ordered, categoricals)
+        prepared = _select(study, specification, listwise, is_default)
+        if is_default and study.position in prepared.uncoded and usable_position(study, prepared.rows) is None:
+            text = without_position(text)
+            continue
+
+        condition = categoricals[CONDITION]
+        dropped = _conditions_to_drop(prepared, condition)
+        if dropped:
+            for level, reason in dropped.items():
+                left_out.append(f"The model leaves out the condition {quote(study.conditions[level])}: {reason}.")
+            kept = tuple(level for level in condition.kept if level not in dropped)
+            if not kept:
+                raise Unsupported(f"No condition has the answers that the model needs. {left_out[-1]}")
+            categoricals[CONDITION] = replace(condition, kept=kept)
+            continue
+
+        narrowed = {name: _without_rare(prepared, used) for name, used in specification.categoricals.items()}
+        if all(narrowed[name].kept == categoricals[name].kept for name in narrowed):
+            break
+        categoricals |= narrowed
+
+    check_rows(prepared.model, prepared.rows)
+    left_out += _notes_on_omissions(study, prepared)
+    adjusting = []
+    if is_default:
+        for name, observed in specification.observed.items():
+            if observed.plain is None or observed.plain is study.position:
+                adjusting.append(name)
+    return replace(prepared, adjusting=tuple(adjusting), left_out=tuple(left_out))
+
+
+def _select(study: Study, specification: Specification, listwise: bool, is_default: bool) -> Prepared:
+    sides = [side for observed in specification.observed.values() for side in observed.sides]
+    variables = list(dict.fromkeys(side.variable for side in sides))
+    rows = _candidate_rows(study, variables, is_default)
+    if CONDITION in specification.categoricals:
+        rows = rows.where(np.isin(rows.condition, specification.categoricals[CONDITION].kept))
+
+    uncoded = _uncoded_values(study, specification, variables, rows)
+    answered = np.column_stack([_answered(observed, uncoded) for observed in specification.observed.values()])
+    k = len(specification.model.roles.modelled)
+    if listwise:
+        keep = answered.all(axis=1)
+    elif specification.model.ordered:  # it is fitted given its predictors
+        keep = answered[:, :k].any(axis=1) & answered[:, k:].all(axis=1)
+    else:
+        keep = answered.any(axis=1)
+    if not keep.any():
+        raise Unsupported("Nobody gave the answers that the model needs.")
+
+    uncoded = {variable: values[keep] for variable, values in uncoded.items()}
+    values = _columns(specification, uncoded)
+    return Prepared(specification, replace(rows.where(np.asarray(keep)), values=values), uncoded)
+
+
+def _candidate_rows(study: Study, variables: Sequence[Variable], is_default: bool) -> Rows:
+    """A row for each rating, or for each person if the model needs nothing that varies within people."""
+    answers = [variable for variable in variables if variable.name != CONDITION]
+    if is_default:  # a row that has nothing but its adjusting terms does not count
+        return study.rows(variable for variable in answers if variable is not study.position)
+    if answers and study.between_people and all(variable.per_person for variable in answers):
+        return study.rows(answers)
+    return study.rows(variables)
+
+
+def _uncoded_values(
+    study: Study, specification: Specification, variables: Sequence[Variable], rows: Rows
+) -> dict[Variable, np.ndarray]:
+    uncoded = {}
+    for variable in variables:
+        values = rows.condition.astype(float) if variable.name == CONDITION else study.values_at(rows, variable)
+        if variable.levels:
+            kept = specification.categoricals[variable.name].kept
+            values = np.where(np.isin(values, kept), values, np.nan)
+        uncoded[variable] = values
+    return uncoded
+
+
+def _answered(observed: Observed, uncoded: Mapping[Variable, np.ndarray]) -> np.ndarray:
+    return ~np.any([np.isnan(uncoded[side.variable]) for side in observed.sides], axis=0)
+
+
+def _columns(specification: Specification, uncoded: Mapping[Variable, np.ndarray]) -> np.ndarray:
+    """The model's observed variables. A product is (x - mean of x)(z - mean of z), as in Aiken and West (1991)."""
+    dummies = {}
+    for variable, values in uncoded.items():
+        if variable.levels:
+            kept = specification.categoricals[variable.name].kept
+            renumbered = np.full(len(values), np.nan)
+            for number, level in enumerate(kept):
+                renumbered[values == level] = number
+            dummies[variable] = dict(zip(kept, indicators(renumbered, len(kept)).T, strict=True))
+
+    columns = []
+    for observed in specification.observed.values():
+        sides = []
+        for side in observed.sides:
+            sides.append(uncoded[side.variable] if side.level is None else dummies[side.variable][side.level])
+        columns.append(_centred(sides[0]) * _centred(sides[1]) if observed.is_product else sides[0])
+    return np.column_stack(columns)
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    known = values[~np.isnan(values)]
+    return values - known.mean() if len(known) else values
+
+
+def has_answer(model: Model, rows: Rows, name: str) -> np.ndarray:
+    """Which rows answer a variable, or any indicator of a latent one."""
+    columns = [model.index[observed] for observed in model.measured_by(name)]
+    return ~np.isnan(rows.values[:, columns]).all(axis=1)
+
+
+def uninformative_conditions(
+    model: Model, rows: Rows, names: Sequence[str], groups: Iterable[Sequence[int]]
+) -> dict[int, str]:
+    """The conditions whose effect on these variables cannot be estimated, each with the reason.
+
+    The conditions in a group share one effect, so they are judged together. An ordered model regresses
+    every modelled variable on all predictors, and needs its answers to vary within each group.
+    """
+    answered = {name: set(pd.unique(rows.condition[has_answer(model, rows, name)])) for name in names}
+    reasons: dict[int, str] = {}
+    for group in groups:
+        unanswered = [name for name in names if answered[name].isdisjoint(group)]
+        if unanswered:
+            reasons |= dict.fromkeys(group, f"{quote(unanswered[0])} has no answers there")
+        elif model.ordered:
+            modelled = rows.values[np.isin(rows.condition, group), : len(model.roles.modelled)]
+            constant = np.array(model.roles.modelled)[~_varies(modelled)]
+            if len(constant):
+                reasons |= dict.fromkeys(group, f"the answers to {quote(constant[0])} do not vary there")
+    return reasons
+
+
+def _equations_with(prepared: Prepared, categorical: Categorical) -> dict[str, list[int]]:
+    """The outcomes that a categorical variable predicts, each with the levels that have a dummy in its equation."""
+    model = prepared.model
+    levels = {
+        outcome: prepared.specification.levels_among(model.predictors_of(outcome), categorical.variable)
+        for outcome in targets(model.parameters, "~")
+    }
+    return {outcome: own for outcome, own in levels.items() if own}
+
+
+def _conditions_to_drop(prepared: Prepared, condition: Categorical) -> dict[int, str]:
+    reasons: dict[int, str] = {}
+    for outcome, levels in _equations_with(prepared, condition).items():
+        reference = [level for level in condition.kept if level not in levels]
+        groups = [*([level] for level in levels), reference]
+        names = [outcome, *prepared.model.predictors_of(outcome)]
+        reasons |= uninformative_conditions(prepared.model, prepared.rows, names, groups)
+    return reasons
+
+
+def _without_rare(prepared: Prepared, categorical: Categorical) -> Categorical:
+    """A category's holders are counted among those who answered an outcome that it predicts, at the fewest."""
+    if categorical.variable not in prepared.uncoded:
+        return categorical
+    rows = prepared.rows
+    codes = prepared.uncoded[categorical.variable]
+    holders = categorical.holders(codes, rows.person)
+    for outcome in _equations_with(prepared, categorical):
+        answered = has_answer(prepared.model, rows, outcome)
+        holders = np.minimum(holders, categorical.holders(codes[answered], rows.person[answered]))
+    return categorical.without_rare(holders)
+
+
+def _notes_on_omissions(study: Study, prepared: Prepared) -> list[str]:
+    specification = prepared.specification
+    notes = []
+    for categorical in specification.categoricals.values():
+        if not categorical.is_condition:
+            notes.append(note_on_rare(study, categorical))
+        elif prepared.rows.per_person and len(study.strays):
+            strays = count(len(study.strays), "person", "people")
+            notes.append(f"The model leaves out {strays} who rated more than one condition.")
+    if specification.undefined:
+        notes.append(f"Without the terms that were left out, {listing(specification.undefined)} cannot be estimated.")
+    return [note for note in notes if note]
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    """For each column, whether it has two different values."""
+    return np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)
+
+
+def check_rows(model: Model, rows: Rows) -> None:
+    """Raise Unsupported if the variables' covariances cannot be estimated from these rows."""
+    names = np.array(model.observed)
+    if rows.people < FEWEST_PEOPLE or len(rows) <= len(names):
+        people = count(rows.people, "person", "people")
+        raise Unsupported(f"{count(len(rows), 'row')} from {people} are too few for {len(names)} variables.")
+    constant = names[~_varies(rows.values)]
+    if len(constant):
+        raise Unsupported(
+            f"{listing(constant)} does not vary, so the model cannot be fitted. Remove it from the model."
+        )
+    answered = ~np.isnan(rows.values)
+    apart = np.argwhere(answered.T @ answered.astype(float) < _FEWEST_PAIRS)
+    if len(apart):
+        pair = listing(dict.fromkeys(names[apart[0]]))
+        if apart[0, 0] == apart[0, 1]:
+            raise Unsupported(f"Hardly anyone answered {pair}, so it cannot be modelled.")
+        raise Unsupported(f"Hardly anyone answered both of {pair}, so they cannot be modelled together.")
+
+    # A relation among the complete rows may be an accident of which rows those are, so it is checked
+    # again on all the rows that answer its variables.
+    suspects = _collinear(rows.values)
+    if len(suspects) and len(_collinear(rows.values[:, suspects])):
+        raise Unsupported(
+            f"{listing(names[suspects])} determine each other exactly. Remove one of them from the model."
+        )
+
+
+def _collinear(values: np.ndarray) -> np.ndarray:
+    """The columns that take part in an exact linear relation among the complete rows."""
+    complete = values[~np.isnan(values).any(axis=1)]
+    varying = np.flatnonzero(_varies(complete))
+    if len(complete) <= len(varying) + 1 or len(varying) < 2:
+        return varying[:0]
+    eigen = scaled_eigen(np.cov(complete[:, varying], rowvar=False))
+    if eigen.values[0] > 1e-9:
+        return varying[:0]
+    return varying[np.abs(eigen.vectors[:, 0]) > 1e-3]

@@ -1,0 +1,89 @@
+"""Errors and degrees of freedom that hold in small samples.
+
+The sandwich is too small when a few people have extreme predictors, as they have on activity counts. So
+each equation is also run as a plain regression on the solution's expected values. There, CR2 (Bell &
+McCaffrey, 2002) and the sandwich can both be computed. The model's error is multiplied by their ratio,
+and is given that regression's degrees of freedom. For paths between observed variables with complete
+rows, the result is exactly CR2.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.stats.estimators.groups import equal_rows, group_means, group_sums
+from analysis.stats.estimators.least_squares import fit_least_squares
+from analysis.stats.estimators.newton import inverse, scaled_eigen
+from analysis.stats.model.inference import Estimates, estimate_coefficients, t_estimates
+from analysis.stats.sem.solution import Solution
+from analysis.study.model import Rows
+
+_LARGEST_ORDERED_FACTOR = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Correction:
+    ratio: np.ndarray  # by which an error is multiplied
+    df: np.ndarray
+
+
+def corrected_estimates(solution: Solution, rows: Rows, wanted: np.ndarray) -> Estimates:
+    """Each parameter with its corrected error. One that is not `wanted`, or is tied to such a one, gets no test."""
+    model = solution.model
+    places = model.places
+    estimated = model.constraints.estimated
+    ratio = np.ones(len(model.parameters))
+    df = np.full(len(model.parameters), rows.people - 1.0)
+    for outcome in np.unique(places.target[~places.symmetric & wanted & estimated]):
+        arrows = np.flatnonzero((places.target == outcome) & ~places.symmetric)
+        correction = _correct_equation(solution, rows, outcome, places.source[arrows], wanted[arrows])
+        if correction is not None:
+            ratio[arrows[wanted[arrows]]] = correction.ratio
+            df[arrows[wanted[arrows]]] = correction.df
+    if model.ordered:
+        ratio *= np.sqrt(_ordered_factor(solution, rows.people))
+    ratio[~wanted] = np.nan
+
+    # Parameters that are constrained to be one get one test.
+    tied = equal_rows(np.column_stack([model.constraints.offset, model.constraints.basis])).group
+    se = np.where(estimated, solution.se * group_means(ratio, tied)[tied], 0.0)
+    return t_estimates(solution.values, se, np.where(se > 0, group_means(df, tied)[tied], np.nan))
+
+
+def _correct_equation(
+    solution: Solution, rows: Rows, outcome: int, causes: np.ndarray, wanted: np.ndarray
+) -> _Correction | None:
+    """For the wanted ones of an outcome's causes. None if the expected values leave nothing to correct by."""
+    is_observed = outcome < len(solution.model.observed)
+    answered = ~np.isnan(rows.values[:, outcome]) if is_observed else np.ones(len(rows), bool)
+    _, person = np.unique(rows.person[answered], return_inverse=True)
+    x = np.column_stack([solution.expected_values[:, causes], np.ones(len(rows))])[answered]
+    y = solution.expected_values[answered, outcome]
+    cross_products = x.T @ x
+    if scaled_eigen(cross_products).values[0] < 1e-10:
+        return None
+
+    fit = fit_least_squares(x, y, person)
+    columns = np.flatnonzero(wanted)
+    cr2 = estimate_coefficients(fit, columns)
+    residuals = y - x @ fit.coefficients
+    if np.var(residuals) <= 1e-12 * np.var(y):  # as for a factor's only indicator
+        return _Correction(np.ones(len(columns)), cr2.df)
+
+    influence = group_sums(x * residuals[:, None], person) @ inverse(cross_products)[:, columns]
+    sandwich = np.sqrt(solution.sandwich_factor * np.sum(influence**2, axis=0))
+    ratio = np.divide(cr2.se, sandwich, out=np.full(len(columns), np.nan), where=sandwich > 0)
+    return _Correction(ratio, cr2.df)
+
+
+def _ordered_factor(solution: Solution, people: int) -> np.ndarray:
+    """For each parameter of an ordered model, what its variance is also multiplied by.
+
+    The weights are estimated too, which the sandwich overlooks. In simulations with 40 people that gave
+    10% false positives for paths between modelled variables, but not for paths from predictors. The factor
+    is G / (G - q), for G people and q free parameters.
+    """
+    model = solution.model
+    remaining = max(people - model.constraints.free, people / _LARGEST_ORDERED_FACTOR)
+    from_predictor = [parameter.source in model.roles.predictors for parameter in model.parameters]
+    return np.where(from_predictor, 1.0, people / remaining)
