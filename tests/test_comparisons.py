@@ -162,3 +162,11 @@ def test_the_bound_on_large_problems_errs_towards_fewer_degrees_of_freedom(monke
     bounded = analysis.contrasts(study)
     for ratio in (bounded.table["df"] / exact.table["df"], bounded.omnibus["df2"] / exact.omnibus["df2"]):
         assert ratio.between(0.97, 1).all()
+
+
+def test_pairs_with_few_degrees_of_freedom_get_bonferronis_correction():
+    table = frame(7, "ABCD", ["trust"], effect=0.7)
+    first, *_, last = by_condition(table)
+    paired = stats.ttest_rel(first, last)
+    row = analysis.contrasts(study_of(table)).table.iloc[2]
+    assert [row["p"], row["ci_low"]] == pytest.approx([6 * paired.pvalue, paired.confidence_interval(1 - 0.05 / 6).low])

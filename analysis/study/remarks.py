@@ -36,7 +36,7 @@ def _repeats(study: Study) -> Iterator[str]:
     if len(study.strays):
         yield (
             f"The conditions were compared between people, but {count(len(study.strays), 'person', 'people')} rated "
-            "more than one. Every row is kept. If they took part twice, keep only their first rows with "
+            "more than one. Their rows are kept. If they took part twice, keep only their first rows with "
             'repeat_submissions = "keep-first" under [exclude].'
         )
     again = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)

@@ -58,8 +58,10 @@ def _promise(study):
     return analysis.power(pilot=study, people=135, runs=40, jobs=1).table["power"][0] >= 0.8
 
 
-PAIR = Claim("a pair differs", _pair)
-ORDINAL_PAIR = Claim("a pair differs, ordinal", _ordinal_pair)
+# A sentence also needs the omnibus test, so Tukey's p alone is the stricter check.
+PAIR = Claim("Tukey's p of a pair", _pair)
+ORDINAL_PAIR = Claim("the same, ordinal", _ordinal_pair)
+SENTENCE = Claim("a pair differs", lambda study: analysis.contrasts(study).table["claimed"].any())
 WITHIN = Claim("correlation within people", _correlation("within"))
 ADJUSTED = Claim("adjusted correlation", _correlation("adjusted"))
 PATH = Claim("a path", _path)

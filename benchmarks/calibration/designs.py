@@ -82,6 +82,7 @@ DESIGNS = (
     Design(
         "Three groups, skewed, two strays", (30, 150), partial(sim.between, mean=4.4, strays=2), {"effect": -0.6}, PAIRS
     ),
+    Design("Six small groups", (30, 48), partial(sim.between, conditions=6), {"effect": 1.2}, (claims.SENTENCE,)),
     Design(
         "Order split 70/30",
         (20, 100),

@@ -1,6 +1,6 @@
 # What the scripts in this folder share. Each is run from this folder, as in: Rscript paths.R
 # They read the simulated studies in data/ and write R's results to expected/.
-# Debian: r-cran-{lavaan,lmertest,emmeans,ordinal,clubsandwich,psych}. expected/versions.csv has the versions used.
+# Debian: r-cran-{lavaan,lmertest,emmeans,ordinal,clubsandwich,psych,afex,sandwich,numderiv}. expected/versions.csv has the versions used.
 packages <- c("lavaan", "lmerTest", "emmeans", "ordinal", "clubSandwich")
 for (package in packages) suppressMessages(library(package, character.only = TRUE))
 emm_options(lmer.df = "satterthwaite")

@@ -96,7 +96,7 @@ for (study in designs) {
   }
 }
 
-keep("versions", package = c("R", packages, "psych"),
-     version = c(format(getRversion()), sapply(c(packages, "psych"), function(p) format(packageVersion(p)))))
+keep("versions", package = c("R", packages, "psych", "afex", "sandwich"),
+     version = c(format(getRversion()), sapply(c(packages, "psych", "afex", "sandwich"), function(p) format(packageVersion(p)))))
 
 save_tables()

@@ -90,6 +90,6 @@ def descriptives_section(result: Descriptives, goal: str, compared: Contrasts | 
             result.plot_distributions,
         ),
     ]
-    return Section(
-        "descriptives", "Ratings", blocks, {"descriptives": result.table, "distributions": result.distributions}
-    )
+    data = {"descriptives": result.table, "distributions": result.distributions}
+    left_out = [f"descriptives: {reason}" for reason in result.left_out]
+    return Section("descriptives", "Ratings", blocks, data, left_out=left_out)

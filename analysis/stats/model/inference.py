@@ -5,6 +5,7 @@ V, its estimate is c'b and its standard error sqrt(c'Vc).
 """
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
+
+FEWEST_DF_FOR_TUKEY = 7.5  # chosen by simulation, and between whole numbers so that rounding never decides
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +63,18 @@ class Estimates:
     def tukey_p(self, means: int) -> np.ndarray:
         """The p value with Tukey's adjustment, where the estimates are differences between so many means.
 
-        Each pair has its own error and degrees of freedom, as in Games and Howell (1976).
+        Each pair has its own error and degrees of freedom, as in Games and Howell (1976). Tukey's
+        distribution supposes one error for all pairs, and is too lenient when each pair's own is very
+        uncertain. A pair with few degrees of freedom therefore gets Bonferroni's correction instead.
         """
-        return tukey_p(self.t, means, self.df)
+        bonferroni = (self.p * comb(means, 2)).clip(max=1)
+        return np.where(self.df < FEWEST_DF_FOR_TUKEY, bonferroni, tukey_p(self.t, means, self.df))
 
     def tukey_interval(self, means: int) -> Interval:
         """The intervals that cover all those differences at once."""
-        return self._around_estimate(tukey_critical_t(means, self.df, ALPHA))
+        bonferroni = special.stdtrit(self.df, 1 - ALPHA / 2 / comb(means, 2))
+        tukey = tukey_critical_t(means, self.df.clip(min=FEWEST_DF_FOR_TUKEY), ALPHA)
+        return self._around_estimate(np.where(self.df < FEWEST_DF_FOR_TUKEY, bonferroni, tukey))
 
     def _around_estimate(self, critical_t: np.ndarray) -> Interval:
         half_width = critical_t * self._usable_se
