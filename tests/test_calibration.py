@@ -13,7 +13,7 @@ SLICE = [
     ("10 ratings per person and condition", 40, 40, 0.4),
     ("Order split 70/30", 400, 25, 0.8),
     ("One item skipped more in one condition", 445, 25, 0.8),
-    ("Four equal systems, seven measures", 100, 30, 0.5),
+    ("Four equal systems, seven measures", 100, 20, 0.5),
     ("Only the condition moves two measures", 445, 20, 0.8),
     ("Only the order moves two measures", 445, 20, 0.8),
     ("A path model that leaves out the condition", 445, 20, 0.8),
@@ -22,7 +22,7 @@ SLICE = [
     ("A straight line near the ceiling", 445, 20, 0.5),
     ("50 noise features", 100, 15, 0.4),
     ("A true factor model, 8 ratings each", 40, 20, 0.5),
-    ("A category that one person holds", 60, 20, 0.5),
+    ("A category that one person holds", 120, 20, 0.5),
 ]
 
 

@@ -60,7 +60,7 @@ def test_no_sentence_gives_a_direction_to_a_relation_that_turns(tmp_path):
 
 def test_advice_does_not_ask_for_more_of_a_measure_whose_relation_turns():
     table = rising_then_falling().table
-    table = table[(table["condition"] != "A") | (table["novelty"] < 3) | (table.index % 2 == 0)]
+    table = table[(table["condition"] != "A") | (table["novelty"] < 3) | (table.index % 4 == 0)]
     row = analysis.advice(study_of(table)).table.set_index(["condition", "measure"]).loc["A", "novelty"]
     assert (row["standing"], row["p_weight"] < 0.05, row["priority"]) == ("weak", True, False)
 

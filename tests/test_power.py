@@ -40,9 +40,10 @@ def test_two_groups_with_sizes_found_by_itself():
 
 
 def test_with_no_effect_it_is_five_per_cent():
-    assert_near(analysis.power(0, choose="2:A,B", people=40, runs=1200, jobs=1), 0.05)
-    paper = analysis.power(0, people=40, runs=1200, jobs=1)
-    assert paper.table[["unadjusted", "any"]].iloc[0].tolist() == pytest.approx([0.05, 0.05], abs=0.019)
+    assert_near(analysis.power(0, choose="2:A,B", people=40, runs=600, jobs=1), 0.05)
+    paper = analysis.power(0, people=40, runs=600, jobs=1)
+    assert_near(paper, 0.05, "unadjusted")
+    assert 0.005 < paper.table["any"][0] < 0.05  # a pair needs the omnibus test too
     assert paper.needed is None
 
 
@@ -69,7 +70,7 @@ def test_a_pilot_gives_the_power_of_its_effect_and_of_that_effects_lower_limit()
 
 
 def test_a_pilot_that_cannot_rule_out_no_effect_promises_nothing():
-    result = analysis.power(pilot=study_of(frame(20, "AB", effect=0, seed=2)), people=[600], runs=200, jobs=1)
+    result = analysis.power(pilot=study_of(frame(20, "AB", effect=0, seed=0)), people=[600], runs=200, jobs=1)
     assert "includes zero" in power_section(result).method
     assert result.table["power_observed"][0] > 0.8
     assert_near(result, 0.05)

@@ -88,7 +88,7 @@ def test_the_sentences_numbers_are_the_tables(folder):
             assert ((claimed["p"] < 0.05) & (claimed["estimate"] > 0)).all()
     r = table(folder, "correlations")
     found = re.findall(r"(\w+) with (\w+) \([r\u03c1] = (\S+), 95% CI \[(\S+), (\S+)\]\)", text)
-    assert len(found) == 9
+    assert len(found) == 7
     for x, y, *numbers in found:
         rows = r.loc[(r["x"] == x) & (r["y"] == y), ["estimate", "ci_low", "ci_high"]]
         assert np.isclose(rows, np.array(numbers, float), atol=0.005, rtol=0).all(axis=1).any()

@@ -26,7 +26,7 @@ from analysis.report.wording import (
     whole,
 )
 from analysis.stats.analyses.offline import Offline
-from analysis.stats.clustered import ALPHA, holm
+from analysis.stats.estimators.multiplicity import ALPHA, holm
 
 _WORDS = {"rmse": "RMSE", "hr@10": "HR@10", "ndcg@10": "NDCG@10", "tau": "Kendall's tau"}
 

@@ -11,13 +11,17 @@ from scipy import sparse
 FEWEST_PEOPLE = 5
 
 
+def membership(group: np.ndarray) -> sparse.csc_array:
+    """The sparse matrix, groups by rows, whose product with a matrix sums its rows within each group."""
+    n = len(group)
+    return sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(group.max() + 1, n))
+
+
 def group_sums(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """Sum the rows of `values` within each group. The result has a row per group."""
     if values.ndim == 1:
         return np.bincount(group, values)
-    n = len(group)
-    membership = sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(group.max() + 1, n))
-    sums = membership @ values.reshape(n, -1)
+    sums = membership(group) @ values.reshape(len(group), -1)
     return sums.reshape(len(sums), *values.shape[1:])
 
 

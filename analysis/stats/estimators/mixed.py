@@ -19,7 +19,7 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import group_means, group_sums
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.newton import differentiate, inverse
-from analysis.stats.estimators.satterthwaite import SatterthwaiteErrors
+from analysis.stats.estimators.satterthwaite import SatterthwaiteErrors, Sensitivity
 
 _LOG_RATIO_RANGE = (-20, 16)
 
@@ -103,13 +103,16 @@ def _model_errors(products: _CrossProducts, ratio: float, variance: float) -> Sa
         return residual_sd**2 * np.linalg.inv(products.weighted(relative_sd**2)[:-1, :-1])
 
     estimates = np.sqrt([ratio, variance])
-    steps = 1e-3 * np.maximum(estimates, [0.1, 0])
-    hessian = differentiate(lambda at: differentiate(deviance, at, steps), estimates, steps)
-    return SatterthwaiteErrors(
-        covariance=covariance(estimates),
-        covariance_slopes=np.moveaxis(differentiate(covariance, estimates, steps), -1, 0),
-        parameter_covariance=2 * inverse(hessian),  # the deviance is -2 times the log-likelihood
-    )
+
+    def sensitivity() -> Sensitivity:
+        steps = 1e-3 * np.maximum(estimates, [0.1, 0])
+        hessian = differentiate(lambda at: differentiate(deviance, at, steps), estimates, steps)
+        return Sensitivity(
+            covariance_slopes=np.moveaxis(differentiate(covariance, estimates, steps), -1, 0),
+            parameter_covariance=2 * inverse(hessian),  # the deviance is -2 times the log-likelihood
+        )
+
+    return SatterthwaiteErrors(covariance(estimates), sensitivity)
 
 
 def quasi_demean(values: np.ndarray, person: np.ndarray, ratio: float) -> np.ndarray:

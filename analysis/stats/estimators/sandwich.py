@@ -15,17 +15,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from analysis.stats.estimators.fit import FReference
-from analysis.stats.estimators.groups import group_sums, rows_by_group_size
+from analysis.stats.estimators.groups import group_sums, membership, rows_by_group_size
 
 # Below this leverage, three terms of the series for A_g are right to 1e-8, and spare an eigendecomposition.
 _TINY_LEVERAGE = 3e-3
 # A row that the model fits exactly leaves no residual. A contrast is tested only if at least this
 # share of its variance comes from other rows.
 _LEAST_OBSERVED_SHARE = 0.9
-# Terms between two people cost (people) x (coefficients)^2 operations for each contrast. Past this
-# many in all, their upper bound stands in, which errs towards fewer degrees of freedom.
+# The degrees of freedom have a term for each two people, which is costly. An upper bound stands in for
+# those terms where it changes the result by less than this share, or where they would take more than
+# this many operations. It errs towards fewer degrees of freedom.
+_NEGLIGIBLE = 1e-3
 _MOST_OPERATIONS = 1e9
 _MOST_CELLS = 2_000_000  # of one temporary array
 
@@ -55,6 +58,11 @@ class Leverage:
         return int(self.person[-1]) + 1
 
     @cached_property
+    def by_person(self) -> sparse.csc_array:
+        """Multiplying by this matrix sums rows within each person."""
+        return membership(self.person)
+
+    @cached_property
     def inflation(self) -> np.ndarray:
         """For each person, the average factor by which A_g enlarges their residuals."""
         adjusted = group_sums(np.sum(self.adjusted_basis**2, axis=1), self.person)
@@ -81,10 +89,13 @@ def _adjust_blocks(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return kept.mT, adjusted.mT
 
     hats = blocks @ blocks.mT
-    kept = blocks.copy()
-    adjusted = blocks + (hats / 2 + 3 / 8 * hats @ hats) @ blocks
+    first_order = hats @ blocks
+    adjusted = blocks + first_order / 2 + 3 / 8 * (hats @ first_order)
+    exact = np.einsum("gii->g", hats) > _TINY_LEVERAGE
+    if not exact.any():
+        return blocks, adjusted
 
-    exact = np.trace(hats, axis1=1, axis2=2) > _TINY_LEVERAGE
+    kept = blocks.copy()
     leverages, vectors = np.linalg.eigh(hats[exact])
     has_residual = leverages < 1 - 1e-9
     rotated = vectors.mT @ blocks[exact] * has_residual[:, :, None]
@@ -112,11 +123,11 @@ class SandwichErrors:
     def df(self, contrasts: np.ndarray) -> np.ndarray:
         """Bell and McCaffrey's degrees of freedom: (trace of that matrix)^2 / (sum of its squared entries)."""
         directions = contrasts @ self.leverage.r_inverse
-        exact = self.leverage.people * directions.shape[1] ** 2 * len(directions) <= _MOST_OPERATIONS
+        affordable = self.leverage.people * directions.shape[1] ** 2 * len(directions) <= _MOST_OPERATIONS
         batch = max(_MOST_CELLS // len(self.leverage.person), 1)
         df = np.empty(len(directions))
         for start in range(0, len(directions), batch):
-            df[start : start + batch] = _bell_mccaffrey_df(self.leverage, directions[start : start + batch], exact)
+            df[start : start + batch] = _bell_mccaffrey_df(self.leverage, directions[start : start + batch], affordable)
         return df
 
     def f_reference(self, contrasts: np.ndarray) -> FReference:
@@ -133,24 +144,23 @@ class SandwichErrors:
         return FReference(scale=(eta - q + 1) / eta, df=eta - q + 1)
 
 
-def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, exact: bool) -> np.ndarray:
-    person = leverage.person
+def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, affordable: bool) -> np.ndarray:
     weights = leverage.adjusted_basis @ directions.T  # A_g Q_g d, a column per contrast
-    diagonal = group_sums((leverage.basis @ directions.T) ** 2, person)
-    s_squared = group_sums(weights**2, person) - diagonal  # |s_g|^2
+    diagonal = leverage.by_person @ (leverage.basis @ directions.T) ** 2
+    diagonal_squares = np.sum(diagonal**2, axis=0)
+    s_squared = leverage.by_person @ weights**2 - diagonal  # |s_g|^2
 
-    # The sum of (s_g's_h)^2 over all g and h, or its bound by the Cauchy-Schwarz inequality.
+    # The sum of (s_g's_h)^2 over all g and h, starting from its bound by the Cauchy-Schwarz inequality.
     all_pairs = s_squared.sum(axis=0) ** 2
-    if exact:
-        for index, weight in enumerate(weights.T):
-            s = group_sums(leverage.basis * weight[:, None], person)
+    if affordable:
+        for index in np.flatnonzero(all_pairs > _NEGLIGIBLE * diagonal_squares):
+            s = leverage.by_person @ (leverage.basis * weights[:, [index]])
             all_pairs[index] = np.sum((s.T @ s) ** 2)
-    off_diagonal = all_pairs - np.sum(s_squared**2, axis=0)
+    off_diagonal_squares = all_pairs - np.sum(s_squared**2, axis=0)
 
     trace = diagonal.sum(axis=0)
-    sum_of_squares = np.sum(diagonal**2, axis=0) + off_diagonal
     testable = trace > _LEAST_OBSERVED_SHARE * np.sum(directions**2, axis=1)
-    return np.divide(trace**2, sum_of_squares, out=np.full(len(trace), np.nan), where=testable)
+    return np.divide(trace**2, diagonal_squares + off_diagonal_squares, out=np.full(len(trace), np.nan), where=testable)
 
 
 def _wishart_df(leverage: Leverage, directions: np.ndarray) -> float:
@@ -159,24 +169,22 @@ def _wishart_df(leverage: Leverage, directions: np.ndarray) -> float:
     P_gg = (Q_g D)'(Q_g D), and P_gh = -S_g'S_h with S_g = Q_g' A_g Q_g D.
     """
     p, q = directions.shape
-    person = leverage.person
     plain = leverage.basis @ directions
     weights = leverage.adjusted_basis @ directions
     if np.linalg.eigvalsh(plain.T @ plain)[0] < _LEAST_OBSERVED_SHARE:
         return np.nan
 
-    traces = group_sums(np.sum(plain**2, axis=1), person)
-    total_variance = np.sum(traces**2)
+    traces = leverage.by_person @ np.einsum("ij,ij->i", plain, plain)
+    same_person = np.sum(traces**2)
     for column in plain.T:
-        total_variance += np.sum(group_sums(plain * column[:, None], person) ** 2)
+        same_person += np.sum((leverage.by_person @ (plain * column[:, None])) ** 2)
 
-    if leverage.people * (p * q) ** 2 <= _MOST_OPERATIONS:
-        s = np.stack([group_sums(leverage.basis * weight[:, None], person) for weight in weights.T], axis=2)
-        total_variance += _between_people(s)
-    else:
-        s_squared = group_sums(np.sum(weights**2, axis=1), person) - traces
-        total_variance += 2 * (s_squared.sum() ** 2 - np.sum(s_squared**2))
-    return float(q * (q + 1) / total_variance)
+    s_squared = leverage.by_person @ np.einsum("ij,ij->i", weights, weights) - traces
+    between_people = 2 * (s_squared.sum() ** 2 - np.sum(s_squared**2))  # a bound, as for one contrast
+    if between_people > _NEGLIGIBLE * same_person and leverage.people * (p * q) ** 2 <= _MOST_OPERATIONS:
+        s = np.stack([leverage.by_person @ (leverage.basis * weight[:, None]) for weight in weights.T], axis=2)
+        between_people = _between_people(s)
+    return float(q * (q + 1) / (same_person + between_people))
 
 
 def _between_people(s: np.ndarray) -> float:
@@ -192,7 +200,7 @@ def _between_people(s: np.ndarray) -> float:
 
 def cr2_errors(leverage: Leverage, residuals: np.ndarray) -> SandwichErrors:
     """CR2 for least squares."""
-    scores = group_sums(leverage.adjusted_basis * residuals[:, None], leverage.person)
+    scores = leverage.by_person @ (leverage.adjusted_basis * residuals[:, None])
     return SandwichErrors(scores @ leverage.r_inverse.T, leverage)
 
 

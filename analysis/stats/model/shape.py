@@ -48,6 +48,8 @@ def curvature_p(x: np.ndarray, y: np.ndarray, design: np.ndarray, person: np.nda
         if matrix is None or category.max() == 0:
             return 1.0
         largest = max(largest, _directed_p(fit_clustered_probit(matrix, category, person), sign))
+        if largest >= ALPHA:
+            break
     return largest
 
 
