@@ -170,3 +170,21 @@ def test_pairs_with_few_degrees_of_freedom_get_bonferronis_correction():
     paired = stats.ttest_rel(first, last)
     row = analysis.contrasts(study_of(table)).table.iloc[2]
     assert [row["p"], row["ci_low"]] == pytest.approx([6 * paired.pvalue, paired.confidence_interval(1 - 0.05 / 6).low])
+
+
+def test_two_strays_do_not_decide_a_comparison_of_people_who_always_answer_alike():
+    people = frame(200, "AB", ["trust"], groups=[(1, 2)], effect=0.8)
+    strays = people[people["condition"] == "A"][:2].assign(condition="B", trust=lambda rows: rows["trust"] - [0.1, 0.2])
+    table = pd.concat([people.loc[people.index.repeat(4)], strays])
+    means = people.groupby("condition")["trust"].mean()
+    row = analysis.contrasts(study_of(table, scale=(0, 5))).table.iloc[0]
+    assert (row["estimate"], row["claimed"]) == (pytest.approx(means["A"] - means["B"], abs=0.02), True)
+
+
+def test_the_ordinal_model_has_the_degrees_of_freedom_of_the_linear_one():
+    # One person's many ratings weigh little where people differ, and much where they are taken for independent.
+    table = frame(30, "AB", ["trust"], groups=[(1, 2)], icc=0.6)
+    table = table.loc[table.index.repeat([40, *[3] * 29])]
+    table["trust"] = (table["trust"] + np.random.default_rng(0).integers(-1, 2, len(table))).clip(1, 5)
+    study = study_of(table)
+    assert analysis.ordinal(study).table["df"][0] == pytest.approx(analysis.contrasts(study).table["df"][0], rel=0.05)

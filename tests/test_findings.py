@@ -9,6 +9,7 @@ from helpers import frame, study_of
 from statsmodels.stats.multitest import multipletests
 
 import analysis
+from analysis.stats.analyses.findings import correct_together
 
 
 def report_text(study, folder, **options):
@@ -69,3 +70,19 @@ def test_the_summary_warns_of_a_fixed_order(tmp_path):
     table = frame(60, measures=["trust"])
     study = study_of(table.assign(position=table["condition"].rank(method="dense")), position="position")
     assert report_text(study, tmp_path, only="contrasts").count("may be an effect of the order") == 2
+
+
+def test_the_summary_claims_nothing_that_its_section_does_not():
+    study = study_of(frame(effect=1))
+    table = analysis.contrasts(study).table
+    result = correct_together(study, {"contrasts": table.assign(claimed=table["measure"] == "trust")})
+    assert (result.table["p_summary"] < 0.05).all()
+    assert set(result.claims["contrasts"]["measure"]) == {"trust"}
+
+
+def test_advice_counts_wins_and_losses_and_the_distance_to_the_best():
+    table = frame(150, measures=["trust"], effect=0.7)
+    means = table.groupby("condition")["trust"].mean()
+    rows = analysis.advice(study_of(table)).table
+    assert rows[["wins", "losses", "standing"]].to_numpy().tolist() == [[0, 2, "weak"], [1, 1, ""], [2, 0, "strong"]]
+    assert rows["shortfall"].tolist() == pytest.approx((means["C"] - means).tolist())

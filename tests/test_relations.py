@@ -1,0 +1,84 @@
+"""Which curves, correlations and features are claimed, on simulated studies whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from calibration import simulators
+from helpers import frame, study_of
+from statsmodels.stats.multitest import multipletests
+
+import analysis
+
+
+def holm(p):
+    return multipletests(p, method="holm")[1]
+
+
+def two_measures(people, x_mean, y_of, condition_shift=0.0):
+    """`y_of` takes x's latent value, its answer and the condition."""
+    rng = np.random.default_rng(0)
+    person, condition = simulators.crossed(people, 3)
+    latent, noise = simulators.independent(rng, person, 2)
+    x = x_mean + latent + condition_shift * (condition - 1)
+    y = y_of(latent, np.rint(x).clip(1, 5), condition) + 0.7 * noise
+    return simulators.study_of(person, condition, {"x": x, "y": y})
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        two_measures(1500, 4.4, lambda latent, answer, condition: 3 + 0.7 * latent),
+        two_measures(2500, 4.3, lambda latent, answer, condition: 1.3 + 0.8 * answer),
+        two_measures(400, 3.0, lambda latent, answer, condition: 2.5 + (condition == 1), condition_shift=1.2),
+    ],
+    ids=["x at its ceiling", "straight in x's answers, y at its ceiling", "the middle condition is best"],
+)
+def test_a_significant_parabola_with_another_cause_is_no_curve(study):
+    row = analysis.quadratic(study).table.iloc[0]
+    assert (row["p_holm"] < 0.001, row["shape"]) == (True, "")
+
+
+def test_curves_and_turns_are_corrected_for_the_number_of_pairs():
+    rng = np.random.default_rng(8)
+    person, condition = simulators.crossed(150, 3)
+    x, *noises = simulators.independent(rng, person, 9)
+    outcomes = {f"y{k}": 3.2 - (0.08 + 0.02 * k) * x**2 + noise for k, noise in enumerate(noises)}
+    table = analysis.quadratic(simulators.study_of(person, condition, {"x": 3 + x, **outcomes})).table
+    curved = table[holm(table["p_curved"]) < 0.05]
+    turning = curved[holm(curved["p_turns"]) < 0.05]
+    assert table.index[table["shape"] != ""].equals(curved.index)
+    assert table.index[table["shape"] == "peak"].equals(turning.index)
+    assert (table["p_curved"] < 0.05).sum() > len(curved)
+    assert (table["p_turns"] < 0.05).sum() > len(turning)
+
+
+def test_a_measure_on_which_only_four_people_differ_has_no_test():
+    table = frame(40, measures=["trust", "novelty", "ease"])
+    table["ease"] = table["trust"].where(table["participant"] < "who0005", 5)
+    result = analysis.correlations(study_of(table))
+    assert result.table.query("y == 'ease'")["p"].isna().all()
+    assert "trust with ease" in result.left_out[0]
+    assert analysis.quadratic(study_of(table)).table.query("y == 'ease'")["p_b2"].isna().all()
+
+
+def test_a_features_trend_is_corrected_for_the_number_of_features():
+    table = analysis.impact(simulators.noise_features(np.random.default_rng(0), 100, features=200), jobs=1).table
+    assert table["above_noise"].tolist() == (holm(table["p_trend"].fillna(1)) < 0.05).tolist()
+    assert (table["p_trend"] < 0.05).sum() > table["above_noise"].sum()
+
+
+def test_a_condition_predicts_only_where_the_contrasts_find_a_difference():
+    table = frame(200, "AB", ["satisfaction"], effect=0.6)
+    # The difference goes with a covariate, for which the contrasts are adjusted and the trees are not.
+    exposure = (table["condition"] == "B") + np.random.default_rng(0).normal(0, 0.01, len(table))
+    keys = {"measures": ["satisfaction"], "position": "exposure", "contrasts": {"covariates": ["position"]}}
+    study = study_of(table.assign(exposure=exposure), **keys)
+    assert not analysis.contrasts(study).table["claimed"].any()
+    rows = analysis.impact(study).table
+    assert (rows["p"].min() < 0.05, rows["p_trend"].isna().all()) == (True, True)
+
+
+def test_the_binned_means_of_a_computed_metric():
+    study = simulators.computed_metric(np.random.default_rng(0), 40)
+    sixths = study.table.groupby(pd.qcut(study.table["computed_novelty"], 6))[["computed_novelty", "novelty"]].mean()
+    np.testing.assert_allclose(analysis.perception(study).bins[["at", "mean"]], sixths)
