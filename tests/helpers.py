@@ -127,6 +127,6 @@ def assert_paths(result, expected, fit):
 
     assert result.problem is None
     assert_matches(tidy(result.table), tidy(expected), ["lhs", "op", "rhs"], estimate=(1e-3, 1e-3), se=ERROR, std=PATH)
-    scaled = fit["index"].str.endswith("_scaled")
-    assert_matches(result.fit, fit[~scaled], ["index"], value=(1e-3, 1e-3))
-    assert_matches(result.fit, fit[scaled], ["index"], value=(1e-3, 0.02))
+    loose = fit["index"].isin(["chisq_scaled", "p_scaled"])
+    assert_matches(result.fit, fit[~loose], ["index"], value=(1e-3, 1e-3))
+    assert_matches(result.fit, fit[loose], ["index"], value=(1e-3, 0.02))

@@ -1,11 +1,17 @@
 """Path models: their syntax, their failures and what R has no answer for."""
 
+import re
+import warnings
+from contextlib import suppress
+
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import frame, study_of
 
 import analysis
-from analysis import InputError
+from analysis import InputError, Unsupported
+from analysis.report.sections.paths import paths_section
 
 MEASURES = ["x", "m", "y", "z"]
 
@@ -34,6 +40,69 @@ def study():
 def test_a_mistake_shows_its_place(study, model, message):
     with pytest.raises(InputError, match=message):
         analysis.paths(study, model)
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [
+        ('y ~ x + equal("y~x")*m', "equal()"),
+        ('y ~ x + label("y~x")*m', "equal()"),
+        ('y ~ x + "y~x"*m', "equal()"),
+        ("y ~ x + .p1.*m", "equal()"),
+        ("y ~ a*x\na > 0", "inequality"),
+        ("y ~ a*x + b*m\na <= b", "inequality"),
+        ("level: 1\ny ~ x\nlevel: 2\ny ~ x", "level:"),
+        ("group: A\ny ~ x", "group:"),
+        ("y ~ x\nblock: 2", "block:"),
+        ("Class: 1\ny ~ x", "class:"),
+        ("y ~ c(a, b)*x", "c()"),
+        ("y ~ start(1, 2)*x", "start() takes one value"),
+        ("y ~ x\ny | t1 + t2", "thresholds"),
+        ("y ~ x\ny ~*~ y", "scaling factors"),
+        ("f <~ x + m\ny ~ f", "formative"),
+        ("y ~ x\ngroup % w", "group weights"),
+        ('efa("e")*f + efa("e")*g =~ x + m + y + z', "efa()"),
+        ("y ~ lower(0)*x", "lower()"),
+        ("y ~ upper(1)*x", "upper()"),
+        ('y ~ prior("dnorm(0,1)")*x', "prior()"),
+        ('y ~ rv("s")*x', "rv()"),
+        ("y ~ 0.5?x", "start(0.5)"),
+        ("y ~ x + 0*1", "intercepts"),
+        ("y ~ x + a*1", "intercepts"),
+        ("y ~ 0 + x", "intercepts"),
+        ("f =~ x + m + y\nf ~ 1", "intercept of a latent"),
+        ("f =~ 0\ny ~ f", "phantom"),
+        ("y ~ x:m:z", "three-way"),
+        ("x:m ~~ x", "product cannot stand on the left"),
+        ("f =~ x + m + z\ny ~ f:x", "observed variables only"),
+        ("a*y ~ x", "modifier cannot stand on the left"),
+        ("f =~ NA*a*x + m + z", "one modifier"),
+        ("y ~ 2*3*x", "one modifier"),
+        ("y ~ 1/3*x", "arithmetic"),
+        ("y ~ (1/3)*x", "arithmetic"),
+        ("y ~ sqrt(2)*x", "sqrt()"),
+        ("y ~ 1L*x", "constant in R"),
+        ("y ~ x\ny ~ 0*x", "already stated"),
+        ("y ~~ x\ny ~~ a*x", "already stated"),
+        ("y ~ NA*x + 1*x", "already stated"),
+        ("y ~ a*x + b*m\nabs(a) == b", "only linear"),
+    ],
+)
+def test_what_lavaan_has_and_we_lack_is_refused_by_name(study, model, named):
+    with pytest.raises(InputError) as refusal:
+        analysis.paths(study, model)
+    assert named in str(refusal.value).splitlines()[0]
+
+
+@pytest.mark.parametrize(("model", "named"), [("y ~ x; y ~~ 0.5*y", "variance"), ("y ~ 1 + x", "intercept")])
+def test_an_ordered_item_has_no_variance_or_intercept_to_state(study, model, named):
+    with pytest.raises(InputError, match=named):
+        analysis.paths(study, model, ordered=True)
+
+
+def test_a_statement_goes_on_over_several_lines(study):
+    broken = analysis.paths(study, "y ~ a*x +  # a comment; with a semicolon\n b*m\n + z\nd := a\n - b").table
+    pd.testing.assert_frame_equal(broken, analysis.paths(study, "y ~ a*x + b*m + z; d := a - b").table)
 
 
 def test_names_need_no_quotes():
@@ -94,3 +163,47 @@ def test_the_default_model(example):
 def test_a_loading_fixed_at_zero(study):
     fit = analysis.paths(study, "f =~ x + m + y + 0*z").table.set_index(["lhs", "rhs"])["estimate"]
     assert (fit["f", "z"], fit["z", "z"]) == (0, pytest.approx(study.table["z"].var(ddof=0)))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_copying_every_row_leaves_the_clustered_index_and_the_errors_as_they_were(ordered):
+    table = frame(60, measures=MEASURES)
+    once, twice = (
+        analysis.paths(study_of(rows), "m ~ x; y ~ m + z", ordered=ordered)
+        for rows in (table, pd.concat([table, table]))
+    )
+    np.testing.assert_allclose(twice.modifications["mi"], 2 * once.modifications["mi"], rtol=1e-4)
+    np.testing.assert_allclose(twice.modifications["mi_clustered"], once.modifications["mi_clustered"], rtol=1e-4)
+    np.testing.assert_allclose(twice.table["se"], once.table["se"], rtol=1e-4)
+
+
+def test_the_diagram_has_room_for_long_loadings():
+    items = [f"a_rather_long_item_{number}" for number in range(6)]
+    model = f"f =~ {' + '.join(items[:3])}; g =~ {' + '.join(items[3:])}; g ~ f"
+    figure = analysis.paths(study_of(frame(measures=items)), model).plot()
+    figure.to_bytes("png")
+    extents = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert all(extent.x0 >= 0 and extent.x1 <= figure.bbox.width for extent in extents)
+
+
+DEGENERATE = {
+    "five people": lambda table: table[:15],
+    "constant": lambda table: table.assign(x=3),
+    "constant within conditions": lambda table: table.assign(y=table["condition"].map({"A": 1, "B": 2, "C": 4})),
+    "copied": lambda table: table.assign(m=table["x"]),
+    "one answer differs": lambda table: table.assign(y=np.where(table.index == 7, 4, 5)),
+    "separated": lambda table: table.assign(y=np.where(table["x"] > 3, 5, 1)),
+    "empty": lambda table: table.assign(z=np.nan),
+    "three answers": lambda table: table.assign(z=table["z"].where(table.index % 25 == 0)),
+    "mostly missing": lambda table: frame(25, measures=MEASURES, gaps=0.65),
+}
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("kind", DEGENERATE)
+def test_degenerate_answers_give_a_result_or_a_reason_and_no_warning(kind, ordered):
+    study = study_of(DEGENERATE[kind](frame(25, measures=MEASURES)))
+    for model in (None, "m ~ a*x; y ~ b*m + z + m:z; d := a*b", "f =~ x + m + z; y ~ f"):
+        with warnings.catch_warnings(action="error"), suppress(Unsupported):
+            result = analysis.paths(study, model, ordered=ordered)
+            assert not re.search(r"\bnan\b", repr(paths_section(result).blocks[:4]))

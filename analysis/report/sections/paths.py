@@ -29,7 +29,7 @@ from analysis.report.wording import (
 )
 from analysis.stats.analyses.paths import Paths
 from analysis.stats.estimators.multiplicity import ALPHA
-from analysis.stats.sem.indices import LEAST_CFI, MOST_RMSEA, MOST_SRMR
+from analysis.stats.sem.indices import LEAST_CFI, MISFIT_LEVEL, MOST_RMSEA, MOST_SRMR
 
 # Pairs of measures whose relation has a peak or a trough, so that it has no one direction.
 Turning = frozenset[frozenset[str]]
@@ -169,22 +169,23 @@ def _findings(result: Paths, turning: Turning) -> Iterator[str]:
 def _verdict(result: Paths, fit: pd.Series) -> str:
     verdict = result.verdict
     limits = "limit" if len(verdict.outside) == 1 else "limits"
-    corrected = f"corrected for the number of people, {p_is(fit['p_misfit'])}"
+    test = f"corrected for the number of people, {p_is(fit['p_misfit'])}"
     if verdict.missed_limits:
-        return f"It misses the usual {limits} for {series(verdict.outside)} ({_LIMITS}), beyond chance ({corrected})."
+        return f"It misses the usual {limits} for {series(verdict.outside)} ({_LIMITS}), and the test confirms it ({test})."
     if not verdict.outside:
-        inexact = f" The test shows all the same that it is not exact ({corrected})." if verdict.significant else ""
+        inexact = f" The test shows all the same that it is not exact ({test})." if verdict.significant else ""
         return f"It meets the usual limits ({_LIMITS}).{inexact}"
 
     lie = "lies" if len(verdict.outside) == 1 else "lie"
     outside = f"{series(verdict.outside)} {lie} outside the usual {limits} ({_LIMITS})"
     if verdict.from_products:
         return (
-            f"{outside}. That is because, as in lavaan, the product of an outcome is taken to be uncorrelated with "
-            "the other variables. Without that assumption, there is no evidence of such misfit."
+            f"{outside}. However, lavaan's syntax takes the product of an outcome to be uncorrelated with the other "
+            "variables, and without that assumption no such misfit is shown."
         )
     return (
-        f"{outside}, but that can be chance ({corrected}). So these data show neither that it fits nor that it fails."
+        f"{outside}. That also happens by chance, and the test does not confirm it ({test}, against a level of "
+        f"{bounded(MISFIT_LEVEL)}). So these data show neither that the model fits nor that it fails."
     )
 
 
@@ -193,7 +194,9 @@ def _fit(result: Paths) -> str:
     if fit["df"] == 0:
         return "The model is saturated: it reproduces any data, so its fit indices say nothing for or against it."
     if pd.isna(fit["chisq_scaled"]):
-        return "The fit cannot be judged, because there are too few people to scale its test."
+        return (
+            "The fit cannot be judged, because its test could not be scaled. Few people or extreme values cause that."
+        )
     statistics = [
         f"scaled χ²({fit['df']:.0f}) = {number(fit['chisq_scaled'])}",
         p_is(fit["p_scaled"]),
@@ -297,7 +300,7 @@ def _method(result: Paths) -> str:
     if result.fit.set_index("index")["value"]["df"] > 0:
         sentences.append(
             "Misfit was reported if an index lay outside the limits of Hu and Bentler (1999) and the scaled "
-            "chi-square, with the correction of Bartlett (1950), was significant."
+            "chi-square, with the correction of Bartlett (1950), was significant at 1%."
         )
     return " ".join(sentences)
 

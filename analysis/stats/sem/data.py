@@ -17,6 +17,7 @@ from analysis.stats.sem.parameters import targets
 from analysis.stats.sem.variables import Observed, Specification, bind
 from analysis.study.model import Rows, Study, Variable
 
+_LARGEST_VALUE = 1e20
 _FEWEST_PAIRS = 3  # rows that answer both of two variables
 
 
@@ -120,6 +121,11 @@ def _uncoded_values(
         if variable.levels:
             kept = specification.categoricals[variable.name].kept
             values = np.where(np.isin(values, kept), values, np.nan)
+        largest = np.fmax.reduce(np.abs(values), initial=0)
+        if largest > _LARGEST_VALUE or 0 < largest < 1 / _LARGEST_VALUE:
+            raise Unsupported(
+                f"The values of {quote(variable.name)} are too extreme to fit a model with. Rescale them."
+            )
         uncoded[variable] = values
     return uncoded
 

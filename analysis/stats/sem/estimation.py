@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.stats.estimators.newton import inverse
-from analysis.stats.sem.likelihood import Starts, maximise_likelihood, observed_information
+from analysis.stats.sem.likelihood import Maximised, Starts, maximise_likelihood, observed_information
 from analysis.stats.sem.likelihood_ratio import LikelihoodDiagnostics
 from analysis.stats.sem.model import Model
 from analysis.stats.sem.normal import Sample
@@ -58,7 +58,20 @@ def _fit_likelihood(model: Model, rows: Rows, starts: Starts) -> Solution:
         implied=implied,
         covariance=factor * influence.T @ influence,
         sandwich_factor=factor,
+        information_share=_information_share(maximised, information),
         expected_values=sample.filled(moments) @ regressions,
         df=likelihood.df,
         diagnostics=LikelihoodDiagnostics(maximised, information, moment_scores, factor),
     )
+
+
+def _information_share(maximised: Maximised, information: np.ndarray) -> np.ndarray:
+    """Each parameter's variance if the rows were complete, over its variance by the observed information.
+
+    That is 1 less the fraction of missing information (Savalei & Rhemtulla, 2012).
+    """
+    k = maximised.likelihood.k
+    basis = maximised.likelihood.model.constraints.basis
+    if_complete = np.sum(basis @ inverse(maximised.expected_information)[k:, k:] * basis, axis=1)
+    as_observed = np.sum(basis @ inverse(information)[k:, k:] * basis, axis=1)
+    return np.divide(if_complete, as_observed, out=np.ones(len(basis)), where=as_observed > 0)

@@ -13,7 +13,7 @@ from scipy.linalg import block_diag
 from analysis.stats.estimators.newton import Local, differentiate, maximise
 from analysis.stats.sem.model import Directions, Implied, Model, Places
 from analysis.stats.sem.normal import Evaluation, Moments, Sample, expected_information, free_cells, saturated_moments
-from analysis.stats.sem.solution import FitFailed, check_identified, not_converged
+from analysis.stats.sem.solution import LARGEST_ESTIMATE, FitFailed, check_identified, not_converged
 
 # Given a model and the observed covariance, a starting value for each parameter.
 Starts = Callable[[Model, np.ndarray], np.ndarray]
@@ -48,6 +48,8 @@ class Likelihood:
 
     def _evaluate(self, point: np.ndarray) -> tuple[Evaluation, Directions] | None:
         """None where the parameters imply no proper covariance."""
+        if not (np.abs(point) < LARGEST_ESTIMATE).all():
+            return None
         try:
             implied = self.implied(point)
             evaluation = self.sample.evaluate(self.moments(point, implied))

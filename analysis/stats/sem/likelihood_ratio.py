@@ -37,6 +37,12 @@ class LikelihoodDiagnostics:
     def _repeated(self) -> bool:
         return len(self.moment_scores) < self.maximised.likelihood.sample.n
 
+    @property
+    def _counts_means(self) -> bool:
+        """Whether lavaan's model would have a mean structure, which enters its scaling and its SRMR."""
+        likelihood = self.maximised.likelihood
+        return self._repeated or likelihood.sample.has_missing or bool(likelihood.model.syntax.intercepts)
+
     def discrepancy(self) -> Discrepancy:
         likelihood = self.maximised.likelihood
         sample = likelihood.sample
@@ -67,7 +73,11 @@ class LikelihoodDiagnostics:
             information = _moment_information(
                 maximised.likelihood, maximised.moments, jacobian, maximised.expected_information
             )
-        return _trace(information, self.moment_scores @ jacobian)
+        scores = self.moment_scores @ jacobian
+        if self._counts_means:
+            return _trace(information, scores)
+        k = maximised.likelihood.k  # the k means add k to the saturated model's trace, which this cancels
+        return k + _trace(information[k:, k:], scores[:, k:])
 
     def _srmr(self) -> float:
         """The root mean square of the standardised residual moments (Bentler, 1995)."""
@@ -76,8 +86,7 @@ class LikelihoodDiagnostics:
         fitted = self.maximised.moments
         sd = np.sqrt(np.diag(saturated.covariance))
         residuals = ((saturated.covariance - fitted.covariance) / np.outer(sd, sd))[np.triu_indices(len(sd))]
-        # In these cases lavaan's model has a mean structure, and its SRMR counts the means.
-        if self._repeated or likelihood.sample.has_missing or likelihood.model.syntax.intercepts:
+        if self._counts_means:
             residuals = np.append(residuals, (saturated.mean - fitted.mean) / sd)
         return float(np.sqrt(np.mean(residuals**2)))
 

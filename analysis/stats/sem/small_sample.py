@@ -5,6 +5,12 @@ each equation is also run as a plain regression on the solution's expected value
 McCaffrey, 2002) and the sandwich can both be computed. The model's error is multiplied by their ratio,
 and is given that regression's degrees of freedom. For paths between observed variables with complete
 rows, the result is exactly CR2.
+
+Where predictors have missing values, that regression takes their expectations for answers, and so sees
+more data than there are. If a share s of a path's information is left, its degrees of freedom are
+multiplied by s, much as Barnard and Rubin (1999) do after imputation. What CR2 adds to its variance is
+divided by s. In simulations with 12 to 60 people and 20% missing, there were 6% to 11% false positives
+without this.
 """
 
 from dataclasses import dataclass
@@ -19,6 +25,7 @@ from analysis.stats.sem.solution import Solution
 from analysis.study.model import Rows
 
 _LARGEST_ORDERED_FACTOR = 4
+_LEAST_INFORMATION_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +43,16 @@ def corrected_estimates(solution: Solution, rows: Rows, wanted: np.ndarray) -> E
     df = np.full(len(model.parameters), rows.people - 1.0)
     for outcome in np.unique(places.target[~places.symmetric & wanted & estimated]):
         arrows = np.flatnonzero((places.target == outcome) & ~places.symmetric)
-        correction = _correct_equation(solution, rows, outcome, places.source[arrows], wanted[arrows])
-        if correction is not None:
-            ratio[arrows[wanted[arrows]]] = correction.ratio
-            df[arrows[wanted[arrows]]] = correction.df
+        tested = arrows[wanted[arrows]]
+        answered = _rows_of_equation(solution, rows, outcome)
+        correction = _correct_equation(solution, rows, answered, arrows, wanted[arrows])
+        if correction is None:
+            continue
+        if _has_missing_causes(solution, rows, answered, arrows):
+            # The rows without the outcome are already left out of the regression.
+            correction = _for_missing_causes(correction, solution.information_share[tested] / answered.mean())
+        ratio[tested] = correction.ratio
+        df[tested] = correction.df
     if model.ordered:
         ratio *= np.sqrt(_ordered_factor(solution, rows.people))
     ratio[~wanted] = np.nan
@@ -50,15 +63,34 @@ def corrected_estimates(solution: Solution, rows: Rows, wanted: np.ndarray) -> E
     return t_estimates(solution.values, se, np.where(se > 0, group_means(df, tied)[tied], np.nan))
 
 
+def _rows_of_equation(solution: Solution, rows: Rows, outcome: int) -> np.ndarray:
+    """Which rows answer an outcome. A latent one has an expected value in every row."""
+    if outcome < len(solution.model.observed):
+        return ~np.isnan(rows.values[:, outcome])
+    return np.ones(len(rows), bool)
+
+
+def _has_missing_causes(solution: Solution, rows: Rows, answered: np.ndarray, arrows: np.ndarray) -> bool:
+    model = solution.model
+    names = [name for arrow in arrows for name in model.measured_by(model.parameters[arrow].source)]
+    missing = np.isnan(rows.values[:, [model.index[name] for name in names]])
+    return not model.ordered and bool(missing[answered].any())
+
+
+def _for_missing_causes(correction: _Correction, information_share: np.ndarray) -> _Correction:
+    share = information_share.clip(_LEAST_INFORMATION_SHARE, 1)
+    added_by_cr2 = np.maximum(correction.ratio**2 - 1, 0)
+    return _Correction(np.sqrt(correction.ratio**2 + added_by_cr2 * (1 / share - 1)), correction.df * share)
+
+
 def _correct_equation(
-    solution: Solution, rows: Rows, outcome: int, causes: np.ndarray, wanted: np.ndarray
+    solution: Solution, rows: Rows, answered: np.ndarray, arrows: np.ndarray, wanted: np.ndarray
 ) -> _Correction | None:
-    """For the wanted ones of an outcome's causes. None if the expected values leave nothing to correct by."""
-    is_observed = outcome < len(solution.model.observed)
-    answered = ~np.isnan(rows.values[:, outcome]) if is_observed else np.ones(len(rows), bool)
+    """For the wanted ones of the arrows into one outcome. None if the expected values are collinear."""
+    places = solution.model.places
     _, person = np.unique(rows.person[answered], return_inverse=True)
-    x = np.column_stack([solution.expected_values[:, causes], np.ones(len(rows))])[answered]
-    y = solution.expected_values[answered, outcome]
+    x = np.column_stack([solution.expected_values[:, places.source[arrows]], np.ones(len(rows))])[answered]
+    y = solution.expected_values[answered, places.target[arrows[0]]]
     cross_products = x.T @ x
     if scaled_eigen(cross_products).values[0] < 1e-10:
         return None

@@ -11,6 +11,7 @@ from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.sem.model import Implied, Model
 from analysis.stats.sem.parameters import Parameter
 
+LARGEST_ESTIMATE = 1e45  # a fit that strays beyond this is diverging, and its algebra would overflow
 _FLAT = 1e-9  # an eigenvalue of the scaled information below this leaves a direction undetermined
 
 
@@ -68,6 +69,7 @@ class Solution:
     implied: Implied
     covariance: np.ndarray  # of the parameters: the sandwich, clustered by person
     sandwich_factor: float  # G / (G - 1) for G people if that covariance includes it, and else 1
+    information_share: np.ndarray  # for each parameter, how much is left of what complete rows would tell
     expected_values: np.ndarray  # rows by variables, centred; missing and latent values are expectations
     df: int
     diagnostics: Diagnostics

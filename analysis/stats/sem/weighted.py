@@ -24,6 +24,7 @@ from analysis.stats.sem.model import Implied, Model, Places
 from analysis.stats.sem.parameters import Parameter
 from analysis.stats.sem.polychoric import Statistics, sample_statistics
 from analysis.stats.sem.solution import (
+    LARGEST_ESTIMATE,
     CandidateScores,
     ChiSquare,
     Discrepancy,
@@ -106,6 +107,8 @@ class _Criterion:
 
     def objective(self, free: np.ndarray) -> Local | None:
         """Minus half the sum of squares, with the curvature D'WD of the Gauss-Newton method."""
+        if not (np.abs(free) < LARGEST_ESTIMATE).all():
+            return None
         try:
             implied = self.given_predictors(self.values(free))
             jacobian = self.free_jacobian(implied)
@@ -219,6 +222,7 @@ def fit_weighted(model: Model, rows: Rows, starts: Starts) -> Solution:
         implied=model.implied(values, predictor_covariance),
         covariance=factor * influence.T @ influence,
         sandwich_factor=factor,
+        information_share=np.ones(len(values)),  # this estimator fills no missing value in
         expected_values=expected_values,
         df=df,
         diagnostics=_WeightedDiagnostics(criterion, implied, on_statistics, on_estimates),
