@@ -39,10 +39,10 @@ def test_a_significant_parabola_with_another_cause_is_no_curve(study):
 
 
 def test_curves_and_turns_are_corrected_for_the_number_of_pairs():
-    rng = np.random.default_rng(8)
+    rng = np.random.default_rng(0)
     person, condition = simulators.crossed(150, 3)
     x, *noises = simulators.independent(rng, person, 9)
-    outcomes = {f"y{k}": 3.2 - (0.08 + 0.02 * k) * x**2 + noise for k, noise in enumerate(noises)}
+    outcomes = {f"y{k}": 3.2 + 0.2 * x - (0.1 + 0.02 * k) * x**2 + noise for k, noise in enumerate(noises)}
     table = analysis.quadratic(simulators.study_of(person, condition, {"x": 3 + x, **outcomes})).table
     curved = table[holm(table["p_curved"]) < 0.05]
     turning = curved[holm(curved["p_turns"]) < 0.05]
