@@ -32,6 +32,7 @@ def study():
         ("y ~ a*x\nd := a*b", 'line 2, position 8: no path has the label "b"'),
         ("y ~ a*x\nd := __import__(a)", "not a known function"),
         ("y ~ a*x + b*m\na == b^2", "only linear constraints"),
+        ("y ~ x; y ~~ 1e-300*y", "too small"),
         ("y ~ y", "cannot predict"),
         ("condition ~ x", "can only be a predictor"),
         ("# nothing", "has no path"),

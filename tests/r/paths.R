@@ -128,8 +128,8 @@ for (number in seq_len(nrow(fits))) {
     # lavaan also offers to make a predictor an outcome, and to free an ordered item's scale. We do not.
     offers <- modindices(fit, sort. = TRUE)
     top <- head(subset(offers, !lhs %in% lavNames(fit, "ov.x") & lhs != rhs), 6)
-    # For a loop between ordered items, lavaan's expected change disagrees with the slope of its own chi-square.
-    if (nzchar(case$ordered)) top$epc[top$lhs == "m" & top$op == "~" & top$rhs == "y"] <- NA
+    # For a loop between ordered items, lavaan's derivative disagrees with the slope of its own chi-square.
+    if (nzchar(case$ordered)) top <- subset(top, !(lhs == "m" & op == "~" & rhs == "y"))
     mi_clustered <- sapply(paste(top$lhs, top$op, top$rhs), function(addition) clustered_index(fit, d, addition))
     keep("modifications", fit = number, top[c("lhs", "op", "rhs", "mi", "epc")], mi_clustered,
          p = pchisq(mi_clustered, 1, lower.tail = FALSE))

@@ -171,7 +171,8 @@ def _verdict(result: Paths, fit: pd.Series) -> str:
     limits = "limit" if len(verdict.outside) == 1 else "limits"
     test = f"corrected for the number of people, {p_is(fit['p_misfit'])}"
     if verdict.missed_limits:
-        return f"It misses the usual {limits} for {series(verdict.outside)} ({_LIMITS}), and the test confirms it ({test})."
+        missed = f"the usual {limits} for {series(verdict.missed_limits)}"
+        return f"It misses {missed} ({_LIMITS}), and the test confirms it ({test})."
     if not verdict.outside:
         inexact = f" The test shows all the same that it is not exact ({test})." if verdict.significant else ""
         return f"It meets the usual limits ({_LIMITS}).{inexact}"

@@ -9,6 +9,7 @@ from analysis.stats.sem.expressions import MOST_TOKENS, Expression, parse_expres
 from analysis.stats.sem.tokens import Cursor, Token, statements
 
 _LARGEST_VALUE = 1e9
+_SMALLEST_VALUE = 1e-15
 
 _SAME_LABEL = "To make parameters equal, give them the same label, as in y ~ a*x + a*z."
 _BOUNDS = "bounds, lower() and upper(), are not supported. Fit the model without them."
@@ -233,6 +234,8 @@ def _number(cursor: Cursor) -> float:
         raise token.error("a number is missing, as in y ~ -1*x. Join predictors with +.")
     if float(token.text) > _LARGEST_VALUE:
         raise token.error("this value is too large to fit a model with. Rescale the variable.")
+    if 0 < float(token.text) < _SMALLEST_VALUE:
+        raise token.error("this value is too small to fit a model with. Write 0, or rescale the variable.")
     if bracketed:
         if cursor.peek().means("+", "-", "*", "/", "^"):
             raise cursor.peek().error(_ARITHMETIC_MODIFIER)
