@@ -221,6 +221,16 @@ def test_a_sign_that_turns_is_not_claimed():
     assert "differed from zero" not in words(result)
 
 
+def test_a_claim_has_holms_correction():
+    results = [analysis.paths(study_of(frame(40, correlation=0.2, seed=seed))).table for seed in range(8)]
+    rows = pd.concat(results).query("kind == 'slope'")
+    assert rows["claimed"].tolist() == (rows["p_holm"] < 0.05).tolist() != (rows["p"] < 0.05).tolist()
+
+
+def test_a_negative_path_reads_as_one():
+    assert "higher y went with lower x (β = −" in words(analysis.paths(pair(answers(slope=-0.4))))
+
+
 def test_nothing_is_claimed_if_the_refit_fails():
     result = analysis.paths(pair(answers()), "x ~ condition; y ~ x; y ~~ x")  # the condition is an instrument
     assert result.table.query("op == '~'")["p_claim"].tolist() == [1, 1, 1]

@@ -208,3 +208,36 @@ def test_degenerate_answers_give_a_result_or_a_reason_and_no_warning(kind, order
         with warnings.catch_warnings(action="error"), suppress(Unsupported):
             result = analysis.paths(study, model, ordered=ordered)
             assert not re.search(r"\bnan\b", repr(paths_section(result).blocks[:4]))
+
+
+@pytest.mark.parametrize(("people", "factor"), [(20, 20 / (20 - 7)), (8, 4)])
+def test_the_small_sample_factor_of_an_ordered_model(people, factor):
+    """A variance belongs to no equation, so CR2 adds nothing to it. The model has 7 free parameters."""
+    items = [f"item{number}" for number in range(7)]
+    study = study_of(frame(people, "ABCDEF", items, effect=0))
+    variance = analysis.paths(study, f"f =~ {' + '.join(items)}", ordered=True).table.iloc[-1]
+    assert (variance["se_adjusted"] / variance["se"]) ** 2 == pytest.approx(factor)
+
+
+def test_parameters_with_one_label_get_one_test():
+    table = frame(30, measures=MEASURES)
+    study = study_of(table.assign(logins=90 / (1 + table.index)), features=["logins"], measures=MEASURES)
+    rows = analysis.paths(study, "y ~ a*x + a*logins").table[:2]
+    assert rows[["se_adjusted", "df", "p"]].nunique().tolist() == [1, 1, 1]
+
+
+def test_missing_outcomes_are_not_counted_twice_against_the_degrees_of_freedom():
+    table = frame(100, measures=["x", "y"])
+    table = table.assign(y=table["y"].mask(table.index % 2 == 0), x=table["x"].mask(table.index == 1))
+    full, listwise = (analysis.paths(study_of(table), missing=way).table["df"][0] for way in ("fiml", "listwise"))
+    assert full == pytest.approx(listwise, rel=0.15)
+
+
+def test_a_sample_of_the_patterns_of_missing_values_gives_nearly_the_same_indices(monkeypatch):
+    items = [f"item{number}" for number in range(7)]
+    study = study_of(frame(100, measures=items, gaps=0.2))
+    model = f"f =~ {' + '.join(items)}"
+    exact = analysis.paths(study, model).modifications
+    monkeypatch.setattr("analysis.stats.sem.likelihood_ratio._MOST_PATTERNS", 50)
+    sampled = analysis.paths(study, model).modifications
+    assert 0 < abs(sampled["mi"].sum() / exact["mi"].sum() - 1) < 0.05

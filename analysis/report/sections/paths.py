@@ -216,9 +216,10 @@ def _how_tested(result: Paths) -> Iterator[str]:
     if adjusted_for:
         yield f"Each equation is adjusted for {adjusted_for}, which could otherwise pass for a path."
     if result.refitted_with and not result.refit_failed:
+        added = series(result.refitted_with)
         yield (
-            f"The model leaves out {series(result.refitted_with)}, in whole or in part, which could pass for a path. "
-            "So it was fitted again without that omission, and a path is claimed only if it holds both times."
+            f"Leaving out {added} can make a path appear where there is none. So the model was fitted again with "
+            f"{added} in it throughout, and a path is claimed only if it holds both times."
         )
 
 
@@ -258,7 +259,7 @@ def _parameters(result: Paths) -> Table:
     )
 
 
-def _diagram(result: Paths) -> Figure:
+def _diagram(result: Paths, turning: Turning) -> Figure:
     caption = [
         f"The path model, with standardised estimates. * {P} < .05, ** {P} < .01, *** {P} < .001; paths have Holm's "
         "correction, and covariances have none."
@@ -270,6 +271,10 @@ def _diagram(result: Paths) -> Figure:
         )
     if result.refitted_with:
         caption.append(f"A path is marked only if it also holds with {series(result.refitted_with)} in the model.")
+    paths = result.table[result.table["op"] == "~"]
+    turns = [f"{name(row.lhs)} on {name(row.rhs)}" for row in paths.itertuples() if _turns(row, turning)]
+    if turns:
+        caption.append(f"For {series(turns, 3)}, the estimate is a straight line through a relation that turns.")
     description = "A diagram of the variables, joined by arrows. The table below has the estimates."
     return Figure("paths", " ".join(caption), description, result.plot)
 
@@ -335,7 +340,7 @@ def paths_section(result: Paths, turning: Turning = frozenset()) -> Section:
     remarks = [*_how_tested(result), *result.notes]
     if remarks:
         blocks.append(prose(*remarks))
-    blocks += [*bullets(_findings(result, turning)), _diagram(result), _parameters(result)]
+    blocks += [*bullets(_findings(result, turning)), _diagram(result, turning), _parameters(result)]
 
     data = {"paths": result.table, "path_fit": result.fit, "path_r2": result.r2}
     if len(result.modifications):

@@ -122,8 +122,8 @@ def _with_design(wider: WiderModel, columns: np.ndarray, in_words: str) -> Wider
     determined = _determined_by(design, model, rows)
 
     known = extend(intercept, [values[:, None] for values in determined.values()])
+    # `known` lies within the design, so each canonical variate is either aliased or uncorrelated with it.
     new_columns = extension(known, design).columns
-    new_columns -= known @ np.linalg.solve(known.T @ known, known.T @ new_columns)
     new = {f"{in_words} (part {number})": column for number, column in enumerate(new_columns.T, start=1)}
 
     parameters = model.parameters
