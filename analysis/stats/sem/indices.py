@@ -15,7 +15,7 @@ LEAST_CFI = 0.95
 MOST_RMSEA = 0.06
 MOST_SRMR = 0.08
 # Even when corrected, the test rejects too often with few people, skewed answers or missing ones. In
-# simulations of true models, a level of 5% gave up to 14% false verdicts, and this level at most 6%.
+# simulations of true models, a level of 5% rejected up to 14% of the fits, and this level up to 7%.
 MISFIT_LEVEL = 0.01
 
 
