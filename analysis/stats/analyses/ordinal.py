@@ -13,9 +13,9 @@ from scipy.sparse.csgraph import connected_components
 from analysis.errors import Unsupported, listing, quote
 from analysis.stats.analyses.contrasts import claimed_pairs
 from analysis.stats.analyses.descriptives import MOST_POINTS
-from analysis.stats.estimators.cumulative import NotConverged
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.model.adjustment import Adjustment, find_adjustment
 from analysis.stats.model.comparison import Comparison, check_conditions, comparison, fit_ordinal
 from analysis.stats.model.inference import estimate_contrasts

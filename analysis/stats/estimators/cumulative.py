@@ -16,7 +16,7 @@ from scipy import special
 from analysis.stats.estimators.fit import Fit, FixedDfErrors
 from analysis.stats.estimators.groups import equal_rows, group_sums, rows_by_group_size
 from analysis.stats.estimators.mixed import quasi_demean
-from analysis.stats.estimators.newton import Local, inverse, maximise
+from analysis.stats.estimators.newton import Local, NotConverged, inverse, maximise
 from analysis.stats.estimators.sandwich import find_leverage, likelihood_errors
 from analysis.stats.estimators.thresholds import Bounds, answer_bounds, cumulative_shares
 
@@ -25,10 +25,6 @@ LOGISTIC_VARIANCE = np.pi**2 / 3
 _INFINITY = 200.0  # the logistic distribution has no mass beyond it, to double precision
 _START_SD = 1.3  # an intraclass correlation of about a third
 _MOST_ROUNDS = 40
-
-
-class NotConverged(Exception):
-    """The likelihood has no maximum that Newton's method could find."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,10 @@ _FLAT = 1e-11  # an eigenvalue below this, of a matrix with a unit diagonal, cou
 _MOST_HALVINGS = 30
 
 
+class NotConverged(Exception):
+    """The likelihood has no maximum that Newton's method could find."""
+
+
 class Local(NamedTuple):
     """A function to be maximised, at one point."""
 

@@ -12,11 +12,12 @@ from itertools import combinations
 import numpy as np
 
 from analysis.errors import Unsupported, count, listing, quote
-from analysis.stats.estimators.cumulative import NotConverged, fit_cumulative
+from analysis.stats.estimators.cumulative import fit_cumulative
 from analysis.stats.estimators.fit import Fit, unknown_errors
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_means, people_per_level
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.mixed import NoResidual, fit_mixed
+from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.model.adjustment import Adjustment, covariate_columns, order_effects
 from analysis.stats.model.matrix import extend, extension, observed_indicators
 from analysis.study.entries import people_who_vary
