@@ -19,8 +19,10 @@ correlation <- function(d, kind) {
   people <- levels(droplevels(d$participant))
   influence <- sapply(people, function(p) (r_at(one + 1e-5 * (d$participant == p)) - r_at(one - 1e-5 * (d$participant == p))) / 2e-5)
   leverage <- rowsum(rowMeans(sweep(e^2, 2, colSums(e^2), "/")), droplevels(d$participant))[, 1]
-  se <- sqrt(length(people) * var(influence / sqrt(1 - leverage))) / (1 - r^2)
-  df <- min(sum(leverage > 1e-12), nrow(d) - qr(x)$rank) - 1
+  residual_df <- nrow(d) - qr(x)$rank
+  unadjusted_df <- nrow(d) - if (kind == "within") length(people) else 1
+  se <- sqrt(length(people) * var(influence / sqrt(1 - leverage)) * unadjusted_df / residual_df) / (1 - r^2)
+  df <- min(sum(leverage > 1e-12), residual_df) - 1
   limits <- tanh(atanh(r) + qt(c(0.025, 0.975), df) * se)
   data.frame(kind, estimate = r, ci_low = limits[1], ci_high = limits[2], p = 2 * pt(-abs(atanh(r) / se), df),
              n = nrow(d), people = length(people))

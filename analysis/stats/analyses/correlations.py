@@ -71,16 +71,16 @@ def _correlate_pair(
         return []
     orders = np.column_stack([study.values_at(rows, order_of[variable]) for variable in (x, y)]).astype(np.intp)
     ranks = np.column_stack([midranks(order) for order in orders.T])
-    kinds = {"spearman": correlate(ranks - ranks.mean(axis=0), rows.person, n - 1, orders)}
+    kinds = {"spearman": correlate(ranks - ranks.mean(axis=0), rows.person, n - 1, orders=orders)}
 
     design = design_columns(study, rows)
     if study.by_condition(x) or study.by_condition(y):
         residuals = partial_out(ranks, design)
-        kinds["adjusted"] = correlate(residuals.values, rows.person, n - residuals.columns, orders)
+        kinds["adjusted"] = correlate(residuals.values, rows.person, n - 1, residuals.columns - 1, orders)
     if rows.people < n and not (x.per_person or y.per_person):
         # Centring everything on each person's mean removes the people's effects (Frisch & Waugh, 1933).
         residuals = partial_out(centre_within(rows.values, rows.person), centre_within(design, rows.person))
-        kinds["within"] = correlate(residuals.values, rows.person, n - rows.people - residuals.columns)
+        kinds["within"] = correlate(residuals.values, rows.person, n - rows.people, residuals.columns)
 
     testable = min(people_off_mode(order, rows.person) for order in orders.T) >= FEWEST_PEOPLE
     return [

@@ -53,15 +53,16 @@ def partial_out(values: np.ndarray, x: np.ndarray) -> Residuals:
 
 
 def correlate(
-    residuals: np.ndarray, person: np.ndarray, residual_df: float, orders: np.ndarray | None = None
+    residuals: np.ndarray, person: np.ndarray, df: int, adjusted_for: int = 0, orders: np.ndarray | None = None
 ) -> Correlation | None:
     """Correlate two columns with mean zero, or return None if one of them does not vary.
 
     With both scaled to unit length, r = a'b, and a row's influence on r is ab - r (a^2 + b^2) / 2
     (Devlin et al., 1975). The variance sums that influence within each person.
 
-    `residual_df` is the number of rows less the number of columns that were removed from both
-    variables. `orders` is given where the columns come from ranks, and holds each one's `value_order`.
+    `df` is the number of rows less the means that were removed, and `adjusted_for` the number of further
+    columns. Those leave less to estimate r from, so the variance is multiplied by df / (df - adjusted_for).
+    `orders` is given where the columns come from ranks, and holds each one's `value_order`.
     """
     lengths = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
     if lengths.min() < 1e-9 * np.sqrt(len(residuals)):
@@ -70,6 +71,7 @@ def correlate(
     b = residuals[:, 1] / lengths[1]
     r = float(np.clip(a @ b, -1, 1))
     people = count_groups(person[np.abs(a) + np.abs(b) > 1e-12])
+    residual_df = df - adjusted_for
     if abs(r) > 1 - 1e-12 or people < FEWEST_PEOPLE or residual_df < 2:
         return Correlation(r, np.nan, np.nan)
 
@@ -82,5 +84,5 @@ def correlate(
     # Someone who holds much of the variance pulls the estimate their way, which hides their influence.
     leverage = group_sums(a**2 + b**2, person) / 2
     person_influence /= np.sqrt((1 - leverage).clip(0.01))
-    variance = cr1_covariance(person_influence, np.arange(len(person_influence)))
+    variance = cr1_covariance(person_influence, np.arange(len(person_influence))) * df / residual_df
     return Correlation(r, float(np.sqrt(variance)) / (1 - r**2), min(people, residual_df) - 1)
