@@ -13,6 +13,15 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Retention:
+    """The people who began in one group of a design between people, and how many of them are analysed."""
+
+    group: str  # the levels of the factors between people, joined as in a condition's name
+    started: int
+    analysed: int
+
+
+@dataclass(frozen=True)
 class Audit:
     sources: tuple[Source, ...]
     layout: str
@@ -22,3 +31,4 @@ class Audit:
     notes: tuple[str, ...] = ()  # things that a careful analyst would want to look at
     candidates: tuple[str, ...] = ()  # exclusions that are not declared and would remove someone
     guesses: tuple[str, ...] = ()  # made in place of a study file
+    retention: tuple[Retention, ...] = ()  # empty unless some factor lies between people

@@ -1,7 +1,7 @@
 """Scored entries to a Study: what was asked once, which entries are ratings, and one canonical order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from analysis.readers.keys import categories
 from analysis.readers.numbers import quantities
 from analysis.study import spec
 from analysis.study.audit import Audit
+from analysis.study.choices import read_choices
 from analysis.study.composite import composite_score
 from analysis.study.entries import Entries, Values, people_who_vary, person_means
 from analysis.study.layout import Layout, check_conditions, plain_name
@@ -45,17 +46,22 @@ class Scored:
         return self.features.get(name)
 
 
-def filled_entries(layout: Layout, measures: Measures, preferences: Preferences) -> np.ndarray:
-    """The slots with answers of their own, and the first slot of a row that has only answers asked once."""
+def filled_entries(layout: Layout, measures: Measures, preferences: Preferences, chose: np.ndarray) -> np.ndarray:
+    """The slots with answers of their own, and the first slot of a row that has only answers asked once.
+
+    `chose` marks the rows that answer a choice.
+    """
     own, shared = np.zeros((2, len(layout.slots), len(layout.table)), bool)
     for items in [*measures.values(), *(asked.values() for asked in preferences.values())]:
         for item in items:
             (own if len(item.columns) > 1 else shared)[...] |= ~np.isnan(item.answers).reshape(own.shape)
-    own[0] |= shared[0] & ~own.any(axis=0)
+    own[0] |= (shared[0] | chose) & ~own.any(axis=0)
     return np.flatnonzero(own)
 
 
 def _asked_once(scored: Scored, kept: np.ndarray) -> set[str]:
+    if not scored.measures:
+        return set()
     entries = scored.entries
     person, index = entries.person[kept], entries.index[kept]
     answered = np.any([~np.isnan(i.answers[index]) for items in scored.measures.values() for i in items], axis=0)
@@ -108,10 +114,10 @@ def _conditions(entries: Entries, rated: np.ndarray, settings: spec.Settings) ->
 def _factor_labels(
     entries: Entries, rated: np.ndarray, condition: np.ndarray, conditions: Sequence[str], settings: spec.Settings
 ) -> dict[str, tuple[str, ...]]:
-    """Where several columns make up the condition, each one's level in each condition."""
+    """For each column that makes up the condition, its level in each condition."""
     names = settings.responses.condition
     if len(names) < 2:
-        return {}
+        return {plain_name(name): tuple(conditions) for name in names}
     labels = {}
     for name in names:
         codes, levels = categories(entries.layout.cells(name).labelled().take(entries.index[rated]))
@@ -137,6 +143,8 @@ def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
 
 
 def _goal(settings: spec.Settings, measures: Mapping[str, Variable]) -> str:
+    if not measures:
+        return next(iter(settings.choices))
     if settings.goal:
         if settings.goal not in measures:
             raise InputError(f"The goal {quote(settings.goal)} is not a measure. {nearest(settings.goal, measures)}")
@@ -151,7 +159,7 @@ def build_study(
     entries, once = scored.entries, _asked_once(scored, kept)
     items = {name: [item.scores(entries.index) for item in items] for name, items in scored.measures.items()}
     per_rating = [values for name in items if name not in once or len(once) == len(items) for values in items[name]]
-    rated = np.flatnonzero(kept & ~np.isnan(per_rating).all(axis=0))
+    rated = np.flatnonzero(kept & ~np.isnan(per_rating).all(axis=0) if items else kept)
     if not len(rated):
         raise InputError(f"{entries.layout.table.source} has no answer to any measure. Check the columns named.")
     condition, conditions = _conditions(entries, rated, settings)
@@ -186,7 +194,18 @@ def build_study(
     for key, declared in scored.measures.items():
         parts = tuple(from_item(item, key in once) for item in declared)
         mean = composite_score([part.values for part in parts], declared[0].scale)
-        measures[key] = replace(parts[0], name=key, values=mean, items=parts, reversed=all(p.reversed for p in parts))
+        given = settings.measures[key]
+        measures[key] = Variable(
+            name=key,
+            values=mean,
+            per_person=key in once,
+            scale=declared[0].scale if np.isfinite(declared[0].scale.high) else None,
+            items=parts,
+            reversed=all(part.reversed for part in parts),
+            kind=given.kind,
+            unit=given.unit or "",
+            better=given.better,
+        )
     preferences = {
         key: Preference(*(from_item(asked[kind], True) if kind in asked else None for kind in ("importance", "level")))
         for key, asked in scored.preferences.items()
@@ -195,6 +214,12 @@ def build_study(
         key: Variable(key, arrange(found.values, found.per_person), found.per_person, levels=found.levels)
         for key, found in scored.features.items()
     }
+    stimulus = None
+    if settings.responses.stimulus:
+        codes, levels = categories(entries.cells(settings.responses.stimulus).take(rated[order]))
+        stimulus = Variable("stimulus", codes.astype(float), levels=levels)
+    person_of_row = np.full(len(entries.layout.table), -1)
+    person_of_row[entries.row[kept]] = person[kept]
     return Study(
         name=name,
         participants=tuple(identifiers[people] if entries.participant else map(str, range(1, len(people) + 1))),
@@ -206,6 +231,8 @@ def build_study(
         settings=settings,
         audit=audit,
         factor_labels=_factor_labels(entries, rated, condition, conditions, settings),
+        stimulus=stimulus,
+        choices=read_choices(entries.layout.table, settings, person_of_row, conditions),
         preferences=preferences,
         features=features,
         position=None if position is None else Variable("position", arrange(position, False)),

@@ -123,6 +123,8 @@ def _seconds(table: Table, rules: spec.Exclude) -> np.ndarray:
 
 def straight_liners(answers: Sequence[np.ndarray], person: np.ndarray) -> np.ndarray:
     """People who gave one and the same answer to every item, before any reversal."""
+    if not answers:
+        return np.array([], np.intp)
     given = np.bincount(person, sum(~np.isnan(values) for values in answers))
     extremes = np.concatenate([np.fmin.reduce(answers), np.fmax.reduce(answers)])
     return np.setdiff1d(np.flatnonzero(given >= STRAIGHT_LINE), people_who_vary(extremes, np.tile(person, 2)))

@@ -21,6 +21,7 @@ from analysis.study import exclusions, spec
 from analysis.study.activity import read_activity
 from analysis.study.audit import Audit
 from analysis.study.build import Scored, build_study, filled_entries
+from analysis.study.choices import rows_with_choices
 from analysis.study.draft import guess_settings
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, read_features
@@ -102,7 +103,7 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
 
     measures = score_measures(layout, settings)
     preferences = score_preferences(layout, settings, measures)
-    index = filled_entries(layout, measures, preferences)
+    index = filled_entries(layout, measures, preferences, rows_with_choices(layout.table, settings))
     if (empty := sieve.kept & ~np.isin(np.arange(len(table)), rows[index % len(rows)])).any():
         sieve.drop_rows("no answers", empty)
     if participant and (unnamed := sieve.kept & (names[person] == "")).any():

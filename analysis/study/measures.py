@@ -13,6 +13,12 @@ from analysis.study.layout import Columns, Layout, plain_name
 from analysis.study.model import Scale
 from analysis.study.scoring import resolve_coding, score, vocabulary
 
+_RANGES = {
+    "binary": spec.Coding.model_construct(scale=(0, 1)),
+    **dict.fromkeys(["count", "duration"], spec.Coding.model_construct(scale=(0, np.inf))),
+    "number": spec.Coding.model_construct(scale=(-np.inf, np.inf)),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Item:
@@ -34,7 +40,7 @@ def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[It
     measures: dict[str, list[Item]] = {}
     for name, measure in settings.measures.items():
         owner = f"The measure {quote(name)}"
-        coding = resolve_coding(owner, measure, settings.responses)
+        coding = resolve_coding(owner, measure, _RANGES.get(measure.kind, settings.responses))
         if len(found[name]) < len(measure.items):
             raise InputError(f"{owner} lists an item twice. Remove one.")
         turned = _reversed(owner, measure.reverse, found[name], measure.by_condition)

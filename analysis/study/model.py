@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, count, nearest, quote
+from analysis.errors import InputError, Unsupported, count, nearest, quote
 from analysis.study.audit import Audit
+from analysis.study.choices import Choice
 from analysis.study.design import Factor, describe_factor, name_design
 from analysis.study.entries import people_who_vary, person_means
-from analysis.study.spec import Settings
+from analysis.study.spec import Better, Kind, Settings
 
 ALL = "all"  # stands for the condition where there is none
 
@@ -43,6 +44,9 @@ class Variable:
     levels: tuple[str, ...] = ()  # of a categorical feature, whose values index them
     items: tuple[Variable, ...] = ()  # of a measure
     reversed: bool = False
+    kind: Kind = "rating"  # only ratings and binary measures are sure to have a scale
+    unit: str = ""
+    better: Better = "higher"
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -108,11 +112,13 @@ class Study:
     goal: str
     settings: Settings
     audit: Audit
-    # Where several factors make up the conditions: each factor's level in each condition.
+    # Each named factor's level in each condition. Without names, the one factor is called "condition".
     factor_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     preferences: Mapping[str, Preference] = field(default_factory=dict)
     features: Mapping[str, Variable] = field(default_factory=dict)
     position: Variable | None = None
+    stimulus: Variable | None = None  # what each rating was of; its values index its levels, and none is missing
+    choices: Mapping[str, Choice] = field(default_factory=dict)
     free_text: FreeText | None = None
 
     def __post_init__(self) -> None:
@@ -160,6 +166,8 @@ class Study:
         return found
 
     def measure(self, name: str) -> Variable:
+        if not self.measures:
+            raise Unsupported("The study has choices, but no measures.")
         if name not in self.measures:
             raise InputError(f"The study has no measure {quote(name)}. {nearest(name, self.measures)}")
         return self.measures[name]

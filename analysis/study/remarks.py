@@ -101,6 +101,8 @@ def _odd_answers(scored: Scored) -> Iterator[str]:
     broken, stretched = dict[str, None](), dict[str, None]()
     for name, items in scored.measures.items():
         for item in items:
+            if np.isinf(item.scale.high):
+                continue
             if 0 < 10 * np.count_nonzero(item.answers % 1 > 0) <= np.count_nonzero(~np.isnan(item.answers)):
                 broken[name] = None
             if len(item.scale.points) == 7:

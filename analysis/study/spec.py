@@ -39,6 +39,9 @@ Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Codes = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
 Key = Name | dict[Name, Name]
 
+Kind = Literal["rating", "binary", "count", "duration", "number"]
+Better = Literal["higher", "lower", "neither"]
+
 UNDECIDED = "DECIDE"  # stands in a drafted study file where the responses did not settle a choice
 
 
@@ -100,6 +103,7 @@ class Responses(FileOptions, Coding):
     participant: Name | None = None
     condition: Names = ()
     position: Name | None = None
+    stimulus: Name | None = None
     conditions: Annotated[Names, AfterValidator(_distinct)] = ()
     keep_previews: bool = False
 
@@ -114,6 +118,9 @@ class Measure(Coding):
     items: Names = ()
     by_condition: Annotated[dict[Name, Names], AfterValidator(_distinct)] = {}
     reverse: bool | Names = False
+    kind: Kind = "rating"
+    unit: Name | None = None
+    better: Better = "higher"
 
     @classmethod
     def _expand(cls, given: Any) -> Any:
@@ -234,6 +241,45 @@ class Contrasts(Section):
     covariates: Names | None = None  # unlike an empty list, None leaves the adjustment for position on
     groups: dict[Name, Names] = {}
     margin: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    moderators: Names = ()
+
+
+class Choice(Coding):
+    left: Name | None = None
+    right: Name | None = None
+    answer: Name | None = None
+    pick: Name | None = None
+    among: Names = ()  # the columns that name what was on offer, where that was not every condition
+    ranks: Name | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        sides = [self.left, self.right, self.answer]
+        if any(sides) + bool(self.pick) + bool(self.ranks) != 1 or any(sides) != all(sides):
+            raise ValueError("give either left, right and answer, or pick, or ranks.")
+        if self.among and not self.pick:
+            raise ValueError("`among` goes with `pick`.")
+        return self
+
+
+class Hypothesis(Section):
+    measure: Name | None = None
+    higher: Names = ()
+    lower: Names = ()
+    effect: Name | None = None
+    path: Name | None = None
+    sign: Literal["positive", "negative"] | None = None  # of a path
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = {key for key in ("measure", "higher", "lower", "effect", "path", "sign") if getattr(self, key)}
+        if given not in ({"measure", "higher", "lower"}, {"measure", "effect"}, {"path"}, {"path", "sign"}):
+            raise ValueError("give either measure, higher and lower, or measure and effect, or path.")
+        return self
+
+
+class Participants(Section):
+    variables: Names = Field(min_length=1)
 
 
 class Settings(Section):
@@ -243,7 +289,10 @@ class Settings(Section):
     goal: Name | None = None
     responses: Responses
     assignment: Assignment | None = None
-    measures: dict[Name, Measure] = Field(min_length=1)
+    measures: dict[Name, Measure] = {}
+    choices: dict[Name, Choice] = {}
+    hypotheses: dict[Name, Hypothesis] = {}
+    participants: Participants | None = None
     preferences: dict[Name, Preference] = {}
     features: Annotated[tuple[Features, ...], BeforeValidator(_as_list)] = ()
     logs: Annotated[tuple[Log, ...], BeforeValidator(_as_list)] = ()
@@ -255,3 +304,9 @@ class Settings(Section):
     paths: Paths = Field(default_factory=Paths)
     impact: Impact = Field(default_factory=Impact)
     themes: Themes | None = None
+
+    @model_validator(mode="after")
+    def _has_outcomes(self) -> Self:
+        if not self.measures and not self.choices:
+            raise ValueError("[measures] is required. Add it; `recstudy init RESPONSES` drafts a study file.")
+        return self

@@ -1,0 +1,59 @@
+"""How a study's measures are spoken of, so that each sentence fits its measure's kind, unit and direction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from analysis.readers.table import fold
+from analysis.report.wording import name, names, number
+from analysis.study.model import Study, Variable
+
+
+@dataclass(frozen=True)
+class Glossary:
+    measures: Mapping[str, Variable]
+
+    def label(self, variable: str) -> str:
+        """A variable's name. A reversed measure that keeps its column's name would read the wrong way round."""
+        measure = self.measures.get(variable)
+        if measure and measure.reversed and any(fold(item.name) == fold(variable) for item in measure.items):
+            return f"{variable} (reversed)"
+        return variable
+
+    def name(self, variable: str) -> str:
+        """A variable's name inside a sentence."""
+        return name(self.label(variable))
+
+    def names(self, variables: list[str], link: str = "and") -> str:
+        return names(map(self.label, variables), link=link)
+
+    def on(self, measure: str) -> str:
+        """The words that open a sentence about one measure."""
+        if self.measures[measure].better == "lower":
+            return f"On {self.name(measure)}, where lower is better"
+        return f"On {self.name(measure)}"
+
+    def exceeded(self, measure: str, higher: str, lower: str, plural: bool = False) -> str:
+        """That some conditions lie above others, as in "A took longer than B"."""
+        verbs = {
+            "rating": "were rated above" if plural else "was rated above",
+            "number": "were higher than" if plural else "was higher than",
+            "binary": "had a higher rate than",
+            "count": "had higher counts than",
+            "duration": "took longer than",
+        }
+        return f"{higher} {verbs[self.measures[measure].kind]} {lower}"
+
+    def unit(self, measure: str) -> str:
+        """The unit of a difference on a measure's own scale. It may be empty."""
+        own = self.measures[measure]
+        return own.unit or ("points" if own.kind == "rating" else "")
+
+    def amount(self, measure: str, value: float) -> str:
+        """A difference on a measure's own scale, as in "0.35 points" or "42.00 s"."""
+        if self.measures[measure].kind == "binary":
+            return f"{number(100 * value, 1)} percentage points"
+        return f"{number(value)} {self.unit(measure)}".rstrip()
+
+
+def glossary(study: Study) -> Glossary:
+    return Glossary(study.measures)
