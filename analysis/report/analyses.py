@@ -78,7 +78,7 @@ def _contrasts(run: Run) -> Section:
 
 def _impact(run: Run) -> Section:
     results, reasons = impact_on_targets(run.study, run.seed, run.jobs)
-    return impact_section(results, run.study.goal, reasons, run.turning())
+    return impact_section(results, run.study, reasons, run.turning())
 
 
 def _advice(run: Run) -> Section:
@@ -93,7 +93,7 @@ ANALYSES: dict[str, Callable[[Run], Section]] = {
     "preferences": lambda run: preferences_section(run.result(preferences)),
     "reliability": lambda run: reliability_section(run.result(reliability)),
     "correlations": lambda run: correlations_section(run.result(correlations), run.study, run.turning()),
-    "quadratic": lambda run: quadratic_section(run.result(quadratic)),
+    "quadratic": lambda run: quadratic_section(run.result(quadratic), run.study),
     "perception": lambda run: perception_section(run.result(perception)),
     "paths": lambda run: paths_section(paths(run.study, seed=run.seed), run.turning()),
     "impact": _impact,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
+from analysis.report.glossary import Glossary, glossary
 from analysis.report.wording import (
     NOTHING,
     N,
@@ -17,7 +18,6 @@ from analysis.report.wording import (
     bullets,
     column,
     interval,
-    name,
     prose,
     series,
     show_table,
@@ -32,20 +32,20 @@ from analysis.study.model import Study
 _KINDS = {"spearman": "Pooled", "adjusted": "Adjusted for condition", "within": "Within people"}
 
 
-def _correlation(row: Any, turning: Turning) -> str:
+def _correlation(row: Any, turning: Turning, words: Glossary) -> str:
     symbol = "r" if row.kind == "within" else "\N{GREEK SMALL LETTER RHO}"  # the others are of ranks
     size = f"{stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
     if frozenset([row.x, row.y]) in turning:
         size += ", on average over a relation that turns"
-    return f"{name(row.x)} with {name(row.y)} ({size})"
+    return f"{words.name(row.x)} with {words.name(row.y)} ({size})"
 
 
-def strongest(rows: pd.DataFrame, turning: Turning, most: int = 3) -> str:
+def strongest(rows: pd.DataFrame, turning: Turning, most: int, words: Glossary) -> str:
     ranked = rows.sort_values("estimate", key=abs, ascending=False)
-    return series(_correlation(row, turning) for row in ranked[:most].itertuples())
+    return series(_correlation(row, turning, words) for row in ranked[:most].itertuples())
 
 
-def _sentences(table: pd.DataFrame, labels: dict[str, str], turning: Turning) -> Iterator[str]:
+def _sentences(table: pd.DataFrame, labels: dict[str, str], turning: Turning, words: Glossary) -> Iterator[str]:
     tested = table[may_claim(table) & table["p"].notna()]
     for kind, rows in tested.groupby("kind", sort=False):
         clear = rows[rows["claimed"]]
@@ -54,7 +54,7 @@ def _sentences(table: pd.DataFrame, labels: dict[str, str], turning: Turning) ->
             continue
         link = ", most strongly" if len(clear) > 1 else ":"
         share = f"{len(clear)} of {count(len(rows), 'pair')}"
-        yield f"{labels[kind]}, {share} correlated{link} {strongest(clear, turning, 2)}."
+        yield f"{labels[kind]}, {share} correlated{link} {strongest(clear, turning, 2, words)}."
 
 
 def _shown_rows(table: pd.DataFrame) -> pd.DataFrame:
@@ -98,7 +98,7 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
 
     blocks = [
         prose(*explanation, "A pair counts as correlated if it survives Holm's correction.", *result.notes),
-        *bullets(_sentences(table, labels, turning)),
+        *bullets(_sentences(table, labels, turning, glossary(study))),
         Figure(
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",

@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Block, Section
+from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.contrasts import FIXED_ORDER, largest, rankings
 from analysis.report.sections.correlations import strongest
 from analysis.report.sections.impact import leanings
@@ -40,11 +41,11 @@ def _correlations(rows: pd.DataFrame, study: Study, turning: Turning) -> str:
     adjusted = len(study.conditions) > 1 and (rows["kind"] == "adjusted").all()
     opening = "Adjusted for condition, the" if adjusted else "The"
     which = "strongest clear correlations were" if len(rows) > 1 else "one clear correlation was"
-    return f"{opening} {which} {strongest(rows, turning)}."
+    return f"{opening} {which} {strongest(rows, turning, 3, glossary(study))}."
 
 
-def _curves(rows: pd.DataFrame) -> str:
-    curves = series(map(curve, rows.sort_values("p_curved")[:2].itertuples()))
+def _curves(rows: pd.DataFrame, words: Glossary) -> str:
+    curves = series(curve(row, words) for row in rows.sort_values("p_curved")[:2].itertuples())
     if len(rows) == 1:
         return f"One relation was clearly curved: {curves}."
     if len(rows) == 2:
@@ -59,13 +60,15 @@ def _sentences(result: Findings, study: Study, turning: Turning) -> Iterator[str
     if "correlations" in claims:
         yield _correlations(claims["correlations"], study, turning)
     if "quadratic" in claims:
-        yield _curves(claims["quadratic"])
+        yield _curves(claims["quadratic"], glossary(study))
     if "paths" in claims:
         for outcome, rows in _goal_first(claims["paths"], "lhs", study.goal)[:_MOST_OUTCOMES]:
             yield f"In the path model, higher {name(outcome)} went with {associations(rows, 3, turning)}."
     if "impact" in claims:
         for target, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
-            yield f"For unseen people, higher {name(target)} was predicted by {leanings(rows, turning, 4)}."
+            words = glossary(study)
+            features = leanings(rows, turning, 4, words)
+            yield f"For unseen people, higher {words.name(target)} was predicted by {features}."
 
 
 def _caveats(result: Findings, fixed_order: bool) -> Iterator[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, italic
+from analysis.report.glossary import Glossary, glossary
 from analysis.report.wording import (
     P,
     bounded,
@@ -22,34 +23,35 @@ from analysis.report.wording import (
 from analysis.stats.analyses.impact import Impact
 from analysis.stats.analyses.quadratic import Turning
 from analysis.stats.estimators.trees import FOLDS
+from analysis.study.model import Study
 
 R2 = italic("R") + "²"
 _SHOWN = 12
 
 
-def _leaning(row: Any, turning: Turning) -> str:
+def _leaning(row: Any, turning: Turning, words: Glossary) -> str:
     factor, is_dummy, level = row.feature.partition(" = ")
     if is_dummy and row.trend:
         return f"{name(factor)} {'being' if row.trend == 'rising' else 'not being'} {name(level)}"
     if row.trend and frozenset([row.feature, row.target]) not in turning:
-        return f"{'higher' if row.trend == 'rising' else 'lower'} {name(row.feature)}"
-    return f"{name(row.feature)} (in no one direction)"
+        return f"{'higher' if row.trend == 'rising' else 'lower'} {words.name(row.feature)}"
+    return f"{words.name(row.feature)} (in no one direction)"
 
 
-def leanings(rows: pd.DataFrame, turning: Turning, most: int = 8) -> str:
+def leanings(rows: pd.DataFrame, turning: Turning, most: int, words: Glossary) -> str:
     """Features with the side to which high values move the prediction, where there is one."""
-    return series((_leaning(row, turning) for row in rows.itertuples()), most)
+    return series((_leaning(row, turning, words) for row in rows.itertuples()), most)
 
 
-def _target(result: Impact, key: int, turning: Turning) -> Iterator[Block]:
+def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iterator[Block]:
     from analysis.figures.impact import MOST_DEPENDENCIES  # matplotlib is slow to load
 
-    table, target, scores = result.table, name(result.target), result.prediction.set_index("model")
+    table, target, scores = result.table, words.name(result.target), result.prediction.set_index("model")
     passed = table[table["above_noise"]]
     found = f"No feature passed the noise test for {target}."
     if len(passed):
         opening = "Beyond noise, and strongest first," if len(passed) > 1 else "Beyond noise,"
-        found = f"{opening} higher {target} was predicted by {leanings(passed, turning)}."
+        found = f"{opening} higher {target} was predicted by {leanings(passed, turning, 8, words)}."
     yield Heading(result.target)
     yield prose(
         f"On people that they had not seen, the trees reached {R2} = {bounded(scores['r2']['xgboost'])}, and a linear "
@@ -84,12 +86,14 @@ def _target(result: Impact, key: int, turning: Turning) -> Iterator[Block]:
     yield show_table("impact", shown, caption, {"Feature": "feature"}, values, note, suffix=f"-{key}")
 
 
-def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str], turning: Turning) -> Section:
+def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[str], turning: Turning) -> Section:
+    words = glossary(study)
     prediction = pd.concat([result.prediction for result in results], ignore_index=True)
     blocks = [
         prose(
             "Boosted trees predicted each target from the other measures and from any preferences, features and "
-            f"conditions; the goal, {name(goal)}, was never a predictor. A feature passes the noise test if it lowers "
+            f"conditions; the goal, {words.name(study.goal)}, was never a predictor. "
+            "A feature passes the noise test if it lowers "
             f"the error on unseen people (one-sided {P} < .05), and if the target also has a slope or a curve over it, "
             "with the condition held equal and Holm's correction for the number of features. "
             "What predicts a rating need not cause it.",
@@ -102,7 +106,7 @@ def impact_section(results: Sequence[Impact], goal: str, left_out: Sequence[str]
             {"Accuracy": column("accuracy", percent), R2: column("r2", bounded)},
             "Accuracy is the share of ratings hit after rounding. “majority” always gives the commonest answer.",
         ),
-        *(block for key, result in enumerate(results, start=1) for block in _target(result, key, turning)),
+        *(block for key, result in enumerate(results, start=1) for block in _target(result, key, turning, words)),
         *map(prose, left_out),
     ]
     data = {"impact": pd.concat([result.table for result in results], ignore_index=True), "prediction": prediction}

@@ -4,8 +4,10 @@ from typing import Any
 
 from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
-from analysis.report.wording import P_HOLM, bullets, column, interval, name, number, p_value, prose, show_table
+from analysis.report.glossary import Glossary, glossary
+from analysis.report.wording import P_HOLM, bullets, column, interval, number, p_value, prose, show_table
 from analysis.stats.analyses.quadratic import Quadratic
+from analysis.study.model import Study
 
 _MOST_CURVES = 8  # that are listed
 _B2 = italic("b") + "2"
@@ -15,15 +17,16 @@ def _three_digits(value: float) -> str:
     return number(value, 3)
 
 
-def curve(row: Any) -> str:
-    x = name(row.x)
-    y = name(row.y)
+def curve(row: Any, words: Glossary) -> str:
+    x = words.name(row.x)
+    y = words.name(row.y)
     if row.shape == "curved":
         return f"{y} bends {'downwards' if row.b2 < 0 else 'upwards'} over {x}"
     return f"{y} is {'highest' if row.shape == 'peak' else 'lowest'} where {x} is near {number(row.turning_point, 1)}"
 
 
-def quadratic_section(result: Quadratic) -> Section:
+def quadratic_section(result: Quadratic, study: Study) -> Section:
+    words = glossary(study)
     table = result.table
     curved = table[table["shape"] != ""].sort_values("p_curved")
     pairs = count(len(table), "ordered pair")
@@ -50,7 +53,7 @@ def quadratic_section(result: Quadratic) -> Section:
             *result.notes,
         ),
         *bullets(
-            f"In the fitted parabola, {curve(row)} "
+            f"In the fitted parabola, {curve(row, words)} "
             f"({_B2} = {_three_digits(row.b2)}, 95% CI {interval(row, _three_digits)})."
             for row in curved[:_MOST_CURVES].itertuples()
         ),
