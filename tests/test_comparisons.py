@@ -94,7 +94,7 @@ def test_a_condition_of_under_five_people_has_no_test_and_leaves_the_others_as_t
     assert result.table.query("b == 'typo'")["p"].isna().all()
     assert result.table.query("b != 'typo'")["p"].tolist() == pytest.approx(clean.table["p"].tolist())
     assert result.omnibus["p"][0] == pytest.approx(clean.omnibus["p"][0])
-    assert 'Fewer than 5 people rated "typo"' in result.left_out[0]
+    assert 'Too few people rated "typo"' in result.left_out[0]
 
 
 @pytest.mark.parametrize("strays", [0, 1, 2])

@@ -12,7 +12,8 @@ from analysis.stats.analyses.paths import paths
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.model.adjustment import find_adjustment
-from analysis.stats.model.comparison import Comparison, comparison, fit_linear
+from analysis.stats.model.comparison import Comparison, comparison
+from analysis.stats.model.fitting import fit_comparison
 from analysis.stats.model.inference import Estimates, estimate_contrasts, t_estimates
 from analysis.stats.model.pairwise import compare_pairs
 from analysis.study.model import Study
@@ -49,7 +50,7 @@ class PairTarget:
         if self.a not in design.conditions or self.b not in design.conditions:
             raise Unsupported("One of the two conditions has no answers.")
         means = dict(zip(design.conditions, design.mean_weights, strict=True))
-        return design, fit_linear(design), means[self.a] - means[self.b]
+        return design, fit_comparison(design), means[self.a] - means[self.b]
 
     def estimate(self, study: Study) -> Estimates:
         _, fit, weights = self._fit(study)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from analysis.errors import Unsupported
 from analysis.report.document import Section
+from analysis.report.glossary import glossary
 from analysis.report.sections.advice import advice_section
 from analysis.report.sections.contrasts import contrasts_section, ordinal_section
 from analysis.report.sections.correlations import correlations_section
@@ -95,7 +96,7 @@ ANALYSES: dict[str, Callable[[Run], Section]] = {
     "correlations": lambda run: correlations_section(run.result(correlations), run.study, run.turning()),
     "quadratic": lambda run: quadratic_section(run.result(quadratic), run.study),
     "perception": lambda run: perception_section(run.result(perception)),
-    "paths": lambda run: paths_section(paths(run.study, seed=run.seed), run.turning()),
+    "paths": lambda run: paths_section(paths(run.study, seed=run.seed), glossary(run.study), run.turning()),
     "impact": _impact,
     "themes": lambda run: themes_section(run.result(themes)),
     "advice": _advice,

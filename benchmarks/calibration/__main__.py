@@ -9,7 +9,8 @@ import sys
 import pandas as pd
 from joblib import Parallel, delayed
 
-from calibration.designs import DESIGNS, Design
+from calibration.design import Design
+from calibration.designs import DESIGNS
 from calibration.rates import SUMMARY, false_claims, found_claims
 
 MOST_FALSE = 0.07

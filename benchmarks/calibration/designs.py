@@ -1,41 +1,10 @@
 """The designs that are calibrated."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 
 from calibration import claims
 from calibration import simulators as sim
-from calibration.claims import Claim
-
-
-def nothing(topic, names):
-    return False
-
-
-def differences(topic, names):
-    return topic == "contrasts"
-
-
-def straight_relations(topic, names):
-    return topic in ("correlations", "paths", "impact") and not any(name.startswith("noise") for name in names)
-
-
-def any_relation(topic, names):
-    return topic != "contrasts"
-
-
-@dataclass(frozen=True)
-class Design:
-    name: str
-    sizes: tuple[int, ...]
-    simulate: Callable  # a study in which the claims are false
-    effect: Mapping[str, object]  # its arguments for a study in which they are true
-    claims: tuple[Claim, ...]
-    true: Callable[[str, list[str]], bool] = nothing  # what the summary may claim without that effect
-    # The power of a reference method with this effect, by size and claim, where it was measured.
-    reference_power: Mapping[tuple[int, Claim], float] = field(default_factory=dict)
-
+from calibration.design import Design, any_relation, differences, straight_relations
 
 PAIRS = (claims.PAIR, claims.ORDINAL_PAIR)
 RELATIONS = (claims.WITHIN, claims.ADJUSTED, claims.PATH)

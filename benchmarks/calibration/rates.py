@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis import InputError, Unsupported
 from calibration.claims import false_summary
-from calibration.designs import Design
+from calibration.design import Design
 
 SUMMARY = "summary"
 

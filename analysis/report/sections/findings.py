@@ -10,7 +10,7 @@ from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.contrasts import FIXED_ORDER, largest, rankings
 from analysis.report.sections.correlations import strongest
 from analysis.report.sections.impact import leanings
-from analysis.report.sections.paths import associations
+from analysis.report.sections.paths import associations, more_of
 from analysis.report.sections.quadratic import curve
 from analysis.report.wording import bullets, fitting, name, names, prose, series
 from analysis.stats.analyses.contrasts import wins
@@ -63,7 +63,8 @@ def _sentences(result: Findings, study: Study, turning: Turning) -> Iterator[str
         yield _curves(claims["quadratic"], glossary(study))
     if "paths" in claims:
         for outcome, rows in _goal_first(claims["paths"], "lhs", study.goal)[:_MOST_OUTCOMES]:
-            yield f"In the path model, higher {name(outcome)} went with {associations(rows, 3, turning)}."
+            causes = associations(rows, 3, turning, glossary(study))
+            yield f"In the path model, {more_of(outcome, glossary(study))} went with {causes}."
     if "impact" in claims:
         for target, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
             words = glossary(study)

@@ -14,7 +14,8 @@ from analysis.errors import InputError, Unsupported, listing, nearest, quote
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.adjustment import find_adjustment
-from analysis.stats.model.comparison import Comparison, check_conditions, comparison, fit_linear
+from analysis.stats.model.comparison import Comparison, check_conditions, comparison
+from analysis.stats.model.fitting import fit_comparison
 from analysis.stats.model.inference import Estimates, estimate_contrasts
 from analysis.stats.model.pairwise import PairTests, compare_pairs, estimate_where_testable, omnibus_test
 from analysis.stats.result import Result
@@ -288,7 +289,7 @@ def contrasts(
     for measure in study.measures.values():
         try:
             design = comparison(study, measure, adjustment)
-            fit = fit_linear(design)
+            fit = fit_comparison(design)
         except Unsupported as reason:
             left_out.append(str(reason))
             continue

@@ -17,7 +17,8 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.model.adjustment import Adjustment, find_adjustment
-from analysis.stats.model.comparison import Comparison, check_conditions, comparison, fit_ordinal
+from analysis.stats.model.comparison import Comparison, check_conditions, comparison
+from analysis.stats.model.fitting import fit_ordinal
 from analysis.stats.model.inference import estimate_contrasts
 from analysis.stats.model.pairwise import PairTests, compare_pairs
 from analysis.stats.result import Result
@@ -52,7 +53,9 @@ class Ordinal(Result):
 
 def _is_ordinal(measure: Variable) -> bool:
     answers = np.unique(measure.values[~np.isnan(measure.values)])
-    return len(measure.items) < 2 and len(answers) <= MOST_POINTS and not (answers % 1).any()
+    return (
+        measure.kind == "rating" and len(measure.items) < 2 and len(answers) <= MOST_POINTS and not (answers % 1).any()
+    )
 
 
 def _separated(design: Comparison) -> list[str]:
@@ -150,7 +153,7 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
     others = [name for name, measure in study.measures.items() if not _is_ordinal(measure)]
     if others:
         left_out.append(
-            f"The ordinal model is for single items with a few whole answers, which leaves out {listing(others)}."
+            f"The ordinal model is for ratings of a single item with a few whole answers, which leaves out {listing(others)}."
         )
     if not tables:
         raise Unsupported(" ".join(left_out[-3:]))

@@ -66,7 +66,10 @@ class Units:
 
     def coverage(self) -> np.ndarray:
         """The share of the rows to which each component applies."""
-        return self.traces([self.sizes[cells][:, :, None] * np.eye(cells.shape[1]) for cells in self.blocks]) / self.sizes.sum()
+        return (
+            self.traces([self.sizes[cells][:, :, None] * np.eye(cells.shape[1]) for cells in self.blocks])
+            / self.sizes.sum()
+        )
 
 
 def arrange_units(unit: np.ndarray, condition: np.ndarray, components: Sequence[Component]) -> Units:

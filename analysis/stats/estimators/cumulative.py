@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from analysis.stats.estimators.fit import Fit, FixedDfErrors
 from analysis.stats.estimators.groups import equal_rows, group_sums, rows_by_group_size
@@ -248,3 +248,21 @@ def fit_cumulative(x: np.ndarray, y: np.ndarray, person: np.ndarray, random_inte
         model_errors=FixedDfErrors(to_coefficients @ covariance @ to_coefficients.T, np.inf),
         variances={"person": person_variance} if random_intercept else {},
     )
+
+
+def working_residuals(x: np.ndarray, y: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """The residuals e of a model without a random intercept, whose coefficients' error is about (X'X)^-1 X'e.
+
+    An answer's score for its location x'b is F(lower) - (1 - F(upper)). Over the information of one answer,
+    which is about the mean square of those scores, that is a residual in log odds.
+    """
+    _, category = np.unique(y, return_inverse=True)
+    location = x @ coefficients
+    # Each threshold is where the fitted share of the answers below it equals the observed share.
+    thresholds = [
+        optimize.brentq(lambda t, share: special.expit(t - location).mean() - share, -_INFINITY, _INFINITY, (share,))
+        for share in cumulative_shares(category)
+    ]
+    limits = np.array([-np.inf, *thresholds, np.inf])
+    scores = special.expit(limits[category] - location) - special.expit(location - limits[category + 1])
+    return scores / np.mean(scores**2)

@@ -130,18 +130,24 @@ class SandwichErrors:
             df[start : start + batch] = _bell_mccaffrey_df(self.leverage, directions[start : start + batch], affordable)
         return df
 
-    def f_reference(self, contrasts: np.ndarray) -> FReference:
-        """The approximate Hotelling test (HTZ) of Pustejovsky and Tipton (2018).
-
-        The covariance of q standardised contrasts is taken for a Wishart matrix with eta degrees of
-        freedom and the same total variance. Then (eta - q + 1) / (eta q) W follows F(q, eta - q + 1).
-        """
-        q = len(contrasts)
+    def wishart_df(self, contrasts: np.ndarray) -> float:
+        """eta, for which a Wishart matrix has the same total variance as the standardised contrasts' covariance."""
         standardised, _ = np.linalg.qr((contrasts @ self.leverage.r_inverse).T)
-        eta = _wishart_df(self.leverage, standardised)
-        if not eta > q:  # too few people for so many contrasts
-            return FReference(scale=np.nan, df=np.nan)
-        return FReference(scale=(eta - q + 1) / eta, df=eta - q + 1)
+        return _wishart_df(self.leverage, standardised)
+
+    def f_reference(self, contrasts: np.ndarray) -> FReference:
+        return hotelling_reference(self.wishart_df(contrasts), len(contrasts))
+
+
+def hotelling_reference(eta: float, q: int) -> FReference:
+    """The approximate Hotelling test (HTZ) of Pustejovsky and Tipton (2018), for q contrasts.
+
+    If their covariance is a Wishart matrix with eta degrees of freedom, (eta - q + 1) / (eta q) W follows
+    F(q, eta - q + 1).
+    """
+    if not eta > q - 1e-9:  # too few clusters for so many contrasts
+        return FReference(scale=np.nan, df=np.nan)
+    return FReference(scale=(eta - q + 1) / eta, df=eta - q + 1)
 
 
 def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, affordable: bool) -> np.ndarray:
