@@ -9,10 +9,12 @@ from helpers import frame, study_of
 
 import analysis
 from analysis.report.document import Bullets, Figure, Paragraph, Table, Verbatim, plain
+from analysis.report.glossary import Glossary
 from analysis.report.sections.paths import associations, paths_section
 from analysis.stats.analyses.paths import goal_model
 from analysis.stats.sem.indices import judge
 
+PLAIN = Glossary({})
 ITEMS = ["x1", "x2", "x3", "y1", "y2", "y3"]
 LATENT = "f =~ x1 + x2 + x3; g =~ y1 + y2 + y3; g ~ f"
 
@@ -50,7 +52,7 @@ def least_squares(table, *others):
 def words(result, **keys):
     """All that the section says or shows."""
     parts = []
-    for block in paths_section(result, **keys).blocks:
+    for block in paths_section(result, PLAIN, **keys).blocks:
         if isinstance(block, Paragraph | Verbatim):
             parts.append(block.text)
         elif isinstance(block, Bullets):
@@ -115,7 +117,7 @@ def test_a_condition_in_which_a_measure_was_not_asked(measure, condition):
     default = analysis.paths(pair(table))
     assert path(default)["estimate"] == pytest.approx(least_squares(table))
     assert default.left_out == (f'The model leaves out the condition "{condition}": "{measure}" has no answers there.',)
-    assert paths_section(default).left_out == [f"paths: {default.left_out[0]}"]
+    assert paths_section(default, PLAIN).left_out == [f"paths: {default.left_out[0]}"]
 
     own = analysis.paths(pair(table), "y ~ x")
     assert path(own)["claimed"]
@@ -261,7 +263,7 @@ def with_gender(*rare, common=("female", "male")):
 )
 def test_a_rare_category_is_neither_tested_nor_named(model, missing):
     result = analysis.paths(with_gender("agender", "agender", "two-spirit", "two-spirit"), model, missing=missing)
-    section = paths_section(result)
+    section = paths_section(result, PLAIN)
     everything = [words(result), repr(result), *drawn(result), *section.left_out]
     everything += [table.to_csv() for table in section.data.values()]
     assert not any(name in text for name in ("agender", "two-spirit") for text in everything)
@@ -399,7 +401,7 @@ def test_the_verdict_takes_the_scaled_indices_and_a_test_at_one_percent(change, 
 def test_a_relation_that_turns_gets_no_direction():
     result = analysis.paths(study_of(frame(200)))
     turning = frozenset([frozenset(["satisfaction", "novelty"])])
-    summary = associations(result.table.query("claimed"), 3, turning=turning)
+    summary = associations(result.table.query("claimed"), 3, turning, PLAIN)
     for text in (summary, words(result, turning=turning)):
         assert "higher trust" in text
         assert "higher novelty" not in text

@@ -11,6 +11,7 @@ from helpers import frame, study_of
 
 import analysis
 from analysis import InputError, Unsupported
+from analysis.report.glossary import glossary
 from analysis.report.sections.paths import paths_section
 
 MEASURES = ["x", "m", "y", "z"]
@@ -207,7 +208,7 @@ def test_degenerate_answers_give_a_result_or_a_reason_and_no_warning(kind, order
     for model in (None, "m ~ a*x; y ~ b*m + z + m:z; d := a*b", "f =~ x + m + z; y ~ f"):
         with warnings.catch_warnings(action="error"), suppress(Unsupported):
             result = analysis.paths(study, model, ordered=ordered)
-            assert not re.search(r"\bnan\b", repr(paths_section(result).blocks[:4]))
+            assert not re.search(r"\bnan\b", repr(paths_section(result, glossary(study)).blocks[:4]))
 
 
 @pytest.mark.parametrize(("people", "factor"), [(20, 20 / (20 - 7)), (8, 4)])

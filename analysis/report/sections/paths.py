@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.report.document import Block, Figure, Section, Table, Verbatim, italic
+from analysis.report.glossary import Glossary
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -35,6 +36,13 @@ from analysis.stats.sem.indices import LEAST_CFI, MISFIT_LEVEL, MOST_RMSEA, MOST
 Turning = frozenset[frozenset[str]]
 
 _RELATIONS = {"~": "on", "=~": "measured by", "~~": "with", ":=": "defined as"}
+_MORE_AND_LESS = {
+    "rating": ("higher", "lower"),
+    "number": ("higher", "lower"),
+    "binary": ("a higher rate of", "a lower rate of"),
+    "count": ("higher counts of", "lower counts of"),
+    "duration": ("longer times on", "shorter times on"),
+}
 _LIMITS = f"CFI at least {bounded(LEAST_CFI)}, RMSEA at most {bounded(MOST_RMSEA)}, SRMR at most {bounded(MOST_SRMR)}"
 
 
@@ -68,30 +76,37 @@ def _predictor(row: Any) -> str:
     return name(row.rhs)
 
 
-def _association(row: Any, turning: Turning) -> str:
+def more_of(variable: str, words: Glossary, higher: bool = True) -> str:
+    """A higher or lower value of a variable in the words of its kind, as in "a higher rate of clicked"."""
+    measure = words.measures.get(variable)
+    more, less = _MORE_AND_LESS[measure.kind if measure else "number"]
+    return f"{more if higher else less} {words.name(variable)}"
+
+
+def _association(row: Any, turning: Turning, words: Glossary) -> str:
     """What a higher outcome went with."""
     beta = f"β = {bounded(row.std)}"
     if _turns(row, turning):
-        return f"certain levels of {name(row.rhs)} (the relation turns; straight-line {beta})"
+        return f"certain levels of {words.name(row.rhs)} (the relation turns; straight-line {beta})"
     if row.kind == "category":
         if row.estimate > 0:
             return f"{_predictor(row)} ({beta})"
         if row.reference:
             return f"{_categorical(row)} being “{row.reference}” rather than “{row.category}” ({beta} for the latter)"
         return f"{_categorical(row)} not being “{row.category}” ({beta})"
-    direction = "higher" if row.estimate > 0 else "lower"
     if row.kind == "product":
+        direction = "higher" if row.estimate > 0 else "lower"
         return f"a {direction} centred product {name(row.rhs)} ({beta})"
-    return f"{direction} {name(row.rhs)} ({beta})"
+    return f"{more_of(row.rhs, words, row.estimate > 0)} ({beta})"
 
 
-def associations(rows: pd.DataFrame, most: int = 6, turning: Turning = frozenset()) -> str:
+def associations(rows: pd.DataFrame, most: int, turning: Turning, words: Glossary) -> str:
     """One outcome's paths, strongest first, to follow the words "higher y went with".
 
     An example is "higher trust (β = .40) and lower novelty (β = −.10)". A pair in `turning` gets no direction.
     """
     ranked = rows.sort_values("std", key=abs, ascending=False)
-    return series((_association(row, turning) for row in ranked.itertuples()), most)
+    return series((_association(row, turning, words) for row in ranked.itertuples()), most)
 
 
 def _predictors(rows: pd.DataFrame, link: str) -> str:
@@ -113,7 +128,9 @@ def _why_unconfirmed(result: Paths) -> str:
     return f"not with {series(result.refitted_with)} in the model"
 
 
-def _about_outcome(result: Paths, outcome: str, equation: pd.DataFrame, turning: Turning) -> Iterator[str]:
+def _about_outcome(
+    result: Paths, outcome: str, equation: pd.DataFrame, turning: Turning, words: Glossary
+) -> Iterator[str]:
     explained = percent(result.r2.set_index("variable")["r2"][outcome])
     adjusted_for = _adjusted_for(equation)
     model = f"The model, with {adjusted_for}," if adjusted_for else "The model"
@@ -124,7 +141,7 @@ def _about_outcome(result: Paths, outcome: str, equation: pd.DataFrame, turning:
     turns = pd.Series([_turns(row, turning) for row in claimed.itertuples()], claimed.index, bool)
     if not turns.all():
         higher = "With its other predictors held equal, higher" if len(equation) > 1 else "Higher"
-        yield f"{higher} {name(outcome)} went with {associations(claimed[~turns])}."
+        yield f"{higher} {name(outcome)} went with {associations(claimed[~turns], 6, turning, words)}."
     for row in claimed[turns].itertuples():
         yield (
             f"The path from {name(row.rhs)} has a straight-line β of {bounded(row.std)}, "
@@ -158,10 +175,10 @@ def _about_effect(result: Paths, row: Any) -> str:
     return f"{effect} showed no evidence of differing from zero {as_written}."
 
 
-def _findings(result: Paths, turning: Turning) -> Iterator[str]:
+def _findings(result: Paths, turning: Turning, words: Glossary) -> Iterator[str]:
     table = result.table
     for outcome, equation in table[table["op"] == "~"].groupby("lhs", sort=False):
-        yield " ".join(_about_outcome(result, outcome, equation, turning))
+        yield " ".join(_about_outcome(result, outcome, equation, turning, words))
     for row in table[(table["op"] == ":=") & table["p_claim"].notna()].itertuples():
         yield _about_effect(result, row)
 
@@ -322,7 +339,7 @@ def _failed_section(result: Paths, left_out: list[str]) -> Section:
     return Section("paths", "Path model", blocks, {"paths": result.table}, left_out=left_out)
 
 
-def paths_section(result: Paths, turning: Turning = frozenset()) -> Section:
+def paths_section(result: Paths, words: Glossary, turning: Turning = frozenset()) -> Section:
     """`turning` has the pairs of measures for which the report names a peak or a trough."""
     left_out = [f"paths: {note}" for note in result.left_out]
     if result.problem:
@@ -340,7 +357,7 @@ def paths_section(result: Paths, turning: Turning = frozenset()) -> Section:
     remarks = [*_how_tested(result), *result.notes]
     if remarks:
         blocks.append(prose(*remarks))
-    blocks += [*bullets(_findings(result, turning)), _diagram(result, turning), _parameters(result)]
+    blocks += [*bullets(_findings(result, turning, words)), _diagram(result, turning), _parameters(result)]
 
     data = {"paths": result.table, "path_fit": result.fit, "path_r2": result.r2}
     if len(result.modifications):

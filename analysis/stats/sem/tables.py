@@ -17,10 +17,10 @@ from analysis.stats.sem.support import reference_levels
 # `analysis.stats.analyses.paths.Paths` says what each holds.
 COLUMNS = [
     *("lhs", "op", "rhs", "estimate", "se", "p", "std", "label", "se_adjusted", "df", "ci_low", "ci_high", "p_holm"),
-    *("p_with_condition", "p_claim", "claimed", "p_claim_holm", "kind", "category", "reference"),
+    *("p_with_condition", "p_claim", "claimed", "p_claim_holm", "kind", "category", "reference", "from_design"),
 ]
 TESTS = ["se", "p", "se_adjusted", "df", "ci_low", "ci_high"]
-_WITHOUT_DESCRIPTION = {"kind": "", "category": "", "reference": ""}
+_WITHOUT_DESCRIPTION = {"kind": "", "category": "", "reference": "", "from_design": False}
 
 Row = dict[str, Any]
 
@@ -80,6 +80,7 @@ def _describe(prepared: Prepared, parameter: Parameter) -> Row:
     others = reference_levels(prepared, parameter, side)
     return {
         "kind": "adjustment" if adjusts else "category",
+        "from_design": side.variable.name == "condition",
         "category": levels[side.level],
         "reference": levels[others[0]] if len(others) == 1 else "",
     }
