@@ -32,7 +32,7 @@ def test_factors_keep_their_levels_and_know_whether_they_vary_within_people():
     study = study_of(table, condition=["group", "condition"], measures=["trust"])
     group, time = study.factors
     assert (group.name, group.levels, group.within) == ("group", ("a / b", "control"), False)
-    assert (time.name, time.levels, time.within) == ("condition", ("after", "before"), True)
+    assert (time.name, time.levels, time.within) == ("condition", ("before", "after"), True)
     cells = zip(group.level_of_condition, time.level_of_condition, strict=True)
     assert tuple(f"{group.levels[i]} / {time.levels[j]}" for i, j in cells) == study.conditions
 

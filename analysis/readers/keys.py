@@ -23,7 +23,11 @@ def categories(column: Column, order: Sequence[str] = ()) -> tuple[np.ndarray, t
         column.counts.items(), key=lambda pair: (-pair[1], pair[0].isupper() or pair[0].islower(), pair[0])
     ):
         spelling.setdefault(fold(text), text)
-    names = [*order, *sorted(list(spelling.values())[len(order) :], key=natural)]
+    others = sorted(list(spelling.values())[len(order) :], key=natural)
+    if column.order:
+        rank = {text: place for place, text in enumerate(dict.fromkeys(map(fold, column.order)))}
+        others.sort(key=lambda name: rank.get(fold(name), len(rank)))
+    names = [*order, *others]
     codes = {fold(name): code for code, name in enumerate(names)}
     return column.map(lambda text: codes.get(fold(text), -1), np.intp), tuple(names)
 

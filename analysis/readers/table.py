@@ -43,6 +43,7 @@ class Column:
     texts: Sequence[str]  # may repeat, and may hold texts that no cell uses; "" is a blank cell
     labels: Mapping[str, str] = field(default_factory=dict)  # SPSS value labels
     question: str = ""  # the wording, where the header has it beside a short name
+    order: tuple[str, ...] = ()  # of its categories, where that is not alphabetical
 
     @cached_property
     def used(self) -> np.ndarray:
@@ -95,6 +96,10 @@ class Column:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def look_up(self, rows: np.ndarray) -> Self:
+        """As `take`, but the row -1 gives a blank cell."""
+        return replace(self, codes=np.append(self.codes, len(self.texts))[rows], texts=[*self.texts, ""])
+
     def labelled(self) -> Self:
         """With value labels in place of the codes that have one."""
         return replace(self, texts=[self.labels.get(t, t) for t in self.texts]) if self.labels else self
@@ -110,6 +115,7 @@ def stack(columns: Sequence[Column]) -> Column:
         codes=np.concatenate([c.codes + offset for c, offset in zip(columns, offsets, strict=False)]),
         texts=[text for column in columns for text in column.texts],
         labels={code: label for column in columns for code, label in column.labels.items()},
+        order=tuple(text for column in columns for text in column.order),
     )
 
 

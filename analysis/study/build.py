@@ -6,17 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, listing, nearest, quote
+from analysis.errors import InputError, nearest, quote
 from analysis.readers.keys import categories
 from analysis.readers.numbers import quantities
 from analysis.study import spec
+from analysis.study.assignment import Assignment
 from analysis.study.audit import Audit
 from analysis.study.choices import read_choices
 from analysis.study.composite import composite_score
+from analysis.study.conditions import rated_conditions, rated_stimuli
 from analysis.study.entries import Entries, Values, people_who_vary, person_means
-from analysis.study.layout import Layout, check_conditions, plain_name
+from analysis.study.layout import Layout
 from analysis.study.measures import Item
-from analysis.study.model import ALL, Preference, Study, Variable
+from analysis.study.model import Preference, Study, Variable
+from analysis.study.templates import POSITION, STIMULUS
 
 Measures = Mapping[str, Sequence[Item]]
 Preferences = Mapping[str, Mapping[str, Item]]
@@ -47,16 +50,20 @@ class Scored:
 
 
 def filled_entries(layout: Layout, measures: Measures, preferences: Preferences, chose: np.ndarray) -> np.ndarray:
-    """The slots with answers of their own, and the first slot of a row that has only answers asked once.
+    """The slots with answers. An answer that covers several slots fills the first, unless another answer fills one.
 
     `chose` marks the rows that answer a choice.
     """
-    own, shared = np.zeros((2, len(layout.slots), len(layout.table)), bool)
-    for items in [*measures.values(), *(asked.values() for asked in preferences.values())]:
-        for item in items:
-            (own if len(item.columns) > 1 else shared)[...] |= ~np.isnan(item.answers).reshape(own.shape)
-    own[0] |= (shared[0] | chose) & ~own.any(axis=0)
-    return np.flatnonzero(own)
+    filled = np.zeros((len(layout.slots), len(layout.table)), bool)
+    items = [item for items in measures.values() for item in items]
+    items += [item for asked in preferences.values() for item in asked.values()]
+    answers = [(list(range(len(filled))), chose)]
+    for item in items:
+        answered = ~np.isnan(item.answers).reshape(filled.shape)
+        answers += [(slots, answered[slots[0]]) for slots in item.slots_by_column(len(filled))]
+    for slots, given in sorted(answers, key=lambda answer: len(answer[0])):
+        filled[slots[0]] |= given & ~filled[slots].any(axis=0)
+    return np.flatnonzero(filled)
 
 
 def _asked_once(scored: Scored, kept: np.ndarray) -> set[str]:
@@ -88,58 +95,11 @@ def _changes_condition(entries: Entries, kept: np.ndarray) -> bool:
     return bool(len(people_who_vary(np.where(codes < 0, np.nan, codes), entries.person[kept])))
 
 
-def _conditions(entries: Entries, rated: np.ndarray, settings: spec.Settings) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The condition of each entry that is a rating."""
-    if not entries.condition:
-        return np.zeros(len(rated), np.intp), (ALL,)
-    table, declared = entries.layout.table, settings.responses.conditions
-    check_conditions(len(entries.condition.take(rated).counts) // 4)  # before the work of sorting them
-    codes, names = categories(entries.condition.take(rated), declared)
-    if (codes < 0).any():
-        rows = np.isin(np.arange(len(table)), entries.row[rated][codes < 0])
-        if settings.assignment and entries.participant:
-            problem = f"{settings.assignment.file} does not say what this person saw on a page that they answered."
-            raise table.error(table[entries.participant], rows, f"{problem} Correct the identifier, or add the row.")
-        problem = "there are answers but no condition. Fill in every row (unmerge any merged cells)."
-        raise table.error(entries.condition, rows, problem)
-    if declared and len(names) > len(declared):
-        raise InputError(
-            f"{table.source} has the condition {listing(names[len(declared) :])}, which `conditions` lacks. "
-            f"{nearest(names[len(declared)], declared)} Correct it, or add it to the list."
-        )
-    check_conditions(len(names))
-    return codes, names
-
-
-def _factor_labels(
-    entries: Entries, rated: np.ndarray, condition: np.ndarray, conditions: Sequence[str], settings: spec.Settings
-) -> dict[str, tuple[str, ...]]:
-    """For each column that makes up the condition, its level in each condition."""
-    names = settings.responses.condition
-    if len(names) < 2:
-        return {plain_name(name): tuple(conditions) for name in names}
-    labels = {}
-    for name in names:
-        codes, levels = categories(entries.layout.cells(name).labelled().take(entries.index[rated]))
-        found = dict(zip(condition.tolist(), codes.tolist(), strict=True))
-        # A condition that was declared and never rated has only its name to go by.
-        labels[plain_name(name)] = tuple(
-            levels[found[code]] if code in found else _part_of_name(cell, names.index(name))
-            for code, cell in enumerate(conditions)
-        )
-    return labels
-
-
-def _part_of_name(cell: str, factor: int) -> str:
-    parts = cell.split(" / ")
-    return parts[min(factor, len(parts) - 1)]
-
-
 def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
     layout = entries.layout
     if name := settings.responses.position:
         return layout.gather(layout.columns(name), lambda column: quantities(layout.table, column))[entries.index]
-    return layout.slot_names().map(float)[entries.index] if layout.kind == "repeated pages" else None
+    return layout.slot_levels(POSITION).map(float)[entries.index] if POSITION in layout.placeholders else None
 
 
 def _goal(settings: spec.Settings, measures: Mapping[str, Variable]) -> str:
@@ -154,7 +114,13 @@ def _goal(settings: spec.Settings, measures: Mapping[str, Variable]) -> str:
 
 
 def build_study(
-    name: str, settings: spec.Settings, audit: Audit, scored: Scored, kept: np.ndarray, identifiers: np.ndarray
+    name: str,
+    settings: spec.Settings,
+    audit: Audit,
+    scored: Scored,
+    kept: np.ndarray,
+    identifiers: np.ndarray,
+    assignment: Assignment | None,
 ) -> Study:
     entries, once = scored.entries, _asked_once(scored, kept)
     items = {name: [item.scores(entries.index) for item in items] for name, items in scored.measures.items()}
@@ -162,14 +128,16 @@ def build_study(
     rated = np.flatnonzero(kept & ~np.isnan(per_rating).all(axis=0) if items else kept)
     if not len(rated):
         raise InputError(f"{entries.layout.table.source} has no answer to any measure. Check the columns named.")
-    condition, conditions = _conditions(entries, rated, settings)
+    conditions = rated_conditions(entries, rated, settings, assignment)
+    condition = conditions.of_rating
+    stimulus, stimuli = rated_stimuli(entries, entries.stimulus, rated) if entries.stimulus else (0 * condition, ())
     position = _positions(entries, settings)
 
     # The order must not depend on the file's, or folds and sums would. Content settles what names do not.
     asked = [item.scores(entries.index) for items in scored.preferences.values() for item in items.values()]
     content = [*(v for values in items.values() for v in values), *asked, *(f.values for f in scored.features.values())]
     fingerprint = np.zeros(len(kept), np.uint64)
-    fingerprint[rated] = condition + 1
+    fingerprint[rated] = 1 + condition + stimulus * len(conditions.names)
     for values in content:
         fingerprint = fingerprint * np.uint64(1_000_003) + pd.util.hash_array(np.nan_to_num(values, nan=-0.123) + 0.0)
     people = np.unique(entries.person[kept])
@@ -180,7 +148,9 @@ def build_study(
     number = np.zeros(len(identifiers), np.intp)
     number[people] = np.arange(len(people))
     person = number[entries.person]
-    ties = [fingerprint[rated]] if position is None else [fingerprint[rated], position[rated]]
+    ties = [fingerprint[rated], stimulus]
+    if position is not None:
+        ties.append(position[rated])
     order = np.lexsort((*ties, condition, person[rated]))
 
     def arrange(values: np.ndarray, per_person: bool) -> np.ndarray:
@@ -214,25 +184,22 @@ def build_study(
         key: Variable(key, arrange(found.values, found.per_person), found.per_person, levels=found.levels)
         for key, found in scored.features.items()
     }
-    stimulus = None
-    if settings.responses.stimulus:
-        codes, levels = categories(entries.cells(settings.responses.stimulus).take(rated[order]))
-        stimulus = Variable("stimulus", codes.astype(float), levels=levels)
     person_of_row = np.full(len(entries.layout.table), -1)
     person_of_row[entries.row[kept]] = person[kept]
     return Study(
         name=name,
         participants=tuple(identifiers[people] if entries.participant else map(str, range(1, len(people) + 1))),
-        conditions=conditions,
+        conditions=conditions.names,
         person=person[rated[order]],
         condition=condition[order],
         measures=measures,
         goal=_goal(settings, measures),
         settings=settings,
         audit=audit,
-        factor_labels=_factor_labels(entries, rated, condition, conditions, settings),
-        stimulus=stimulus,
-        choices=read_choices(entries.layout.table, settings, person_of_row, conditions),
+        factor_labels=conditions.factor_labels,
+        factor_levels=conditions.factor_levels,
+        stimulus=Variable(STIMULUS, stimulus[order].astype(float), levels=stimuli) if stimuli else None,
+        choices=read_choices(entries.layout.table, settings, person_of_row, conditions.names),
         preferences=preferences,
         features=features,
         position=None if position is None else Variable("position", arrange(position, False)),

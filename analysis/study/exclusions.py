@@ -28,6 +28,7 @@ class Sieve:
     def __init__(self, person: np.ndarray) -> None:
         self.person = person
         self.kept = np.ones(len(person), bool)
+        self.attempts = np.ones(len(person), bool)  # the rows that are neither previews nor repeat submissions
         self.left_out: list[LeftOut] = []
 
     def people(self, rows: np.ndarray) -> int:
@@ -65,6 +66,7 @@ def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings) -> No
         if not settings.responses.participant:
             raise InputError("`repeat_submissions` needs a participant column. Name it in [responses].")
         sieve.drop_rows("repeat submission", repeat_submissions(layout, settings, sieve.person, sieve.kept, unfinished))
+    sieve.attempts = sieve.kept
     if rules.unfinished:
         sieve.drop_people("unfinished", unfinished)
     if rules.attention:

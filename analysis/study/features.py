@@ -16,7 +16,6 @@ from analysis.readers.numbers import NO_QUANTITY, is_listed, plain_numbers, quan
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.entries import Entries, Values, people_who_vary
-from analysis.study.layout import plain_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +103,7 @@ def _own_features(given: spec.Features, entries: Entries) -> Joined:
         found = parse(layout.cells(name))
         values = found.values[entries.index]
         constant = len(layout.columns(name)) == 1 and not len(people_who_vary(values, entries.person))
-        features[plain_name(name)] = Values(values, constant, found.levels)
+        features[layout.plain_name(name)] = Values(values, constant, found.levels)
     return Joined(features)
 
 

@@ -13,7 +13,6 @@ from analysis.readers.numbers import NO_QUANTITY
 from analysis.readers.table import Column, Table, fold, text_column
 from analysis.study import spec
 from analysis.study.entries import Entries
-from analysis.study.layout import plain_name
 from analysis.study.model import FreeText
 
 MODEL_LABELLED = "model-labelled"  # the coder of a suggested code
@@ -25,7 +24,9 @@ def _answers(given: spec.Themes, entries: Entries, who: Column, kept: np.ndarray
         if fold(name) == fold(entries.participant or ""):
             raise InputError(f"The participant column {quote(name)} is no free text. Remove it from [themes].")
         text = entries.cells(name).map(lambda text: "" if fold(text) in NO_QUANTITY else text, object)
-        frame = pd.DataFrame({"participant": who.map(str, object), "question": plain_name(name), "answer": text})
+        frame = pd.DataFrame(
+            {"participant": who.map(str, object), "question": entries.layout.plain_name(name), "answer": text}
+        )
         parts.append(frame[kept & (text != "")].drop_duplicates().sort_values(["participant", "answer"]))
     return pd.concat(parts, ignore_index=True)
 
@@ -86,5 +87,5 @@ def read_free_text(
     table = read_table(folder / given.codes.file, ["code"], **given.codes.options)
     own = entries.participant and not table.find("participant") and table.find(entries.participant)
     person = table[entries.participant if own and entries.participant else "participant"]
-    codes = _codes(table, person, everyone, list(map(plain_name, given.text)))
+    codes = _codes(table, person, everyone, list(map(entries.layout.plain_name, given.text)))
     return FreeText(answers, codes[codes["participant"].isin(everyone.take(rows[entries.row[kept]]).counts)]), table

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from analysis.readers.keys import natural
 from analysis.readers.table import fold
-from analysis.study.layout import CONDITION
+
+CONDITION = "{condition}"
 
 _QUALITY = re.compile(
     "satisf|trust|novel|divers|accura|serendip|transparen|quality|useful|helpful|enjoy|relevan|ease|familiar|fair"

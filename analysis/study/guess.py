@@ -12,10 +12,10 @@ from analysis.readers.keys import identifiers
 from analysis.readers.numbers import BLANKS, read_numbers
 from analysis.readers.table import Column, Table, fold
 from analysis.study.exclusions import ATTENTION
-from analysis.study.grid import Grid, find_grid
-from analysis.study.layout import CONDITION, plain_name
+from analysis.study.grid import CONDITION, Grid, find_grid
 from analysis.study.scoring import read_answers
 from analysis.study.spec import literal
+from analysis.study.templates import plain_name
 from analysis.study.words import closest_scales, known_words, means_no_answer, word
 
 _CONDITIONS = "model condition system algorithm variant recommender cond algo"

@@ -1,41 +1,66 @@
-"""Where a row's ratings lie. A long row holds one; a wide row one per condition; a paged row one per page."""
+"""Where the ratings lie. A long row holds one, a wide row one per column of a template, a paged row one per page."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers import limits
-from analysis.readers.files import read_table
-from analysis.readers.keys import Matcher, natural
-from analysis.readers.numbers import quantities
-from analysis.readers.table import Column, Table, fold, stack, text_column
+from analysis.readers.keys import natural
+from analysis.readers.table import Column, Table, fold, stack
 from analysis.study import spec
+from analysis.study.levels import JOINER, in_usual_order
+from analysis.study.templates import (
+    CONDITION,
+    POSITION,
+    STIMULUS,
+    Filling,
+    Levels,
+    Template,
+    braced,
+    folded,
+    match_templates,
+    placeholders_in,
+    plain_name,
+)
 
-CONDITION, POSITION = "{condition}", "{position}"
 Columns = Sequence[Column | None]  # one per slot, or a single one that serves them all
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """A row has one or more slots. Arrays over all slots run slot by slot."""
+    """A row has one or more slots, each with room for one rating. Arrays over all slots run slot by slot."""
 
     table: Table
-    kind: Literal["long", "wide", "repeated pages"]
-    slots: tuple[str, ...]
-    templates: Mapping[str, Mapping[str, Column]]
+    placeholders: tuple[str, ...]  # what tells the slots apart; a long table has none
+    slots: tuple[Filling, ...]
+    templates: Mapping[str, Template]  # those of the measures
+    levels: Levels
+
+    @property
+    def kind(self) -> Literal["long", "wide", "repeated pages"]:
+        if not self.placeholders:
+            return "long"
+        return "repeated pages" if self.placeholders == (POSITION,) else "wide"
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """The placeholders that are factors."""
+        return _factors_among(self.placeholders)
+
+    def plain_name(self, name: str) -> str:
+        return plain_name(name, self.placeholders)
 
     def columns(self, name: str) -> Columns:
-        if CONDITION in name or POSITION in name:
-            if (self.kind == "wide") != (CONDITION in name) or self.kind == "long":
-                raise InputError(f"{quote(name)} does not fit the layout of the measures, which is {self.kind}.")
-            found = self.templates.get(name) or _match_templates(self.table, [name])[name]
-            return [found.get(fold(slot)) for slot in self.slots]
+        if placeholders := placeholders_in(name, self.table):
+            if stray := [placeholder for placeholder in placeholders if placeholder not in self.placeholders]:
+                raise InputError(
+                    f"{quote(name, 200)} does not fit the layout of the measures, which is {self.kind}: none of "
+                    f"them has {braced(stray[0])}. Use the same names in braces as the measures do."
+                )
+            return self._in_slots(self.templates.get(name) or match_templates(self.table, [name], self.levels)[name])
         if self.kind != "repeated pages" or len(repeats := self.table.find_all(name)) == 1:
             return [self.table[name]]
         if len(repeats) != len(self.slots):
@@ -45,18 +70,19 @@ class Layout:
             )
         return repeats
 
+    def _in_slots(self, template: Template) -> Columns:
+        columns = {folded(filling): column for filling, column in template.columns.items()}
+        return [columns.get(folded(_part(slot, self.placeholders, template.placeholders))) for slot in self.slots]
+
     def items(self, measure: spec.Measure) -> dict[str, Columns]:
         """Each item of a measure, under the name by which `reverse` knows it."""
         if not measure.by_condition:
             return {name: self.columns(name) for name in measure.items}
-        given = {fold(condition): names for condition, names in measure.by_condition.items()}
-        return {
-            name: [self.table[given[fold(s)][i]] if fold(s) in given else None for s in self.slots]
-            for i, name in enumerate(next(iter(given.values())))
-        }
+        return {item.name: self._in_slots(item) for item in _named_by_hand(self.table, measure, self.factors)}
 
     def gather(self, columns: Columns, parse: Callable[[Column], np.ndarray]) -> np.ndarray:
-        parts = [parse(column) if column else np.full(len(self.table), np.nan) for column in columns]
+        parsed = {column: parse(column) for column in dict.fromkeys(columns) if column}
+        parts = [parsed[column] if column else np.full(len(self.table), np.nan) for column in columns]
         return np.concatenate(parts * (len(self.slots) // len(parts)))
 
     def cells(self, name: str) -> Column:
@@ -66,84 +92,149 @@ class Layout:
             return columns[0].take(np.tile(np.arange(len(self.table)), len(self.slots)))
         return stack(columns)
 
-    def slot_names(self) -> Column:
-        return Column("", np.repeat(np.arange(len(self.slots)), len(self.table)), self.slots)
+    def slot_levels(self, placeholder: str) -> Column:
+        """What fills a placeholder, over all slots."""
+        texts = [slot[self.placeholders.index(placeholder)] for slot in self.slots]
+        return Column(placeholder, np.repeat(np.arange(len(self.slots)), len(self.table)), texts)
 
 
-def plain_name(name: str) -> str:
-    """A column's name without its place-holder: "trust_{condition}" gives "trust"."""
-    bare = re.sub(r"[\s_.:-]*(\[\{(condition|position)\}\]|\{(condition|position)\})", "", name)
-    return name if bare == name else bare.strip(" _.:-") or name
+def _factors_among(placeholders: Sequence[str]) -> tuple[str, ...]:
+    return tuple(placeholder for placeholder in placeholders if placeholder not in (POSITION, STIMULUS))
 
 
-def _match_templates(table: Table, templates: Sequence[str]) -> dict[str, dict[str, Column]]:
-    """Each template's columns by what fills its place-holder. A column goes to the longest that fits."""
-    found: dict[str, dict[str, Column]] = {}
-    taken: set[Column] = set()
-    for template in sorted(set(templates), key=len, reverse=True):
-        found[template] = {}
-        for column in table.columns:
-            if column not in taken and (filling := _filling(template, column.name)):
-                slot = str(int(filling)) if POSITION in template else fold(filling)
-                found[template][slot] = table[column.name]
-                taken.add(column)
-        for name in table.partial:
-            if _filling(template, name):
-                table.find_all(name)
-        if not found[template]:
-            hint = nearest(plain_name(template), (column.name for column in table.columns))
-            raise InputError(f"{table.source} has no column that fits {quote(template, 200)}. {hint}")
-    return found
+def _part(filling: Filling, placeholders: Sequence[str], wanted: Sequence[str]) -> Filling:
+    """A filling of `placeholders`, cut down to the wanted ones."""
+    return tuple(filling[placeholders.index(placeholder)] for placeholder in wanted)
 
 
-def _filling(template: str, name: str) -> str:
-    holder, pattern = (CONDITION, "(.+)") if CONDITION in template else (POSITION, "([0-9]{1,4})")
-    before, _, after = template.partition(holder)
-    found = re.fullmatch(re.escape(before) + pattern + re.escape(after), name, re.IGNORECASE)
-    return found[1].strip() if found else ""
+def _named_by_hand(table: Table, measure: spec.Measure, factors: tuple[str, ...]) -> list[Template]:
+    """The items of a measure with `by_condition`, each as if a template had found its columns."""
+    columns = {}
+    for cell, names in measure.by_condition.items():
+        filling = tuple(cell.split(JOINER, len(factors) - 1))
+        if len(filling) < len(factors):
+            raise InputError(f"`by_condition` names {quote(cell)}. Name each cell as {quote(JOINER.join(factors))}.")
+        columns[filling] = names
+    return [
+        Template(name, factors, {filling: table[names[item]] for filling, names in columns.items()})
+        for item, name in enumerate(next(iter(columns.values())))
+    ]
 
 
 def find_layout(table: Table, settings: spec.Settings) -> Layout:
-    names = [name for measure in settings.measures.values() for name in measure.items]
-    by_hand = [condition for measure in settings.measures.values() for condition in measure.by_condition]
     responses = settings.responses
-    if by_hand or any(CONDITION in name for name in names):
-        if responses.condition or settings.assignment:
-            raise InputError(
-                "The measures name one column per condition, so the study file needs neither `condition` "
-                "nor [assignment]. Remove that; a second factor can be a feature."
-            )
-        templates = _match_templates(table, [name for name in names if CONDITION in name])
-        return Layout(table, "wide", _wide_conditions(templates, by_hand, responses.conditions), templates)
+    levels = {fold(name): declared for name, declared in responses.levels.items()}
+    names = [name for measure in settings.measures.values() for name in measure.items]
+    templated = [name for name in names if placeholders_in(name, table)]
+    templates = match_templates(table, templated, levels)
+    placeholders = tuple(dict.fromkeys(found for name in templated for found in templates[name].placeholders))
 
-    templates = _match_templates(table, [name for name in names if POSITION in name])
-    paged_condition = any(POSITION in name or len(table.find(name)) > 1 for name in responses.condition)
-    if templates:
-        pages = sorted({page for found in templates.values() for page in found}, key=int)
-    elif settings.assignment or paged_condition:
-        pages = [str(page + 1) for page in range(max(len(table.find_all(name)) for name in names))]
-    else:
-        return Layout(table, "long", ("",), {})
-    return Layout(table, "repeated pages" if len(pages) > 1 or templates else "long", tuple(pages), templates)
+    irregular = [measure for measure in settings.measures.values() if measure.by_condition]
+    if irregular and not _factors_among(placeholders):
+        placeholders = (CONDITION, *placeholders)
+    by_hand = [item for measure in irregular for item in _named_by_hand(table, measure, _factors_among(placeholders))]
+    if placeholders:
+        slots = _slots(placeholders, list(templates.values()), by_hand, responses, levels)
+        return Layout(table, placeholders, slots, templates, levels)
+
+    if settings.assignment or any(braced(POSITION) in name or len(table.find(name)) > 1 for name in responses.about):
+        pages = max((len(table.find_all(name)) for name in names), default=1)
+        if pages > 1:
+            return Layout(table, (POSITION,), tuple((str(page + 1),) for page in range(pages)), {}, levels)
+    return Layout(table, (), ((),), {}, levels)
 
 
-def _wide_conditions(
-    templates: Mapping[str, Mapping[str, Column]], by_hand: Sequence[str], declared: Sequence[str]
-) -> tuple[str, ...]:
-    spelled = {key: _filling(t, column.name) for t, found in templates.items() for key, column in found.items()}
-    spelled |= {fold(name): name for name in by_hand}
+def _slots(
+    placeholders: tuple[str, ...],
+    templates: Sequence[Template],
+    by_hand: Sequence[Template],
+    responses: spec.Responses,
+    levels: Levels,
+) -> tuple[Filling, ...]:
+    """The fillings for which the measures have columns, in order and with one spelling of each level."""
+    slots: dict[Filling, None] = {}
+    spelling: dict[str, dict[str, str]] = {placeholder: {} for placeholder in placeholders}
+    for template in [*templates, *by_hand]:
+        _check_placeholders(template, placeholders)
+        if len(template.placeholders) < len(placeholders):
+            continue
+        for filling in template.columns:
+            slot = _part(filling, template.placeholders, placeholders)
+            slots[folded(slot)] = None
+            for placeholder, text in zip(placeholders, slot, strict=True):
+                spelling[placeholder][fold(text)] = text
+    if not slots:
+        raise InputError(
+            f"No measure has all of {listing(map(braced, placeholders))}, so it is not known which of their levels "
+            "go together. Use the same names in braces in every measure."
+        )
+
+    ordered = [_ordered_levels(placeholder, spelling[placeholder], levels) for placeholder in placeholders]
+    ranks = [{fold(level): rank for rank, level in enumerate(order)} for order in ordered]
+    ranked = sorted([rank.get(level, -1) for rank, level in zip(ranks, slot, strict=True)] for slot in slots)
+    found = [tuple(order[rank] for order, rank in zip(ordered, slot, strict=True)) for slot in ranked if -1 not in slot]
+    if responses.conditions and _factors_among(placeholders):
+        return _declared_slots(found, placeholders, responses.conditions)
+    for template in templates:
+        if POSITION not in template.placeholders and not levels.keys() & folded(template.placeholders):
+            _check_columns(template, found, placeholders)
+    if not found:
+        raise InputError("No column is about a combination of the declared `levels`. Correct them in [responses].")
+    return tuple(found)
+
+
+def _check_placeholders(template: Template, placeholders: Sequence[str]) -> None:
+    """An answer may cover several stimuli or pages. One that covers several conditions cannot be compared."""
+    if lacking := [factor for factor in _factors_among(placeholders) if factor not in template.placeholders]:
+        raise InputError(
+            f"{quote(template.name, 200)} lacks {braced(lacking[0])}, which other measures have, so its answers "
+            "belong to no one condition. Use the same names in braces, or analyse it in a study file of its own."
+        )
+
+
+def _ordered_levels(placeholder: str, spelling: Mapping[str, str], levels: Levels) -> Sequence[str]:
+    declared = levels.get(fold(placeholder), ())
+    for level in declared:
+        if fold(level) not in spelling:
+            hint = nearest(level, spelling.values())
+            raise InputError(f"No column has the level {quote(level)} in the place of {braced(placeholder)}. {hint}")
+    if declared:
+        return declared
+    if placeholder == CONDITION:
+        return sorted(spelling.values(), key=natural)
+    return in_usual_order(spelling.values())
+
+
+def _declared_slots(
+    slots: Sequence[Filling], placeholders: Sequence[str], declared: Sequence[str]
+) -> tuple[Filling, ...]:
+    """The slots that `conditions` names, in its order. The levels of any `condition` columns precede theirs."""
+    cells: dict[str, list[Filling]] = {}
+    for slot in slots:
+        cells.setdefault(JOINER.join(_part(slot, placeholders, _factors_among(placeholders))), []).append(slot)
+    named: dict[str, None] = {}
     for name in declared:
-        if fold(name) not in spelled:
-            raise InputError(f"No column is about the condition {quote(name)}. {nearest(name, spelled.values())}")
-    for template, found in templates.items():
-        if not declared and (absent := [name for key, name in spelled.items() if key not in found]):
-            raise InputError(
-                f"{quote(template, 200)} has no column for {listing(absent)}, which other measures have. Correct "
-                'the header, or list the real conditions in [responses], as in conditions = ["A", "B"].'
-            )
-    conditions = tuple(declared or sorted(spelled.values(), key=natural))
-    check_conditions(len(conditions))
-    return conditions
+        fitting = [cell for cell in cells if fold(JOINER + name).endswith(fold(JOINER + cell))]
+        if not fitting:
+            raise InputError(f"No column is about the condition {quote(name)}. {nearest(name, cells)}")
+        named[max(fitting, key=len)] = None
+    return tuple(slot for cell in named for slot in cells[cell])
+
+
+def _check_columns(template: Template, slots: Sequence[Filling], placeholders: Sequence[str]) -> None:
+    """Where the measures disagree about the levels, a header is mistyped or a stray column fits a template."""
+    parts = (_part(slot, placeholders, template.placeholders) for slot in slots)
+    expected = {folded(part): JOINER.join(part) for part in parts}
+    present = {folded(filling): JOINER.join(filling) for filling in template.columns}
+    remedy = 'list the real conditions in [responses], as in conditions = ["A", "B"].'
+    if template.placeholders != (CONDITION,):
+        remedy = f'list the real levels in [responses], as in levels = {{ {template.placeholders[-1]} = ["A", "B"] }}.'
+    if absent := [name for key, name in expected.items() if key not in present]:
+        problem = f"has no column for {listing(absent)}, which other measures have"
+        raise InputError(f"{quote(template.name, 200)} {problem}. Correct the header, or {remedy}")
+    if extra := [name for key, name in present.items() if key not in expected]:
+        problem = f"has a column for {listing(extra)}, which other measures lack"
+        raise InputError(f"{quote(template.name, 200)} {problem}. Correct the header, or {remedy}")
 
 
 def check_conditions(found: int) -> None:
@@ -152,47 +243,3 @@ def check_conditions(found: int) -> None:
             f"The study has {found:,} conditions, past the limit of {limits.CONDITIONS}. "
             "Check that the study file names the right column."
         )
-
-
-def find_conditions(layout: Layout, settings: spec.Settings, folder: Path) -> tuple[Column | None, Table | None]:
-    """Each slot's condition, if the study has any, and the assignment table that gave them."""
-    if layout.kind == "wide":
-        return layout.slot_names(), None
-    if settings.assignment:
-        return _assigned(layout, settings, settings.assignment, folder)
-    factors = [layout.cells(name).labelled() for name in settings.responses.condition]
-    if len(factors) < 2:
-        return (factors[0] if factors else None), None
-    cells = zip(*(factor.map(str, object) for factor in factors), strict=True)
-    return text_column(factors[0].name, (" / ".join(parts) if all(parts) else "" for parts in cells)), None
-
-
-def _assigned(layout: Layout, settings: spec.Settings, given: spec.Assignment, folder: Path) -> tuple[Column, Table]:
-    responses = settings.responses
-    if not responses.participant or responses.condition:
-        raise InputError("With [assignment], [responses] needs `participant` and takes no `condition`.")
-    table = read_table(folder / given.file, [given.participant, given.condition], **given.options)
-    people = Matcher([layout.table[responses.participant]])
-    person = people.match([table[given.participant]])
-    pages = len(layout.slots)
-    if layout.kind == "long" and not responses.position and not table.find(given.position):
-        theirs, ours = np.ones(len(table)), np.ones(len(layout.table))  # one condition each
-    else:
-        theirs = quantities(table, table[given.position])
-        if responses.position and pages == 1:
-            ours = quantities(layout.table, layout.table[responses.position])
-        else:
-            ours = np.repeat([float(slot) for slot in layout.slots], len(layout.table))
-            if (theirs == 0).any() and layout.slots[0] == "1":  # counted from 0
-                theirs = theirs + 1
-            if (stray := ~np.isin(theirs, ours)).any():
-                problem = f"the position is not one of the {pages} pages that {layout.table.source} has."
-                raise table.error(table[given.position], stray, f"{problem} Number the pages from 1.")
-    index = pd.MultiIndex.from_arrays([person, theirs])
-    if (twice := index.duplicated() & (person >= 0)).any():
-        raise table.error(table[given.participant], twice, "this person and position came before. Keep one row.")
-    rows = np.flatnonzero(person >= 0)
-    found = index[rows].get_indexer(pd.MultiIndex.from_arrays([np.tile(people.groups, pages), ours]))
-    condition = table[given.condition].labelled()
-    codes = np.append(condition.codes[rows], len(condition.texts))[found]
-    return Column(condition.name, codes, [*condition.texts, ""]), table

@@ -19,19 +19,22 @@ from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table
 from analysis.study import exclusions, spec
 from analysis.study.activity import read_activity
+from analysis.study.assignment import Assignment, read_assignment
 from analysis.study.audit import Audit
 from analysis.study.build import Scored, build_study, filled_entries
 from analysis.study.choices import rows_with_choices
+from analysis.study.conditions import factor_columns, join_levels, stimulus_column
 from analysis.study.draft import guess_settings
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, read_features
 from analysis.study.freetext import read_free_text
-from analysis.study.layout import find_conditions, find_layout
+from analysis.study.layout import Layout, find_layout
 from analysis.study.lists import read_shown_lists
 from analysis.study.logs import read_log
 from analysis.study.measures import score_measures, score_preferences
 from analysis.study.model import Study
 from analysis.study.remarks import remarks
+from analysis.study.retention import retention
 from analysis.study.studyfile import check_settings, read_settings
 
 
@@ -109,13 +112,14 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
     if participant and (unnamed := sieve.kept & (names[person] == "")).any():
         problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
         raise table.error(table[participant], unnamed, f"{problem} or remove `participant` if each row is a person.")
-    condition, assignment = find_conditions(layout, settings, folder)
-    if assignment and settings.assignment:
-        sources.append(source_of(assignment, folder / settings.assignment.file))
-    entries = Entries(layout, index, person[rows[index % len(rows)]], condition and condition.take(index), participant)
+    assignment = None
+    if settings.assignment:
+        assignment = read_assignment(settings.assignment, settings.responses, folder)
+        sources.append(source_of(assignment.table, folder / settings.assignment.file))
+    entries = _all_slots(layout, settings.responses, person[rows], assignment).take(index)
 
     joins = _join_all(settings, entries, folder, sources)
-    scored = Scored(entries, measures, preferences, _features(joins, settings))
+    scored = Scored(entries, measures, preferences, _features(joins, settings, entries))
     straight = exclusions.straight_liners(scored.given_answers(), entries.person)
     if settings.exclude.straight_lining:
         sieve.drop_people("straight-lining", sieve.rows_of(straight))
@@ -134,9 +138,25 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
             sources.append(source_of(coding, folder / themes.codes.file))
     candidates = tuple(exclusions.candidates(sieve, whole, settings, straight))
     audit = Audit(tuple(sources), layout.kind, len(table), tuple(sieve.left_out), int(sieve.kept.sum()))
-    study = build_study(name, settings, audit, scored, kept, names)
+    study = build_study(name, settings, audit, scored, kept, names, assignment)
     notes = (*_join_notes(joins, entries.person, kept), *remarks(study, scored, kept))
-    return replace(study, audit=replace(audit, notes=notes, candidates=candidates), free_text=free_text)
+    audit = replace(audit, notes=notes, candidates=candidates, retention=retention(study, whole, sieve, assignment))
+    return replace(study, audit=audit, free_text=free_text)
+
+
+def _all_slots(layout: Layout, responses: spec.Responses, person: np.ndarray, assignment: Assignment | None) -> Entries:
+    """An entry for every slot, whether it is filled or not. `person` is that of each row."""
+    assigned = assignment.conditions(layout, responses.position) if assignment else None
+    factors = factor_columns(layout, responses, assigned)
+    return Entries(
+        layout=layout,
+        index=np.arange(len(layout.slots) * len(person)),
+        person=np.tile(person, len(layout.slots)),
+        factors=factors,
+        condition=join_levels(list(factors.values())),
+        stimulus=stimulus_column(layout, responses),
+        participant=responses.participant,
+    )
 
 
 def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
@@ -161,10 +181,12 @@ def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: 
     return joins
 
 
-def _features(joins: Sequence[Joined], settings: spec.Settings) -> dict[str, Values]:
+def _features(joins: Sequence[Joined], settings: spec.Settings, entries: Entries) -> dict[str, Values]:
     features = [pair for joined in joins for pair in joined.features.items()]
     preferred = [f"{name}_{kind}" for name in settings.preferences for kind in ("importance", "level")]
     taken = {"participant", "condition", *preferred}
+    if entries.stimulus:
+        taken.add("stimulus")
     for name in [*settings.measures, *(name for name, _ in features)]:
         if name in taken:
             raise InputError(f"Two variables of the study would be called {quote(name)}. Rename one of them.")

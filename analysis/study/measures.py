@@ -9,7 +9,7 @@ import numpy as np
 from analysis.errors import InputError, nearest, quote
 from analysis.readers.table import Column, fold
 from analysis.study import spec
-from analysis.study.layout import Columns, Layout, plain_name
+from analysis.study.layout import Columns, Layout
 from analysis.study.model import Scale
 from analysis.study.scoring import resolve_coding, score, vocabulary
 
@@ -28,6 +28,16 @@ class Item:
     scale: Scale
     reversed: bool
 
+    def slots_by_column(self, slots: int) -> list[list[int]]:
+        """For each of the item's columns, the slots that it serves."""
+        if len(self.columns) == 1:
+            return [list(range(slots))]
+        served: dict[Column, list[int]] = {}
+        for slot, column in enumerate(self.columns):
+            if column:
+                served.setdefault(column, []).append(slot)
+        return list(served.values())
+
     def scores(self, index: np.ndarray) -> np.ndarray:
         answers = self.answers[index]
         return self.scale.low + self.scale.high - answers if self.reversed else answers
@@ -43,11 +53,11 @@ def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[It
         coding = resolve_coding(owner, measure, _RANGES.get(measure.kind, settings.responses))
         if len(found[name]) < len(measure.items):
             raise InputError(f"{owner} lists an item twice. Remove one.")
-        turned = _reversed(owner, measure.reverse, found[name], measure.by_condition)
+        turned = _reversed(layout, owner, measure.reverse, found[name], measure.by_condition)
         parse = partial(score, layout.table, coding=coding, context=context)
         measures[name] = [
             Item(
-                spelled.setdefault(tuple(columns), plain_name(item)),
+                spelled.setdefault(tuple(columns), layout.plain_name(item)),
                 columns,
                 layout.gather(columns, parse),
                 coding.scale,
@@ -59,12 +69,16 @@ def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[It
 
 
 def _reversed(
-    owner: str, reverse: bool | Iterable[str], items: Iterable[str], by_condition: Mapping[str, tuple[str, ...]]
+    layout: Layout,
+    owner: str,
+    reverse: bool | Iterable[str],
+    items: Iterable[str],
+    by_condition: Mapping[str, tuple[str, ...]],
 ) -> set[str]:
     if isinstance(reverse, bool):
         return set(items) if reverse else set()
-    # An item is known by its column, by its template without the place-holder, or by any condition's column.
-    aliases = {fold(alias): item for item in items for alias in (plain_name(item), item)}
+    # An item is known by its column, by its template without the placeholders, or by any condition's column.
+    aliases = {fold(alias): item for item in items for alias in (layout.plain_name(item), item)}
     for columns in by_condition.values():
         aliases |= {fold(column): item for column, item in zip(columns, items, strict=True)}
     for name in reverse:
@@ -92,7 +106,7 @@ def score_preferences(
                 f"{owner}: its measure is reversed, so the direction of the preferred level must be stated. Add "
                 f"reverse = [{quote(given.level, 200)}] if it was asked like the measure, or reverse = [] if not."
             )
-        turned = _reversed(owner, given.reverse or (), asked[name].values(), {})
+        turned = _reversed(layout, owner, given.reverse or (), asked[name].values(), {})
         coding = resolve_coding(owner, given, settings.responses, spec.Coding(scale=settings.measures[name].scale))
         parse = partial(score, layout.table, coding=coding, context=context)
         preferences[name] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,10 @@ import pandas as pd
 
 from analysis.errors import InputError, Unsupported, count, nearest, quote
 from analysis.study.audit import Audit
-from analysis.study.choices import Choice
-from analysis.study.design import Factor, describe_factor, name_design
+from analysis.study.choice_forms.record import Choice
+from analysis.study.design import Factor, describe_factor, describe_stimuli, name_design, name_factorial_design
 from analysis.study.entries import people_who_vary, person_means
+from analysis.study.levels import JOINER
 from analysis.study.spec import Better, Kind, Settings
 
 ALL = "all"  # stands for the condition where there is none
@@ -114,6 +115,7 @@ class Study:
     audit: Audit
     # Each named factor's level in each condition. Without names, the one factor is called "condition".
     factor_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    factor_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by default as in factor_labels
     preferences: Mapping[str, Preference] = field(default_factory=dict)
     features: Mapping[str, Variable] = field(default_factory=dict)
     position: Variable | None = None
@@ -202,11 +204,13 @@ class Study:
 
     @cached_property
     def factors(self) -> tuple[Factor, ...]:
-        """What was varied, in the study file's order. A study with one condition has no factor."""
-        if len(self.conditions) < 2:
-            return ()
-        labels = self.factor_labels or {"condition": self.conditions}
-        return tuple(describe_factor(name, levels, self.condition, self.person) for name, levels in labels.items())
+        """What was varied, in the study file's order. What has only one level is no factor."""
+        factors = []
+        for name, labels in (self.factor_labels or {"condition": self.conditions}).items():
+            levels = self.factor_levels.get(name) or tuple(dict.fromkeys(labels))
+            if len(levels) > 1:
+                factors.append(describe_factor(name, levels, labels, self.condition, self.person))
+        return tuple(factors)
 
     @property
     def between_people(self) -> bool:
@@ -234,19 +238,85 @@ class Study:
         return self.between_people or not measure.per_person
 
     @cached_property
+    def _groups(self) -> tuple[list[tuple[int, ...]], np.ndarray]:
+        """The combinations of levels of the factors between people, and which of them each condition has."""
+        between = [factor.level_of_condition for factor in self.factors if not factor.within]
+        combinations = list(zip(*between, strict=True))
+        groups = list(dict.fromkeys(combinations))
+        return groups, np.array([groups.index(combination) for combination in combinations])
+
+    @property
+    def groups_between_people(self) -> tuple[str, ...]:
+        """The groups that the factors between people make, named as conditions are."""
+        between = [factor for factor in self.factors if not factor.within]
+        return tuple(
+            JOINER.join(factor.levels[level] for factor, level in zip(between, group, strict=True))
+            for group in self._groups[0]
+        )
+
+    def between_cells(self) -> Study | None:
+        """The part of a mixed design that lies between people, as a study of its own.
+
+        Its conditions are `groups_between_people`, and it has only what belongs to people. So a measure that was
+        asked once can be compared on the factors between people. There is none if the design is not mixed, or
+        if no measure was asked once.
+        """
+        between = [factor for factor in self.factors if not factor.within]
+        once = {name: measure for name, measure in self.measures.items() if measure.per_person}
+        if not once or not between or self.between_people:
+            return None
+        groups, group_of_condition = self._groups
+        pairs = np.unique(self.person * len(groups) + group_of_condition[self.condition])
+        person, group = np.divmod(pairs, len(groups))
+        labels = {
+            factor.name: tuple(factor.levels[level] for level in levels)
+            for factor, levels in zip(between, zip(*groups, strict=True), strict=True)
+        }
+        return replace(
+            self,
+            conditions=self.groups_between_people,
+            person=person,
+            condition=group,
+            measures=once,
+            goal=self.goal if self.goal in once else list(once)[-1],
+            factor_labels=labels,
+            features={name: feature for name, feature in self.features.items() if feature.per_person},
+            position=None,
+            stimulus=None,
+            choices={},
+        )
+
+    @cached_property
+    def stimulus_design(self) -> str:
+        """The stimuli in words, or nothing if the study declares none."""
+        if not self.stimulus:
+            return ""
+        return describe_stimuli(self.stimulus.values.astype(np.intp), self.factors, self.condition, self.person)
+
+    @cached_property
     def design(self) -> str:
         """The design in words."""
+        if len(self.factors) > 1:
+            return name_factorial_design(self.factors, self.condition, self.person)
         return name_design(len(self.conditions), self.condition, self.person)
 
     @property
     def table(self) -> pd.DataFrame:
-        """The tidy table: a row per rating, a column per measure, preference and feature."""
+        """The tidy table: a row per rating, a column per measure, preference and feature.
+
+        With several factors, each has a column too. One whose name is taken ends in "_level".
+        """
         columns: dict[str, Any] = {
             "participant": np.array(self.participants, dtype=object)[self.person],
             "condition": np.array(self.conditions, dtype=object)[self.condition],
         }
-        shown = [self.position, *self.measures.values(), *self.preference_variables.values()]
-        for variable in filter(None, [*shown, *self.features.values()]):
+        answers = [*self.measures.values(), *self.preference_variables.values(), *self.features.values()]
+        shown = list(filter(None, [self.stimulus, self.position, *answers]))
+        if len(self.factor_labels) > 1:
+            taken = {*columns, *(variable.name for variable in shown)}
+            for name, labels in self.factor_labels.items():
+                columns[f"{name}_level" if name in taken else name] = np.array(labels, dtype=object)[self.condition]
+        for variable in shown:
             values = self.per_rating(variable)
             if variable.levels:
                 values = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), variable.levels)

@@ -103,9 +103,15 @@ class Responses(FileOptions, Coding):
     participant: Name | None = None
     condition: Names = ()
     position: Name | None = None
-    stimulus: Name | None = None
+    stimulus: Annotated[Literal[False] | Name | None, Field(union_mode="left_to_right")] = None  # False: there is none
     conditions: Annotated[Names, AfterValidator(_distinct)] = ()
+    levels: dict[Name, Annotated[Names, AfterValidator(_distinct)]] = {}
     keep_previews: bool = False
+
+    @property
+    def about(self) -> tuple[str, ...]:
+        """The columns that say what a rating was about."""
+        return (*self.condition, self.stimulus) if self.stimulus else self.condition
 
 
 class Assignment(File):
@@ -251,6 +257,9 @@ class Choice(Coding):
     pick: Name | None = None
     among: Names = ()  # the columns that name what was on offer, where that was not every condition
     ranks: Name | None = None
+    options: Annotated[Names, AfterValidator(_distinct)] = ()  # where they are not the study's conditions
+    reverse: bool = False  # high favours the left, or is the best rank
+    unranked: Literal["last", "unseen"] | None = None
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -259,6 +268,14 @@ class Choice(Coding):
             raise ValueError("give either left, right and answer, or pick, or ranks.")
         if self.among and not self.pick:
             raise ValueError("`among` goes with `pick`.")
+        if self.unranked and not self.ranks:
+            raise ValueError("`unranked` goes with `ranks`.")
+        if (self.scale or self.labels) and not self.answer:
+            raise ValueError("`scale` and `labels` go with `left`, `right` and `answer`.")
+        if self.reverse and self.pick:
+            raise ValueError("a pick has no direction to reverse.")
+        if self.left and self.left == self.right:
+            raise ValueError("`left` and `right` must differ.")
         return self
 
 

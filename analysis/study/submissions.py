@@ -11,27 +11,30 @@ from analysis.study import spec
 from analysis.study.design import are_strays
 from analysis.study.entries import people_who_vary
 from analysis.study.layout import Layout
+from analysis.study.templates import placeholders_in
 
 _FEWEST_WITH_TRIALS = 5  # so that a tiny file with a few repeats is not taken for a design with trials
 
 
 def _submission_keys(layout: Layout, responses: spec.Responses, person: np.ndarray, kept: np.ndarray) -> pd.DataFrame:
-    """What two rows share if one repeats the other: the person, and in a long table what was rated.
+    """What two rows share if one repeats the other: the person, and what the row says was rated.
 
     A factor that lies between people is no part of the key, because someone who comes back is often
     given another level of it.
     """
     keys = [person]
-    if layout.kind == "long":
+    if layout.kind != "repeated pages":
         people = len(np.unique(person[kept]))
-        for name in responses.condition:
+        for name in responses.about:
+            if placeholders_in(name, layout.table):
+                continue
             level, _ = identifiers(layout.table[name])
             given = kept & (level >= 0)
             if not are_strays(len(people_who_vary(level[given], person[given])), people):
                 keys.append(level)
-        if responses.position:
-            position, _ = identifiers(layout.table[responses.position])
-            keys.append(position)
+    if layout.kind == "long" and responses.position:
+        position, _ = identifiers(layout.table[responses.position])
+        keys.append(position)
     return pd.DataFrame(np.column_stack(keys))
 
 
@@ -42,7 +45,7 @@ def _people_who_repeat(keys: pd.DataFrame, person: np.ndarray, kept: np.ndarray)
 
 def likely_resubmitters(layout: Layout, responses: spec.Responses, person: np.ndarray, kept: np.ndarray) -> int:
     """How many people seem to have submitted twice. Where repeats are common they are trials, and this is 0."""
-    if layout.kind == "long" and not responses.condition:
+    if layout.kind == "long" and not responses.about:
         return 0
     repeaters = _people_who_repeat(_submission_keys(layout, responses, person, kept), person, kept)
     return repeaters if are_strays(repeaters, len(np.unique(person[kept]))) else 0
@@ -62,7 +65,7 @@ def repeat_submissions(
     if repeaters >= max(people / 2, _FEWEST_WITH_TRIALS):
         remedy = "Remove the rule."
         if layout.kind == "long":
-            remedy = "Remove the rule, or name the column that numbers the trials as `position` in [responses]."
+            remedy = "Remove the rule, or name the trials' column as `stimulus` or `position` in [responses]."
         raise InputError(
             f"{table.source}: {repeaters:,} of {count(people, 'person', 'people')} have several rows about the same "
             f"thing. Those look like trials, which `repeat_submissions` would throw away. {remedy}"
