@@ -1,0 +1,276 @@
+"""Who took part, overall and by group, with a check of the randomisation and of drop-out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
+from analysis.stats.estimators.balance import Balance, compare_counts, compare_numbers
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
+from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.result import Result
+from analysis.study.entries import people_who_vary
+from analysis.study.model import ALL, Study, Variable
+
+if TYPE_CHECKING:
+    from analysis.figures.canvas import Figure
+
+_MOST_CATEGORIES = 20  # of a feature that is described without being asked for
+_IDENTIFIER = re.compile(r"(^|[^A-Za-z])(?i:id|pid|uid|uuid|ip|zip|postcode|phone|email)$|[a-z](Id|ID)$")
+_COLUMNS = ["variable", "level", "condition", "n", "share", "mean", "sd"]
+_TEST_COLUMNS = [field.name for field in fields(Balance)]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Participants(Result):
+    """The people in the analysis. A group is a cell of the factors that lie between people.
+
+    Attributes
+    ----------
+    table : DataFrame
+        variable, level, condition (a group, or "all"), n, share, mean and sd. A category has its count and
+        its share of the people who answered. A number has an empty level, and the n, mean and sd of its answers.
+    sizes : dict of str to int
+        The people in "all" and in each group of the table.
+    balance : DataFrame
+        A row per variable that could be compared between the groups: variable, test, statistic, df, p,
+        std_difference (the largest between two groups) and p_holm.
+    retention : DataFrame
+        A row per group: condition, started, analysed, lost and share_lost.
+    dropout : DataFrame
+        One row if the groups' losses could be compared: test, statistic, df, p and std_difference.
+    """
+
+    sizes: dict[str, int]
+    balance: pd.DataFrame
+    retention: pd.DataFrame
+    dropout: pd.DataFrame
+
+    def plot(self) -> Figure:
+        from analysis.figures.participants import profile
+
+        return profile(self.table)
+
+
+def declared_variables(study: Study, names: Sequence[str] | None = None) -> list[Variable]:
+    """The variables of these names, by default those that the study file lists under [participants]."""
+    if names is None:
+        names = study.settings.participants.variables if study.settings.participants else ()
+    variables = []
+    for name in dict.fromkeys([names] if isinstance(names, str) else names):
+        if name not in study.variables:
+            raise InputError(
+                f"[participants]: the study has no variable {quote(name)}. {nearest(name, study.variables)} "
+                "A column of the responses must first be listed under [[features]]."
+            )
+        variable = study.variable(name)
+        if not variable.per_person:
+            raise InputError(
+                f"[participants]: {quote(name)} varies between a person's ratings, so it does not describe people. "
+                "Remove it from `variables`."
+            )
+        variables.append(variable)
+    return variables
+
+
+def _is_identifier(feature: Variable) -> bool:
+    """Whether a feature is called like one, or numbers the people one by one."""
+    if _IDENTIFIER.search(feature.name):
+        return True
+    values = feature.values[~np.isnan(feature.values)]
+    if feature.levels or len(values) < 20 or (values % 1).any():
+        return False
+    return len(np.unique(values)) == len(values) and np.ptp(values) < 2 * len(values)
+
+
+def _default_variables(study: Study) -> tuple[list[Variable], list[str]]:
+    """The features of people that describe them, and a sentence on any others."""
+    features = [feature for feature in study.features.values() if feature.per_person]
+    unfit = [one.name for one in features if _is_identifier(one) or len(one.levels) > _MOST_CATEGORIES]
+    if not unfit:
+        return features, []
+    sentence = (
+        f"The table of participants leaves out {listing(unfit)}, for looking like an identifier or having over "
+        f"{_MOST_CATEGORIES} categories. To choose its variables, list them under [participants]."
+    )
+    return [feature for feature in features if feature.name not in unfit], [sentence]
+
+
+def _pooled(variable: Variable) -> Variable:
+    """A categorical variable in which every category that anyone holds has enough people.
+
+    The rare ones are pooled. If they are still too few, their number could be found by subtraction,
+    so they join the smallest of the others.
+    """
+    answered = ~np.isnan(variable.values)
+    codes = variable.values[answered].astype(np.intp)
+    holders = np.bincount(codes, minlength=len(variable.levels))
+    named = [code for code in range(len(holders)) if holders[code] >= FEWEST_PEOPLE]
+    rare_holders = holders[holders < FEWEST_PEOPLE].sum()
+    rest = ["(rarer categories)"] if rare_holders else []
+    if named and 0 < rare_holders < FEWEST_PEOPLE:
+        smallest = min(named, key=holders.__getitem__)
+        named.remove(smallest)
+        rest = [f"{variable.levels[smallest]} (with rarer categories)"]
+
+    new_code = np.full(len(holders), len(named))
+    new_code[named] = np.arange(len(named))
+    values = variable.values.copy()
+    values[answered] = new_code[codes]
+    return replace(variable, values=values, levels=(*(variable.levels[code] for code in named), *rest))
+
+
+def _publishable(variable: Variable) -> Variable | None:
+    """The variable as it may be shown, or None if any summary of it would single out a few people."""
+    answers = variable.values[~np.isnan(variable.values)]
+    if len(answers) < FEWEST_PEOPLE:
+        return None
+    if variable.levels:
+        pooled = _pooled(variable)
+        all_in_one_pool = len(pooled.levels) == 1 and variable.varies
+        return None if all_in_one_pool else pooled
+    # The mean of a number that only a few people depart from gives away how many they are.
+    return None if 0 < people_off_mode(answers, np.arange(len(answers))) < FEWEST_PEOPLE else variable
+
+
+def _groups(study: Study) -> dict[str, np.ndarray]:
+    """The people in each cell of the factors between people. Someone who was in several cells is in none."""
+    between = [factor for factor in study.factors if not factor.within]
+    if not between:
+        return {}
+    labels = [
+        " / ".join(factor.levels[factor.level_of_condition[condition]] for factor in between)
+        for condition in range(len(study.conditions))
+    ]
+    cell_of_condition, names = pd.factorize(np.array(labels, object))
+    cell = cell_of_condition[study.condition]
+    cell_of_person = np.full(len(study.participants), -1)
+    cell_of_person[study.person] = cell
+    cell_of_person[people_who_vary(cell, study.person)] = -1
+    return {
+        f"{name} (group)" if name == ALL else name: np.flatnonzero(cell_of_person == code)
+        for code, name in enumerate(names)
+    }
+
+
+def _answers(variable: Variable, people: np.ndarray) -> np.ndarray:
+    values = variable.values[people]
+    return values[~np.isnan(values)]
+
+
+def _counts(variable: Variable, answers: np.ndarray) -> np.ndarray:
+    return np.bincount(answers.astype(np.intp), minlength=len(variable.levels))
+
+
+def _summary_rows(variable: Variable, condition: str, answers: np.ndarray) -> Iterator[dict[str, object]]:
+    keys = {"variable": variable.name, "condition": condition}
+    if len(answers) < FEWEST_PEOPLE:
+        return
+    if not variable.levels:
+        yield {**keys, "level": "", "n": len(answers), "mean": answers.mean(), "sd": answers.std(ddof=1)}
+        return
+    for level, holders in zip(variable.levels, _counts(variable, answers), strict=True):
+        yield {**keys, "level": level, "n": holders, "share": holders / len(answers)}
+
+
+def _balance(variable: Variable, groups: dict[str, np.ndarray]) -> Balance | None:
+    """Compare the groups in which enough people answered. None if there is nothing to compare."""
+    answers = [_answers(variable, people) for people in groups.values()]
+    answers = [own for own in answers if len(own) >= FEWEST_PEOPLE]
+    if len(answers) < 2 or np.ptp(np.concatenate(answers)) == 0:
+        return None
+    if not variable.levels:
+        return compare_numbers(answers)
+    counts = np.array([_counts(variable, own) for own in answers])
+    return compare_counts(counts[:, counts.any(axis=0)])
+
+
+def _balance_table(variables: Sequence[Variable], groups: dict[str, np.ndarray]) -> pd.DataFrame:
+    tests = {variable.name: _balance(variable, groups) for variable in variables}
+    rows = [{"variable": name, **asdict(test)} for name, test in tests.items() if test]
+    table = pd.DataFrame(rows, columns=["variable", *_TEST_COLUMNS])
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def _retention_table(study: Study) -> pd.DataFrame:
+    rows = [(group.group, group.started, group.analysed) for group in study.audit.retention if group.started]
+    table = pd.DataFrame(rows, columns=["condition", "started", "analysed"])
+    lost = table["started"] - table["analysed"]
+    return table.assign(lost=lost, share_lost=lost / table["started"])
+
+
+def _dropout_table(retention: pd.DataFrame) -> pd.DataFrame:
+    counts = retention[["analysed", "lost"]].to_numpy(int)
+    comparable = len(counts) > 1 and counts.any(axis=0).all()
+    return pd.DataFrame([asdict(compare_counts(counts))] if comparable else [], columns=_TEST_COLUMNS)
+
+
+def _group_notes(study: Study, groups: dict[str, np.ndarray]) -> Iterator[str]:
+    small = [name for name, people in groups.items() if 0 < len(people) < FEWEST_PEOPLE]
+    if small:
+        yield f"Fewer than {FEWEST_PEOPLE} people were in {listing(small)}, too few to describe or compare as a group."
+    in_none = len(study.participants) - sum(map(len, groups.values()))
+    if groups and in_none:
+        who = count(in_none, "person", "people")
+        yield f"The table of participants counts {who} with no single group in the total only."
+
+
+def participants(study: Study, *, variables: Sequence[str] | None = None) -> Participants:
+    """Describe the participants, and check whether the groups differ in who they are or in how many they lost.
+
+    A category that fewer than five people hold is pooled with others. A number is compared between the
+    groups by Kruskal and Wallis's test, and a category by Fisher's or Pearson's, with Holm's correction
+    over the variables.
+
+    Parameters
+    ----------
+    study : Study
+    variables : list of str, optional
+        By default those of the study file's [participants], or else the features of people.
+
+    Returns
+    -------
+    Participants
+    """
+    wanted = declared_variables(study, variables)
+    left_out: list[str] = []
+    if not wanted and variables is None:
+        wanted, left_out = _default_variables(study)
+    shown = {variable.name: _publishable(variable) for variable in wanted}
+    described = [variable for variable in shown.values() if variable]
+    if hidden := [name for name, variable in shown.items() if variable is None]:
+        left_out.append(
+            f"The table of participants leaves out {listing(hidden)}, where a summary would single out fewer than "
+            f"{FEWEST_PEOPLE} people."
+        )
+    retention = _retention_table(study)
+    if not described and not retention["lost"].any():
+        raise Unsupported(" ".join(left_out) or "The study has no features of people. List some under [[features]].")
+
+    groups = _groups(study)
+    left_out += _group_notes(study, groups) if described else []
+    groups = {name: people for name, people in groups.items() if len(people) >= FEWEST_PEOPLE}
+    columns = {ALL: np.arange(len(study.participants)), **groups}
+    rows = []
+    for variable in described:
+        for condition, people in columns.items():
+            rows += _summary_rows(variable, condition, _answers(variable, people))
+    balance = _balance_table(described, groups)
+    untested = [variable.name for variable in described if variable.name not in set(balance["variable"])]
+    if len(groups) > 1 and untested:
+        left_out.append(f"The groups are not compared on {listing(untested)}: the answers are too few or do not vary.")
+    return Participants(
+        table=pd.DataFrame(rows, columns=_COLUMNS),
+        sizes={name: len(people) for name, people in columns.items()},
+        balance=balance,
+        retention=retention,
+        dropout=_dropout_table(retention),
+        notes=tuple(left_out),
+        left_out=tuple(left_out),
+    )

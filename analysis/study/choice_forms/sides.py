@@ -1,0 +1,140 @@
+"""Two options side by side. The answer names one of them, names a side, or is a point on a scale."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.errors import listing, quote
+from analysis.readers.table import Column, fold, stack, text_column
+from analysis.study import spec
+from analysis.study.choice_forms.question import Question, means_tie, noted, option_codes
+from analysis.study.choice_forms.record import Choice
+from analysis.study.scoring import read_answers, resolve_coding, score
+from analysis.study.words import word
+
+_SIDES = (("left", "right"), ("l", "r"), ("first", "second"), ("top", "bottom"), ("a", "b"), ("1", "2"))
+_NOUNS = {"the", "one", "side", "list", "system", "option", "model", "recommender", "response", "answer", "version"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    left_share: np.ndarray  # of the win, for each row; NaN for no answer
+    note: str
+    graded: bool = False
+
+
+def _side_column(question: Question, name: str) -> Column:
+    """Where a side always had the same option, the study file may name that in place of a column."""
+    if not question.table.find(name) and option_codes([name], question.known_options):
+        return text_column(name, [name] * len(question.table))
+    return question.names_in(name)
+
+
+def _on_scale(question: Question, column: Column, keys: spec.Coding) -> _Reading:
+    """The points are evenly spaced shares of the win: the lowest gives all of it to the left, and the middle half."""
+    coding = resolve_coding(f"The choice {quote(question.name)}", keys, spec.Coding(labels={}))
+    scale = coding.scale
+    middle = (scale.low + scale.high) / 2
+    ties = {fold(text): middle for text in column.counts if means_tie(text)}
+    points = score(question.table, column, replace(coding, labels={**ties, **coding.labels}))
+    left_share = (scale.high - points) / (scale.high - scale.low)
+    low_side, high_side = "left", "right"
+    if question.given.reverse:
+        left_share = 1 - left_share
+        low_side, high_side = "right", "left"
+    graded = scale.high - scale.low > 2 or not np.isin(left_share[~np.isnan(left_share)], [0, 0.5, 1]).all()
+    note = f"{scale.low:g} was read as a win for the {low_side}, and {scale.high:g} as a win for the {high_side}"
+    return _Reading(left_share, note, graded)
+
+
+def _declared_scale(given: spec.Choice) -> tuple[float, float] | None:
+    if given.scale or not given.labels:
+        return given.scale
+    if isinstance(given.labels, dict):
+        return min(given.labels.values()), max(given.labels.values())
+    return 1, len(given.labels)
+
+
+def _by_option(question: Question, column: Column, options: tuple[str, ...], shown: np.ndarray) -> _Reading:
+    tie = column.map(means_tie, bool)
+    decided = replace(column, texts=["" if means_tie(text) else text for text in column.texts])
+    chosen = question.codes(decided, options)
+    not_shown = (chosen >= 0) & (shown != chosen[:, None]).all(axis=1)
+    if not_shown.any():
+        raise question.table.error(
+            column,
+            not_shown,
+            f"the answer {quote(options[chosen[not_shown][0]])} was on neither side. Correct it. If the answers "
+            f'name sides, give {question.owner} their order, as in labels = ["A", "B"] or scale = [1, 2].',
+        )
+    left_share = np.select([tie, chosen >= 0], [0.5, chosen == shown[:, 0]], np.nan)
+    return _Reading(left_share, "an answer was read as the name of the option that won, not of its side")
+
+
+def _side_word(text: str) -> str:
+    """The word that tells the side, as "b" in "List B"."""
+    return " ".join(part for part in word(text.removesuffix(".0")).split() if part not in _NOUNS)
+
+
+def _by_side(question: Question, column: Column, decided: list[str]) -> _Reading | None:
+    headers = (_side_word(question.given.left or ""), _side_word(question.given.right or ""))
+    for left, right in (headers, *_SIDES):
+        if left != right and all(_side_word(text) in (left, right) for text in decided):
+            shares = dict.fromkeys(column.counts, 0.5) | {text: float(_side_word(text) == left) for text in decided}
+            left_share = column.map(lambda text, shares=shares: shares.get(text, np.nan))  # type: ignore[misc]
+            return _Reading(left_share, f"{quote(left)} was read as the left side, and {quote(right)} as the right")
+    return None
+
+
+def _fits_study_scale(question: Question, column: Column) -> bool:
+    """Answers that never pass the middle of the ratings' scale are probably on a shorter one of their own."""
+    if not question.responses.scale:
+        return False
+    numbers = [number for number, _ in read_answers(question.table, column).values()]
+    return any(number is None or 2 * number > sum(question.responses.scale) for number in numbers)
+
+
+def _read_answer(question: Question, options: tuple[str, ...], shown: np.ndarray) -> _Reading:
+    given = question.given
+    assert given.answer
+    cells = question.cells(question.table[given.answer])
+    if scale := _declared_scale(given):
+        return _on_scale(question, cells, spec.Coding(scale=scale, labels=given.labels))
+
+    column = question.names_in(given.answer)
+    decided = [text for text in column.counts if not means_tie(text)]
+    if option_codes(decided, options):
+        return _by_option(question, column, options, shown)
+    if not given.reverse and (reading := _by_side(question, column, decided)):
+        return reading
+    if _fits_study_scale(question, cells):
+        return _on_scale(question, cells, question.responses.model_copy(update={"missing": None}))
+    raise question.table.refuse(
+        column,
+        decided,
+        f"names neither a side nor one of {listing(options)}. Give {question.owner} a scale on which low favours the "
+        "left, as in scale = [1, 5], or list its answers from left to right, as in labels = [...].",
+    )
+
+
+def read_sides(question: Question) -> Choice:
+    given = question.given
+    assert given.left and given.right and given.answer
+    question = question.over_trials([given.answer, given.left, given.right])
+    answered = question.cells(question.table[given.answer]).filled
+    sides = [_side_column(question, name) for name in (given.left, given.right)]
+    for side in sides:
+        if (blank := answered & ~side.filled).any():
+            raise question.table.error(side, blank, "there is an answer, but no option on this side. Fill it in.")
+
+    # What a row without an answer shows does not matter.
+    sides = [
+        replace(side, codes=np.where(answered, side.codes, len(side.texts)), texts=[*side.texts, ""]) for side in sides
+    ]
+    options = question.options_named(stack(sides))
+    shown = np.column_stack([question.codes(side, options) for side in sides])
+    reading = _read_answer(question, options, shown)
+    rows = np.flatnonzero(~np.isnan(reading.left_share))
+    merit = np.column_stack([reading.left_share, 1 - reading.left_share])
+    choice = question.answers("scale" if reading.graded else "two-way", options, rows, shown[rows], merit[rows])
+    return noted(choice, f"In {quote(question.name)}, {reading.note}.")
