@@ -10,7 +10,8 @@ from scipy import stats
 
 import analysis
 from analysis.report.document import Bullets, Paragraph, plain
-from analysis.report.sections.contrasts import contrasts_section, ordinal_section
+from analysis.report.sections.contrasts import contrasts_section
+from analysis.report.sections.ordinal import ordinal_section
 
 
 def words(section):
@@ -102,9 +103,10 @@ def test_a_fixed_order_cannot_be_adjusted_for_and_the_report_says_so(strays):
     table = in_fixed_order(frame(60, "AB", ["trust"]))
     swapped = table["participant"].isin(table["participant"].unique()[:strays])
     table["position"] = table["position"].mask(swapped, 3 - table["position"])
-    result = analysis.contrasts(study_of(table, position="position"))
+    study = study_of(table, position="position")
+    result = analysis.contrasts(study)
     assert result.table["p"][0] == pytest.approx(stats.ttest_rel(*by_condition(table)).pvalue)
-    assert "may be an effect of the order" in words(contrasts_section(result, None, ()))
+    assert "may be an effect of the order" in words(contrasts_section(result, study))
 
 
 def test_where_the_baseline_always_comes_first_the_rest_is_still_adjusted():
@@ -134,17 +136,19 @@ def test_many_positions_are_a_trend():
 
 
 def test_with_more_conditions_than_people_the_range_test_is_the_omnibus():
-    result = analysis.contrasts(study_of(frame(8, "ABCDEFGHIJ", ["trust"])))
+    study = study_of(frame(8, "ABCDEFGHIJ", ["trust"]))
+    result = analysis.contrasts(study)
     assert np.isnan(result.omnibus["f"][0])
     assert result.omnibus["p"][0] == result.table["p"].min() < 0.05
-    assert "range test" in words(contrasts_section(result, None, ()))
+    assert "range test" in words(contrasts_section(result, study))
 
 
 def test_a_pair_is_not_claimed_unless_its_measure_survives_the_correction_for_measures():
-    result = analysis.contrasts(study_of(frame(40, measures=list("abcdefghijkl"), effect=0, correlation=0, seed=1)))
+    study = study_of(frame(40, measures=list("abcdefghijkl"), effect=0, correlation=0, seed=1))
+    result = analysis.contrasts(study)
     assert result.table["p"].min() < 0.05
     assert not result.table["claimed"].any()
-    assert "rated above" not in words(contrasts_section(result, None, ()))
+    assert "rated above" not in words(contrasts_section(result, study))
 
 
 def test_the_ordinal_section_counts_only_the_pairs_that_both_models_tested():
@@ -188,3 +192,21 @@ def test_the_ordinal_model_has_the_degrees_of_freedom_of_the_linear_one():
     table["trust"] = (table["trust"] + np.random.default_rng(0).integers(-1, 2, len(table))).clip(1, 5)
     study = study_of(table)
     assert analysis.ordinal(study).table["df"][0] == pytest.approx(analysis.contrasts(study).table["df"][0], rel=0.05)
+
+
+@pytest.mark.parametrize("blank", [0, 15])
+@pytest.mark.parametrize("trials", [1, 10])
+def test_a_fixed_order_is_found_in_long_blocks_and_with_blank_positions(trials, blank):
+    table = pd.concat([frame(60, "AB", ["trust"], seed=seed) for seed in range(trials)], ignore_index=True)
+    table["position"] = table.groupby(["participant", "condition"]).cumcount() + trials * (table["condition"] == "B")
+    table["position"] = table["position"].mask(table["participant"].isin(table["participant"].unique()[:blank]))
+    result = analysis.contrasts(study_of(table, position="position"))
+    first, second = (answers.mean() for answers in by_condition(table))
+    assert (result.fixed_order, result.table["estimate"][0]) == (True, pytest.approx(first - second))
+
+
+def test_advice_measures_no_shortfall_against_a_stray_condition():
+    table = frame(90, measures=["trust"], groups=[(1, 3)])
+    stray = pd.DataFrame({"participant": ["me"], "condition": "test", "trust": 5})
+    with_stray, clean = (analysis.advice(study_of(rows)).table for rows in (pd.concat([table, stray]), table))
+    assert with_stray["shortfall"][:3].tolist() == pytest.approx(clean["shortfall"].tolist())

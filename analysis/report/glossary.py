@@ -29,7 +29,7 @@ class Glossary:
     def on(self, measure: str) -> str:
         """The words that open a sentence about one measure."""
         if self.measures[measure].better == "lower":
-            return f"On {self.name(measure)}, where lower is better"
+            return f"On {self.name(measure)} (lower is better)"
         return f"On {self.name(measure)}"
 
     def exceeded(self, measure: str, higher: str, lower: str, plural: bool = False) -> str:

@@ -1,41 +1,67 @@
 """Advice for each recommender."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from analysis.report.document import Figure, Section, bold
-from analysis.report.wording import bullets, name, names, number, prose, series
+from analysis.report.glossary import Glossary
+from analysis.report.wording import bullets, number, prose, series
 from analysis.stats.analyses.advice import Advice
 
 
-def _sentences(rows: pd.DataFrame, goal: str) -> Iterator[str]:
+def _priority(row: Any, goal: str, words: Glossary) -> str:
+    """The slope is in the variables' own units, so it is given for closing that shortfall."""
+    change = row.shortfall * row.weight * (-1 if words.measures[row.measure].better == "lower" else 1)
+    return (
+        f"Look first at {bold(words.label(row.measure))}: this condition trails the best one by "
+        f"{words.amount(row.measure, row.shortfall)}, and a gap of that size goes with "
+        f"{words.amount(goal, abs(change))} {'more' if change > 0 else 'less'} on {words.name(goal)}."
+    )
+
+
+def _sentences(rows: pd.DataFrame, goal: str, words: Glossary) -> Iterator[str]:
     for standing in ("strong", "weak"):
-        if len(own := rows[rows["standing"] == standing]):
-            yield f"It is {standing} on {names(own['measure'])}."
+        measures = list(rows["measure"][rows["standing"] == standing])
+        if measures:
+            yield f"It is {standing} on {words.names(measures)}."
     if (rows["standing"] == "").all():
-        yield "By that rule, there was no evidence that it is strong or weak on any measure."
+        yield "By that rule, it is neither strong nor weak on any measure."
     for level in ("overshoots", "undershoots"):
-        gaps = [f"{name(row.measure)} (by {number(abs(row.gap))})" for row in rows[rows["level"] == level].itertuples()]
+        gaps = [
+            f"{words.name(row.measure)} (by {number(abs(row.gap))})"
+            for row in rows[rows["level"] == level].itertuples()
+        ]
         if gaps:
             yield f"It {level} the preferred level of {series(gaps)}."
     for row in rows[rows["priority"]][:1].itertuples():
-        yield (
-            f"Look first at {bold(row.measure)}: this condition trails the highest-rated one by "
-            f"{number(row.shortfall)} points, and one point more goes with {number(row.weight)} more on {name(goal)}."
-        )
+        yield _priority(row, goal, words)
 
 
-def advice_section(result: Advice, goal: str) -> Section:
+def _directions(measures: list[str], words: Glossary) -> str:
+    lower = [measure for measure in measures if words.measures[measure].better == "lower"]
+    neither = [measure for measure in measures if words.measures[measure].better == "neither"]
+    sentences = ["Higher is taken as better."]
+    if lower:
+        rest = "" if len(lower) + len(neither) == len(measures) else ", and higher elsewhere"
+        sentences = [f"Lower is better on {words.names(lower)}{rest}."]
+    if neither:
+        sentences.append(f"Neither direction is better on {words.names(neither)}.")
+    return " ".join(sentences)
+
+
+def advice_section(result: Advice, goal: str, words: Glossary) -> Section:
     parts = result.table.groupby("condition", sort=False)
     blocks = [
         prose(
-            "A condition is strong on a measure if it was rated above some others and below none, and weak if it was "
-            "rated below more of them than above, by the contrasts. Higher is taken as better. Among its weak "
-            f"measures, the one to look at first has the largest shortfall, weighted by its association with "
-            f"{name(goal)}. That suggests what to try next; it does not promise a gain."
+            "A condition is strong on a measure if it did better than some others and worse than none, and weak if it "
+            "did worse than more of them than it beat. This uses the contrasts, corrected for all measures.",
+            _directions(list(result.table["measure"].unique()), words),
+            "Among its weak measures, the one to look at first has the largest shortfall, weighted by its association "
+            f"with {words.name(goal)}. That suggests what to try next; it does not promise a gain.",
         ),
-        *bullets(" ".join([f"{bold(condition)}.", *_sentences(rows, goal)]) for condition, rows in parts),
+        *bullets(" ".join([f"{bold(condition)}.", *_sentences(rows, goal, words)]) for condition, rows in parts),
     ]
     if (result.table["standing"] != "").any():
         alt = "A grid of conditions and measures, marked strong or weak as in the list above."

@@ -1,13 +1,16 @@
-"""Which conditions differ: the mixed model, and the ordinal model and classical tests beside it."""
+"""Which conditions differ: the models, their pairs and groups, and the classical tests beside them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import count
-from analysis.report.document import Block, Figure, Heading, Section, italic
+from analysis.report.document import Block, Figure, Heading, Section
+from analysis.report.glossary import Glossary, glossary
+from analysis.report.sections.differences import FIXED_ORDER, described
+from analysis.report.sections.effects import DF, F, both_df, difference_cells, difference_note, effect_blocks, f_test
 from analysis.report.wording import (
     P_HOLM,
     N,
@@ -17,7 +20,6 @@ from analysis.report.wording import (
     column,
     degrees,
     fitting,
-    interval,
     name,
     names,
     number,
@@ -27,87 +29,67 @@ from analysis.report.wording import (
     prose,
     series,
     show_table,
-    stat,
     whole,
 )
 from analysis.stats.analyses.contrasts import Contrasts, wins
-from analysis.stats.analyses.ordinal import Ordinal, agreement
 from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.study.model import Study
 
-F, DF = italic("F"), italic("df")
-FIXED_ORDER = (
-    "Some conditions were always, or almost always, shown in the same position, so a difference between them may be "
-    "an effect of the order."
-)
-_MOST_DISAGREEMENTS = 8  # that are listed
-_D = f"{italic('d')} is the difference in standard deviations of one rating."
 _PAIR = {"Measure": "measure", "A": "a", "B": "b"}
-_DIFFERENCE = {
-    "A − B": column("estimate"),
-    "95% CI": interval,
-    DF: column("df", degrees),
-    italic("d"): column("d"),
-    P: column("p", p_value),
-}
 
 
-def rankings(won: pd.DataFrame) -> list[str]:
-    """One measure's significant pairs, leaders first, as in "A and B were rated above C"."""
-    below, above = dict[str, list[str]](), dict[tuple[str, ...], list[str]]()
-    for higher, lower in zip(won["higher"], won["lower"], strict=True):
-        below.setdefault(higher, []).append(lower)
-    for higher, lows in sorted(below.items(), key=lambda pair: -len(pair[1])):
-        above.setdefault(tuple(lows), []).append(higher)
-    return [
-        f"{names(top, 5)} {'were' if len(top) > 1 else 'was'} rated above {names(low, 5)}" for low, top in above.items()
-    ]
-
-
-def largest(won: pd.DataFrame, more: Callable[[Any], str] = lambda row: "") -> str:
-    """A pair that is not significant may lie further apart, so the sentence says which it means."""
-    top = next(won.nlargest(1, "estimate").itertuples())
-    which = f"largest such difference, {name(top.higher)} over {name(top.lower)}," if len(won) > 1 else "difference"
-    return f"The {which} was {number(top.estimate)} points, 95% CI {interval(top)}{more(top)}."
-
-
-def _verdict(test: Any, won: pd.DataFrame, several: bool) -> str:
-    """One measure's result. `several` says whether its p was corrected for other measures."""
-    if np.isnan(test.p):
-        return f"On {name(test.measure)}, no difference could be tested."
-    shown_p = f"Holm {p_is(test.p_holm)}" if several else p_is(test.p)
-    statistic = (
-        f"{F}({degrees(test.df1)}, {degrees(test.df2)}) = {number(test.f)}" if np.isfinite(test.f) else "range test"
+def generality(study: Study) -> str:
+    """What the comparisons hold for, where several ratings per condition leave that open."""
+    if study.stimulus is not None:
+        stimuli = count(len(study.stimulus.levels), "stimulus", "stimuli")
+        return f"The {stimuli} are treated as a sample, so the claims generalise over stimuli as well as over people."
+    trials = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)
+    if 2 * len(np.unique(study.person[1:][trials])) < len(study.participants):
+        return ""
+    return (
+        "The claims generalise over people. If people shared a few stimuli, they hold for those stimuli only; "
+        "declare `stimulus` to generalise over them too."
     )
-    opening = f"On {name(test.measure)} ({statistic}, {shown_p})"
-    if test.p_holm >= ALPHA:
-        return f"{opening}, there was no evidence that the conditions differ."
-    if won.empty:
+
+
+def _verdict(test: Any, pairs: pd.DataFrame, words: Glossary, several: bool) -> str:
+    """One measure's result. `several` says whether other measures were tested too."""
+    if np.isnan(test.p):
+        return f"{words.on(test.measure)}, no difference could be tested."
+    planned = pairs["p_planned"].notna().any()
+    p = f"Holm {p_is(test.p_holm)}" if several and not planned else p_is(test.p)
+    opening = f"{words.on(test.measure)} ({f_test(test) if np.isfinite(test.f) else 'range test'}, {p})"
+    if pairs["claimed"].any():
+        return f"{opening}, {described(wins(pairs), words)}."
+    if test.p_holm < ALPHA or (planned and test.p < ALPHA):
         return f"{opening}, the conditions differed, but no single pair did so clearly."
-    order = rankings(won)
-    shown = order[: fitting(order, 3, 100)]
-    if len(shown) < len(order):
-        shown.append(f"in all, {len(won):,} pairs differed")
-    size = largest(won, lambda top: f", {stat('d', number(top.d))}, {p_is(top.p)}")
-    return f"{opening}, {'; '.join(shown)}. {size}"
+    if test.p < ALPHA or (pairs["p_unadjusted"] < ALPHA).any():
+        return f"{opening}, no pair survived the correction for all comparisons."
+    return f"{opening}, there was no evidence that any one pair of conditions differs."
 
 
-def _group_verdicts(groups: pd.DataFrame) -> Iterator[str]:
+def _group_verdicts(groups: pd.DataFrame, words: Glossary) -> Iterator[str]:
     won = wins(groups)
-    for (higher, lower), rows in won.groupby(["higher", "lower"], sort=False):
-        yield f"The group {name(higher)} was rated above the group {name(lower)} on {names(rows['measure'])}."
+    won["kind"] = [words.measures[measure].kind for measure in won["measure"]]
+    for (higher, lower, _), rows in won.groupby(["higher", "lower", "kind"], sort=False):
+        clause = words.exceeded(rows["measure"].iloc[0], f"The group {name(higher)}", f"the group {name(lower)}")
+        yield f"{clause} on {words.names(list(rows['measure']))}."
     tested = groups["measure"][groups["p"].notna()].unique()
-    if rest := [measure for measure in tested if measure not in set(won["measure"])]:
-        yield f"There was no evidence that the groups differ on {names(rest, link='or')}."
+    rest = [measure for measure in tested if measure not in set(won["measure"])]
+    if rest:
+        yield f"No difference between the groups survived the correction on {words.names(rest, link='or')}."
 
 
 def _equivalence(result: Contrasts) -> Iterator[Block]:
     table = pd.concat([result.table, result.groups], ignore_index=True)
+    table = table[table["p_equivalent"].notna()]
     same = table[table["p_equivalent_holm"] < ALPHA]
     pairs = [f"{name(row.a)} with {name(row.b)} on {name(row.measure)}" for row in same.itertuples()]
     margin = points(result.margin or 0)
     yield Heading("No worse than")
     yield prose(
-        f"After Holm's correction, {count(len(pairs), 'pair was', 'pairs were')} equivalent within {margin}: "
+        f"After Holm's correction within each measure, {count(len(pairs), 'pair was', 'pairs were')} "
+        f"equivalent within {margin}: "
         f"{series(pairs, fitting(pairs, 8, 45))}."
         if pairs
         else f"No pair was shown to be equivalent within {margin}.",
@@ -148,11 +130,11 @@ def _classical(tests: pd.DataFrame) -> Block:
 def _omnibus_table(omnibus: pd.DataFrame, mixed: bool) -> Block:
     values = {
         F: column("f"),
-        DF: lambda row: f"{degrees(row.df1)}, {degrees(row.df2)}",
+        DF: both_df,
         P: column("p", p_value),
         P_HOLM: column("p_holm", p_value),
     }
-    note = "The tests are cluster-robust. omnibus.csv also has them under the model's own assumptions."
+    note = "omnibus.csv also has the tests under each model's own assumptions, as R prints them."
     if mixed:
         values["ICC"] = column("icc", bounded)
         note += " ICC is the share of the variance that lies between people."
@@ -167,118 +149,158 @@ def _pair_blocks(result: Contrasts) -> list[Block]:
         caption += " The grey band is the margin of equivalence."
     differing = int(result.table["claimed"].sum())
     alt = f"A dot plot of differences with intervals. Of {count(len(result.table), 'pair')}, {differing:,} differed."
-    note = f"Intervals and {P} have Tukey's adjustment within each measure. {_D}"
+    note = f"Intervals and {P} have Tukey's adjustment within each measure. {difference_note(result.table)}"
     table_caption = "Differences between pairs of conditions."
     return [
         Figure("contrasts", caption, alt, result.plot),
-        show_table("contrasts", result.table, table_caption, _PAIR, _DIFFERENCE, note, smallest="p"),
+        show_table("contrasts", result.table, table_caption, _PAIR, difference_cells(result.table), note, smallest="p"),
     ]
 
 
-def _group_blocks(groups: pd.DataFrame) -> list[Block]:
+def _group_blocks(groups: pd.DataFrame, words: Glossary) -> list[Block]:
     note = (
         f"Each group is the mean of its conditions. {P} has Holm's correction within each measure, and the "
-        f"sentences above also correct over the measures. {_D}"
+        f"sentences above also correct over the measures. {difference_note(groups)}"
     )
+    caption = "Differences between groups of conditions."
     return [
-        prose(*_group_verdicts(groups)),
-        show_table("groups", groups, "Differences between groups of conditions.", _PAIR, _DIFFERENCE, note),
+        prose(*_group_verdicts(groups, words)),
+        show_table("groups", groups, caption, _PAIR, difference_cells(groups), note),
     ]
 
 
-def contrasts_section(result: Contrasts, classical: pd.DataFrame | None, no_classical: Sequence[str]) -> Section:
-    """`no_classical` says which measures have no classical test, and why."""
-    won = wins(result.table)
-    mixed = bool(result.omnibus["icc"].notna().any())
-    several = result.omnibus["p"].count() > 1
-    model = "a linear mixed model with a random intercept per person" if mixed else "a linear model"
-    if result.covariates:
-        model += f", adjusted for {names(result.covariates)}"
-    corrected = ", after Holm's correction for the number of measures," if several else ""
-    blocks: list[Block] = [
-        prose(
-            f"Each measure was compared by {model}, with errors that are robust to unequal variances and to a "
-            "person's answers being alike.",
-            f"A pair is said to differ if the test of any difference is significant{corrected} and so is the pair's "
-            "own test with Tukey's adjustment.",
-            FIXED_ORDER if result.fixed_order else "",
-        ),
-        *bullets(_verdict(test, won[won["measure"] == test.measure], several) for test in result.omnibus.itertuples()),
-        *map(prose, result.notes),
-        _omnibus_table(result.omnibus, mixed),
-        *_pair_blocks(result),
-    ]
-    data = {"omnibus": result.omnibus, "contrasts": result.table, "adjusted_means": result.means}
-    method = (
-        f"Conditions were compared on each measure by {model}. Errors were cluster-robust by person (CR2), with the "
-        "degrees of freedom of Bell and McCaffrey (2002) and the approximate Hotelling test (Pustejovsky & Tipton, "
-        "2018). All pairs were tested with Tukey's adjustment (Games & Howell, 1976)."
+def _variance_table(variances: pd.DataFrame) -> Block:
+    values = {"Variance": column("variance", lambda variance: number(variance, 3))}
+    note = (
+        "Each source is a random effect. Between people, each group has a variance of its own, and their mean is shown."
     )
-    if len(result.groups):
-        data["groups"] = result.groups
-        blocks += _group_blocks(result.groups)
+    caption = "Variance components of the models with stimuli."
+    return show_table("variances", variances, caption, {"Measure": "measure", "Source": "source"}, values, note)
+
+
+def _models(result: Contrasts, words: Glossary) -> str:
+    """Which model served which measures."""
+    measures_of: dict[str, list[str]] = {}
+    for measure, model in result.models.items():
+        measures_of.setdefault(model, []).append(measure)
+    sentences = [
+        f"Conditions were compared on {words.names(measures)} by {model}." for model, measures in measures_of.items()
+    ]
+    if len(measures_of) == 1:
+        sentences = [f"Conditions were compared on each measure by {next(iter(measures_of))}."]
+    if result.covariates:
+        itself = ", but no measure for itself" if set(result.covariates) & set(result.models) else ""
+        sentences.append(f"The comparisons were adjusted for {names(result.covariates)}{itself}.")
+    return " ".join(sentences)
+
+
+def _method(result: Contrasts, words: Glossary, factorial: bool) -> str:
+    sentences = [_models(result, words)]
+    models = " ".join(result.models.values())
+    if "robust" in models:
+        sentences.append(
+            "Robust errors were CR2, with the degrees of freedom of Bell and McCaffrey (2002) and the approximate "
+            "Hotelling test (Pustejovsky & Tipton, 2018)."
+        )
+    if "by stimulus" in models:
+        sentences.append("The two ways of clustering were combined as by Cameron et al. (2011).")
+    if len(result.variances):
+        sentences.append(
+            "Crossed random effects were fitted by REML, with Satterthwaite's degrees of freedom "
+            "(Kuznetsova et al., 2017)."
+        )
+    if factorial:
+        sentences.append("Main effects and interactions were type III tests, with Holm's correction (Holm, 1979).")
+    sentences.append("All pairs were tested with Tukey's adjustment (Games & Howell, 1976).")
+    if result.margin:
+        sentences.append(
+            f"Equivalence within {points(result.margin)} was tested by two one-sided tests (Schuirmann, 1987)."
+        )
+    return " ".join(sentences)
+
+
+def _pair_rule(result: Contrasts, study: Study, words: Glossary) -> str:
+    if result.table["by_terms"].all():
+        return (
+            "A pair of conditions is marked as different if Tukey's test is significant, the test of any difference "
+            "survives Holm's correction over the measures, and one of the terms above was found."
+        )
+    rule = "A pair is said to differ if Tukey's test is significant"
+    if result.omnibus["p"].count() > 1:
+        rule += ", and its measure's test of any difference survives Holm's correction over the measures."
+    else:
+        rule += ", and so is the test of any difference."
+    if result.table["p_planned"].notna().any():
+        rule += (
+            f" The comparison on the goal, {words.name(study.goal)}, is the planned one, so there a pair may instead "
+            "survive Holm's correction over that measure's own tests."
+        )
+    return rule
+
+
+def _data(result: Contrasts) -> dict[str, pd.DataFrame]:
+    data = {
+        "omnibus": result.omnibus,
+        "contrasts": result.table,
+        "effects": result.effects,
+        "adjusted_means": result.means,
+    }
+    optional = {
+        "main_effects": result.main_effects,
+        "simple_effects": result.simple_effects,
+        "groups": result.groups,
+        "variances": result.variances,
+    }
     if result.margin:
         tests = ["p_a_no_worse", "p_b_no_worse", "p_equivalent", "p_equivalent_holm"]
-        data["equivalence"] = pd.concat([result.table, result.groups])[["measure", "a", "b", "estimate", *tests]]
-        blocks += _equivalence(result)
-        method += f" Equivalence within {points(result.margin)} was tested by two one-sided tests (Schuirmann, 1987)."
-    if classical is not None:
-        data["classical"] = classical
-        blocks.append(_classical(classical))
-    left_out = [f"contrasts: {reason}" for reason in (*result.left_out, *no_classical)]
-    return Section("contrasts", "Differences between conditions", blocks, data, method, left_out)
+        optional["equivalence"] = pd.concat([result.table, result.groups])[["measure", "a", "b", "estimate", *tests]]
+    return data | {name: table for name, table in optional.items() if len(table)}
 
 
-def _disagreement(row: Any) -> str:
-    if row.claimed_linear and row.claimed_ordinal:
-        verdict = "the two find opposite differences"
-    else:
-        verdict = f"only the {'linear' if row.claimed_linear else 'ordinal'} model finds a difference"
-    return f"{name(row.a)} against {name(row.b)} on {name(row.measure)}: {verdict}."
-
-
-def _agreement_blocks(result: Ordinal, linear: Contrasts) -> list[Block]:
-    both = agreement(linear.table, result.table)
-    if both.empty:
-        return []
-    opening = "This model and the linear one"
-    if len(both) < len(linear.table):
-        opening = f"Both models could test {len(both):,} of the {len(linear.table):,} pairs. Among those, the two"
-    disagreeing = both[~both["agree"]]
-    if disagreeing.empty:
-        return [prose(f"{opening} agree{' on every pair' if len(both) == len(linear.table) else ''}.")]
-    sentence = f"{opening} disagree on {count(len(disagreeing), 'pair')}, which should be read with care"
-    sentence += f". The first {_MOST_DISAGREEMENTS} are:" if len(disagreeing) > _MOST_DISAGREEMENTS else ":"
-    return [prose(sentence), *bullets(map(_disagreement, disagreeing[:_MOST_DISAGREEMENTS].itertuples()))]
-
-
-def ordinal_section(result: Ordinal, linear: Contrasts | None) -> Section:
-    table = result.table
-    mixed = table["participant_sd"].notna().any()
-    model = "a cumulative-logit mixed model" if mixed else "a cumulative-logit model"
-    verdict = f"Of {count(int(table['p'].count()), 'tested pair')}, {table['claimed'].sum():,} differed."
-    values = {"Log odds": column("log_odds"), italic("SE"): column("se"), "95% CI": interval, P: column("p", p_value)}
-    note = f"Positive log odds mean higher answers for A than for B. Intervals and {P} have Tukey's adjustment."
+def contrasts_section(
+    result: Contrasts, study: Study, classical: pd.DataFrame | None = None, no_classical: Sequence[str] = ()
+) -> Section:
+    """`no_classical` says which measures have no classical test, and why."""
+    words = glossary(study)
+    factorial = len(study.factors) > 1
+    several = result.omnibus["p"].count() > 1
+    pairs_of = dict(list(result.table[~result.table["by_terms"]].groupby("measure")))
+    tests = result.omnibus[result.omnibus["measure"].isin(pairs_of)]
+    pair_blocks = [
+        prose(_pair_rule(result, study, words)),
+        *bullets(_verdict(test, pairs_of[test.measure], words, several) for test in tests.itertuples()),
+        _omnibus_table(result.omnibus, mixed=bool(result.omnibus["icc"].notna().any())),
+        *_pair_blocks(result),
+    ]
+    term_blocks = effect_blocks(result, words, len(study.factors))
     blocks: list[Block] = [
         prose(
-            f"A scale's points need not be evenly spaced, so single items were also compared by {model}, with robust "
-            "errors. A pair must pass Tukey's test, and its measure the test of any difference with Holm's correction.",
-            verdict,
+            _models(result, words),
+            generality(study),
+            "Whatever is not among the declared hypotheses is exploratory." if study.settings.hypotheses else "",
+            FIXED_ORDER if result.fixed_order else "",
         ),
-        *(_agreement_blocks(result, linear) if linear else []),
         *map(prose, result.notes),
-        Figure(
-            "ordinal",
-            "Differences between conditions in the ordinal model. A filled dot marks a pair that differs.",
-            f"A dot plot of log odds with intervals. {verdict}",
-            result.plot,
-        ),
-        show_table("ordinal", table, "Pairs of conditions in the ordinal model.", _PAIR, values, note, smallest="p"),
     ]
-    fitted = ", fitted by adaptive Gauss-Hermite quadrature" if mixed else ""
-    method = f"Single items were also compared by {model} (McCullagh, 1980){fitted}, with a sandwich by person."
-    # What the linear model leaves out too is listed once, under its name.
-    listed = linear.left_out if linear else ()
-    left_out = [f"ordinal: {reason}" for reason in result.left_out if reason not in listed]
-    data = {"ordinal": table, "ordinal_omnibus": result.omnibus}
-    return Section("ordinal", "The ordinal model", blocks, data, method, left_out)
+    blocks += (
+        [*term_blocks, Heading("Pairs of conditions"), *pair_blocks] if factorial else [*pair_blocks, *term_blocks]
+    )
+
+    data = _data(result)
+    further: list[Block] = []
+    if len(result.groups):
+        further += _group_blocks(result.groups, words)
+    if len(result.variances):
+        further.append(_variance_table(result.variances))
+    if classical is not None:
+        data["classical"] = classical
+        further.append(_classical(classical))
+    if further and term_blocks:
+        blocks.append(Heading("Further tables"))
+    blocks += further
+    if result.margin:
+        blocks += _equivalence(result)
+    left_out = [f"contrasts: {reason}" for reason in (*result.left_out, *no_classical)]
+    return Section(
+        "contrasts", "Differences between conditions", blocks, data, _method(result, words, factorial), left_out
+    )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported
-from analysis.stats.analyses.contrasts import Contrasts, contrasts, wins
+from analysis.errors import Unsupported, quote
+from analysis.stats.analyses.contrasts import Contrasts, claimed_pairs, contrasts, turned
 from analysis.stats.analyses.paths import goal_model, paths
 from analysis.stats.analyses.preferences import Preferences, preferences
 from analysis.stats.analyses.quadratic import Turning, quadratic
@@ -34,15 +35,16 @@ class Advice(Result):
         A row per condition and measure, with these columns.
 
         - mean: the model's mean.
-        - wins, losses: how many conditions the contrasts place below it, and above it.
+        - wins, losses: how many conditions the contrasts show to be worse than it, and better, by the
+          measure's `better`.
         - standing: "strong" with wins and no losses; "weak" with more losses than wins.
         - gap, p_gap: its rating less the preferred level, with Holm's p.
         - level: "overshoots" or "undershoots", where that gap is significant.
-        - shortfall: its distance from the highest-rated condition.
+        - shortfall: its distance from the best condition, in the measure's own units.
         - weight, p_weight: the goal's slope on the measure, given the other measures and the condition,
           with Holm's p.
-        - priority: marks the weak measure with the largest shortfall times weight, among those of which
-          more is clearly better.
+        - priority: marks the weak measure with the largest shortfall times weight, among those whose
+          improvement clearly goes with a better goal.
     """
 
     def plot(self) -> Figure:
@@ -51,11 +53,23 @@ class Advice(Result):
         return standings(self.table)
 
 
-def _standings(compared: Contrasts) -> pd.DataFrame:
-    table = compared.means.set_index(_CELL)[["mean"]]
-    won = wins(compared.table)
-    table["wins"] = won.groupby(["measure", "higher"]).size().reindex(table.index, fill_value=0).astype(int)
-    table["losses"] = won.groupby(["measure", "lower"]).size().reindex(table.index, fill_value=0).astype(int)
+def _directions(study: Study, measures: pd.Series) -> np.ndarray:
+    """1 where higher is better, -1 where lower is, and 0 where neither is."""
+    signs = {"higher": 1, "lower": -1, "neither": 0}
+    return np.array([signs[study.measures[name].better] for name in measures], int)
+
+
+def _standings(study: Study, compared: Contrasts) -> pd.DataFrame:
+    """Advice ranges over all measures, so even the goal needs the correction for their number."""
+    table = compared.means[compared.means["condition"].isin(study.conditions)].set_index(_CELL)[["mean"]]
+    differing = turned(compared.table[compared.table["claimed"] & claimed_pairs(compared.table, compared.omnibus)])
+    direction = _directions(study, differing["measure"])
+    won = differing.assign(
+        winner=differing["higher"].where(direction > 0, differing["lower"]),
+        loser=differing["lower"].where(direction > 0, differing["higher"]),
+    )[direction != 0]
+    table["wins"] = won.groupby(["measure", "winner"]).size().reindex(table.index, fill_value=0).astype(int)
+    table["losses"] = won.groupby(["measure", "loser"]).size().reindex(table.index, fill_value=0).astype(int)
     strong = (table["wins"] > 0) & (table["losses"] == 0)
     weak = table["losses"] > table["wins"]
     table["standing"] = np.select([strong, weak], ["strong", "weak"], "")
@@ -80,21 +94,44 @@ def _goal_slopes(study: Study) -> pd.DataFrame:
     return pd.DataFrame(columns=["estimate", "p_holm"], dtype=float)
 
 
-def _priorities(table: pd.DataFrame, goal: str, turning: Turning) -> pd.Series:
-    turns = np.array([frozenset([measure, goal]) in turning for measure in table["measure"]], bool)
-    more_is_better = (table["weight"] > 0) & (table["p_weight"] < ALPHA) & (table["level"] != "overshoots") & ~turns
-    gain = (table["shortfall"] * table["weight"]).where(more_is_better & (table["standing"] == "weak"))
+def _priorities(study: Study, table: pd.DataFrame, turning: Turning) -> pd.Series:
+    turns = np.array([frozenset([measure, study.goal]) in turning for measure in table["measure"]], bool)
+    direction = _directions(study, table["measure"])
+    # How far the goal improves with each unit by which the measure improves.
+    benefit = table["weight"] * direction * _directions(study, pd.Series([study.goal]))
+    past_preferred = table["level"] == np.where(direction > 0, "overshoots", "undershoots")
+    worthwhile = (table["standing"] == "weak") & (benefit > 0) & (table["p_weight"] < ALPHA) & ~past_preferred & ~turns
+    gain = (table["shortfall"] * benefit).where(worthwhile)
     return gain == gain.groupby(table["condition"]).transform("max")
+
+
+def _check_not_side_by_side(study: Study) -> None:
+    """Two factors with the same levels are most likely the two sides of a choice, where a high answer is no merit."""
+    for first, second in combinations(study.factors, 2):
+        shared = set(first.levels) & set(second.levels)
+        same_level = [
+            first.levels[i] == second.levels[j]
+            for i, j in zip(first.level_of_condition, second.level_of_condition, strict=True)
+        ]
+        if shared and not any(same_level) and len({*first.levels, *second.levels}) > 2:
+            raise Unsupported(
+                f"{quote(first.name)} and {quote(second.name)} look like the two sides of a comparison, where a high "
+                "answer is no merit of the pair. Declare it under [choices], with `left`, `right` and `answer`."
+            )
 
 
 def advise(study: Study, compared: Contrasts, preferred: Preferences | None, turning: Turning) -> Advice:
     """The advice, from analyses that have already been made."""
-    table = _with_levels(_standings(compared), preferred).reset_index()
-    table["shortfall"] = table.groupby("measure")["mean"].transform("max") - table["mean"]
+    _check_not_side_by_side(study)
+    table = _with_levels(_standings(study, compared), preferred).reset_index()
+    direction = _directions(study, table["measure"])
+    tested = table.merge(compared.means, how="left", on=_CELL)["df"].notna()
+    merit = (table["mean"] * direction).where(tested)
+    table["shortfall"] = (merit.groupby(table["measure"]).transform("max") - merit).where(direction != 0)
     slopes = _goal_slopes(study)
     table["weight"] = table["measure"].map(slopes["estimate"])
     table["p_weight"] = table["measure"].map(slopes["p_holm"])
-    table["priority"] = _priorities(table, study.goal, turning)
+    table["priority"] = _priorities(study, table, turning)
     by_condition = table["condition"].map(study.conditions.index).argsort(kind="stable")
     return Advice(table=table.iloc[by_condition].reset_index(drop=True))
 

@@ -1,49 +1,66 @@
-"""Which conditions differ: a linear model for each measure, with robust errors and Tukey's adjustment."""
+"""Which conditions differ, and through which factors: a model for each measure, with all its tests."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, Unsupported, listing, nearest, quote
-from analysis.stats.estimators.fit import Fit
+from analysis.errors import InputError, Unsupported
+from analysis.stats.analyses import differences, effects
+from analysis.stats.analyses.differences import Compared, Groups, check_groups
 from analysis.stats.estimators.multiplicity import ALPHA, holm
-from analysis.stats.model.adjustment import find_adjustment
-from analysis.stats.model.comparison import Comparison, check_conditions, comparison
-from analysis.stats.model.fitting import fit_comparison
-from analysis.stats.model.inference import Estimates, estimate_contrasts
-from analysis.stats.model.pairwise import PairTests, compare_pairs, estimate_where_testable, omnibus_test
+from analysis.stats.model.adjustment import Adjustment, find_adjustment
+from analysis.stats.model.comparison import check_conditions, comparison, study_for
+from analysis.stats.model.factorial import TermTest, condition_grid, level_pairs, term_tests
+from analysis.stats.model.fitting import fit_comparison, name_model
+from analysis.stats.model.moderation import find_moderator, moderation
+from analysis.stats.model.pairwise import compare_pairs
+from analysis.stats.model.planned import is_planned, planned_p, terms_suffice
 from analysis.stats.result import Result
-from analysis.study.model import Study
+from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
-
-Groups = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contrasts(Result):
     """The differences between conditions.
 
+    For a binary measure an estimate is a log odds ratio, and for a count or a duration the log of a ratio
+    of means. `ratio` is then its exponential. `p_planned` is the p within the planned family, which is
+    the goal's comparison in a study without hypotheses. `claimed` is the verdict after all corrections.
+
     Attributes
     ----------
     table : DataFrame
-        A row per measure and pair: measure, a, b, estimate (a - b), se and df (CR2), ci_low, ci_high
-        and p (Tukey's), d, p_unadjusted, se_model and df_model (lmerTest's), and claimed.
+        A row per measure and pair: measure, a, b, estimate (a - b), se, df, ci_low, ci_high and p
+        (Tukey's), d, p_unadjusted, se_model and df_model (lmerTest's), ratio, p_planned, by_terms
+        (whether main effects and interactions cover every such difference) and claimed.
     omnibus : DataFrame
         A row per measure: f, df1, df2, p, icc, p_holm, n, people, and lmerTest's f_model, df2_model
         and p_model.
+    effects : DataFrame
+        A row per measure and term: measure, term, f, df1, df2, p, p_holm, partial_eta2, moderator,
+        p_planned, claimed.
+    simple_effects : DataFrame
+        The differences between a factor's levels at each level of the others, or at a moderator's values:
+        measure, factor, at, a, b, estimate, se, df, ci_low, ci_high, p, p_unadjusted, ratio, d, term, claimed.
+    main_effects : DataFrame
+        The same between a factor's marginal means.
     means : DataFrame
-        The model's means at average covariates: measure, condition, mean, se, df.
+        The model's means at average covariates: measure, condition, mean, se, df, ci_low, ci_high.
     groups : DataFrame
         Like `table`, for groups of conditions. Its p is Holm's within a measure, and its interval is
         not adjusted.
+    variances : DataFrame
+        The variance components of the models with stimuli: measure, source, variance.
+    models : dict of str to str
+        Each measure's model, in words.
     covariates : tuple of str
         What was held equal.
     fixed_order : bool
@@ -51,32 +68,43 @@ class Contrasts(Result):
     """
 
     omnibus: pd.DataFrame
+    effects: pd.DataFrame
+    simple_effects: pd.DataFrame
+    main_effects: pd.DataFrame
     means: pd.DataFrame
+    interaction_means: pd.DataFrame
     groups: pd.DataFrame
+    variances: pd.DataFrame
+    measures: Mapping[str, Variable]
+    models: Mapping[str, str]
     covariates: tuple[str, ...]
     fixed_order: bool
     margin: float | None
 
     def plot(self) -> Figure:
-        from analysis.figures.contrasts import intervals
+        from analysis.figures.contrasts import differences
 
-        return intervals(self.table, "estimate", "Difference in scale points, with 95% interval (Tukey)", self.margin)
+        return differences(self.table, self.measures, self.margin)
 
+    def plot_interaction(self, moderator: str | None = None) -> Figure:
+        """The model's means by the factors, or by the conditions and one of the moderators."""
+        from analysis.figures.effects import interaction
 
-@dataclass(frozen=True, eq=False)
-class _Compared:
-    """One measure's model and tests."""
-
-    design: Comparison
-    fit: Fit
-    tests: PairTests
+        means = self.interaction_means[self.interaction_means["moderator"] == (moderator or "")]
+        if means.empty:
+            raise Unsupported("An interaction takes two factors, or the name of a moderator that was tested.")
+        return interaction(means, self.measures)
 
 
 def wins(table: pd.DataFrame) -> pd.DataFrame:
     """The claimed differences, turned so that each estimate is `higher` less `lower`."""
-    rows = table[table["claimed"]]
+    return turned(table[table["claimed"]])
+
+
+def turned(rows: pd.DataFrame) -> pd.DataFrame:
+    """Differences with `higher` and `lower` in place of a and b, so that each estimate is positive."""
     a_is_higher = rows["estimate"] > 0
-    turned = rows.assign(
+    positive = rows.assign(
         higher=rows["a"].where(a_is_higher, rows["b"]),
         lower=rows["b"].where(a_is_higher, rows["a"]),
         estimate=rows["estimate"].abs(),
@@ -84,11 +112,11 @@ def wins(table: pd.DataFrame) -> pd.DataFrame:
         ci_low=rows["ci_low"].where(a_is_higher, -rows["ci_high"]),
         ci_high=rows["ci_high"].where(a_is_higher, -rows["ci_low"]),
     )
-    return turned.drop(columns=["a", "b"])
+    return positive.drop(columns=["a", "b", "ratio"])
 
 
 def claimed_pairs(table: pd.DataFrame, omnibus: pd.DataFrame) -> pd.Series:
-    """Which pairs may be said to differ.
+    """Which pairs differ by the rule for all measures alike.
 
     Tukey's adjustment covers the pairs of one measure. With several measures, some would still differ
     by chance, so a measure's omnibus test must first survive Holm's correction over the measures.
@@ -97,153 +125,122 @@ def claimed_pairs(table: pd.DataFrame, omnibus: pd.DataFrame) -> pd.Series:
     return (table["p"] < ALPHA) & (measure_p < ALPHA)
 
 
-def check_groups(study: Study, groups: Groups) -> None:
-    listed = [name for members in groups.values() for name in members]
-    for name in listed:
-        if name not in study.conditions:
-            raise InputError(f"[contrasts] groups: {quote(name)} is not a condition. {nearest(name, study.conditions)}")
-    if len(groups) == 1 or len(set(listed)) < len(listed) or not all(groups.values()):
-        raise InputError("[contrasts] groups: give at least two groups, with each condition in one at most.")
+@dataclass
+class _Parts:
+    """The pieces of the tables, as they are collected measure by measure."""
+
+    compared: list[Compared] = field(default_factory=list)
+    pairs: list[pd.DataFrame] = field(default_factory=list)
+    groups: list[pd.DataFrame] = field(default_factory=list)
+    terms: list[pd.DataFrame] = field(default_factory=list)
+    main_effects: list[pd.DataFrame] = field(default_factory=list)
+    simple_effects: list[pd.DataFrame] = field(default_factory=list)
+    interaction_means: list[pd.DataFrame] = field(default_factory=list)
+    by_terms: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
 
-def _equivalence(differences: Estimates, margin: float) -> dict[str, np.ndarray]:
-    """Two one-sided tests (Schuirmann, 1987). Equivalence within the margin needs both."""
-    a_no_worse = differences.p_above(-margin)
-    b_no_worse = differences.p_below(margin)
-    equivalent = np.maximum(a_no_worse, b_no_worse)
-    return {
-        "p_a_no_worse": a_no_worse,
-        "p_b_no_worse": b_no_worse,
-        "p_equivalent": equivalent,
-        "p_equivalent_holm": holm(equivalent),
-    }
-
-
-def _difference_columns(
-    fit: Fit, weights: np.ndarray, differences: Estimates, margin: float | None
-) -> dict[str, np.ndarray]:
-    """The columns that pairs and groups share. d divides by the SD of one rating by a new person."""
-    model_based = estimate_contrasts(fit.model_based(), weights)
-    columns = differences.columns()
-    columns["d"] = differences.estimate / np.sqrt(sum(fit.variances.values()))
-    columns["p_unadjusted"] = differences.p
-    columns["se_model"] = model_based.se
-    columns["df_model"] = model_based.df
-    if margin:
-        columns |= _equivalence(differences, margin)
-    return columns
-
-
-def _pair_table(compared: _Compared, margin: float | None) -> pd.DataFrame:
-    tests = compared.tests
-    interval = tests.interval
-    columns = _difference_columns(compared.fit, tests.pairs.weights, tests.differences, margin)
-    columns |= {"ci_low": interval.low, "ci_high": interval.high, "p": tests.p}
-    return pd.DataFrame({"measure": compared.design.measure, "a": tests.pairs.a, "b": tests.pairs.b, **columns})
-
-
-def _group_table(compared: _Compared, groups: Groups, margin: float | None) -> pd.DataFrame:
-    """A group is the unweighted mean of its conditions."""
+def _add_factorial(parts: _Parts, compared: Compared, factors: int) -> list[TermTest]:
+    """Add the main and simple effects of a design with several factors, and return the tests of its terms."""
     design = compared.design
-    weights_of = {}
-    testable = {}
-    for name, members in groups.items():
-        if set(members) <= set(design.conditions):
-            indices = [design.conditions.index(member) for member in members]
-            weights_of[name] = design.mean_weights[indices].mean(axis=0)
-            testable[name] = design.testable[indices].all()
-    pairs = list(combinations(weights_of, 2))
-    weights = np.array([weights_of[a] - weights_of[b] for a, b in pairs]).reshape(-1, design.x.shape[1])
-    differences = estimate_where_testable(
-        compared.fit, weights, np.array([testable[a] and testable[b] for a, b in pairs])
+    try:
+        grid = condition_grid(design)
+    except Unsupported as reason:
+        parts.left_out.append(str(reason))
+        return []
+    main = [pair for term in grid.terms() if len(term) == 1 for pair in level_pairs(grid, term, term[0])]
+    simple = [pair for term in grid.terms() if len(term) > 1 for axis in term for pair in level_pairs(grid, term, axis)]
+    parts.main_effects.append(effects.level_table(design.measure, design.kind, compared.fit, main))
+    parts.simple_effects.append(effects.level_table(design.measure, design.kind, compared.fit, simple))
+    if len(design.factors) == factors:
+        means = effects.grid_means(design.measure, design.kind, compared.fit, grid)
+        parts.interaction_means.append(means.assign(moderator=""))
+    terms = term_tests(grid, compared.fit, grid.terms())
+    parts.left_out += effects.untested_terms(design.measure, terms)
+    return terms
+
+
+def _add_measure(
+    parts: _Parts, study: Study, measure: Variable, adjustment: Adjustment, groups: Groups, margin: float | None
+) -> None:
+    design = comparison(study_for(study, measure), measure, adjustment)
+    fit = fit_comparison(design)
+    compared = Compared(design, fit, compare_pairs(design, fit))
+    parts.compared.append(compared)
+    parts.left_out += differences.untested_pairs(compared, groups)
+
+    factorial = len(study.factors) > 1
+    terms = _add_factorial(parts, compared, len(study.factors)) if factorial else []
+    if terms_suffice(terms):
+        parts.by_terms.append(measure.name)
+    lower_is_better = measure.better == "lower"
+    pair_table = differences.pair_table(compared, margin, lower_is_better).assign(p_planned=np.nan)
+    only_factor = TermTest(design.factors[0].name, compared.tests.omnibus, whole=True)
+    term_table = effects.term_table(measure.name, terms if factorial else [only_factor])
+    if is_planned(study, measure.name):
+        planned = planned_p(compared.tests, terms)
+        pair_table["p_planned"] = planned.pairs
+        term_table["p_planned"] = planned.terms if factorial else np.fmin.reduce(planned.pairs)
+    parts.pairs.append(pair_table)
+    parts.terms.append(term_table)
+    if groups:
+        parts.groups.append(differences.group_table(compared, groups, margin, lower_is_better))
+
+
+def _add_moderator(parts: _Parts, study: Study, measure: Variable, moderator: Variable, adjustment: Adjustment) -> None:
+    model = moderation(study_for(study, measure), measure, moderator, adjustment)
+    fit = fit_comparison(model.design)
+    terms = term_tests(model.grid, fit, model.terms)
+    simple = [pair for term in model.terms for axis in term[:-1] for pair in level_pairs(model.grid, term, axis)]
+    means = effects.grid_means(measure.name, measure.kind, fit, model.grid)
+    parts.terms.append(effects.term_table(measure.name, terms, moderator.name))
+    parts.simple_effects.append(effects.level_table(measure.name, measure.kind, fit, simple))
+    parts.interaction_means.append(means.assign(moderator=moderator.name))
+    parts.left_out += [*model.left_out, *effects.untested_terms(measure.name, terms)]
+
+
+def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
+    omnibus = pd.DataFrame(map(differences.omnibus_row, parts.compared))
+    omnibus.insert(6, "p_holm", holm(omnibus["p"]))
+    terms = effects.correct_terms(parts.terms)
+
+    # Where the terms cover every difference and none is claimed, no pair is either.
+    table = pd.concat(parts.pairs, ignore_index=True)
+    with_effect = terms["measure"][terms["claimed"] & (terms["moderator"] == "")]
+    table["by_terms"] = table["measure"].isin(parts.by_terms)
+    ruled_out = table["by_terms"] & ~table["measure"].isin(with_effect)
+    table["claimed"] = (claimed_pairs(table, omnibus) & ~ruled_out) | (table["p_planned"] < ALPHA)
+    groups = table[:0]
+    if parts.groups:
+        groups = pd.concat(parts.groups, ignore_index=True)
+        groups["claimed"] = holm(groups["p_unadjusted"]) < ALPHA
+
+    designs = [compared.design for compared in parts.compared]
+    variances = [
+        {"measure": compared.design.measure, "source": source, "variance": variance}
+        for compared in parts.compared
+        if "stimulus" in compared.fit.variances
+        for source, variance in sorted(compared.fit.variances.items(), key=lambda item: item[0] == "residual")
+    ]
+    left_out = tuple(dict.fromkeys(parts.left_out))
+    return Contrasts(
+        table=table,
+        omnibus=omnibus,
+        effects=terms,
+        simple_effects=effects.claim_levels(parts.simple_effects, terms),
+        main_effects=effects.claim_levels(parts.main_effects, terms),
+        means=pd.concat(map(differences.mean_table, parts.compared), ignore_index=True),
+        interaction_means=pd.concat(parts.interaction_means or [pd.DataFrame(columns=["moderator"])]),
+        groups=groups,
+        variances=pd.DataFrame(variances, columns=["measure", "source", "variance"]),
+        measures=study.measures,
+        models={compared.design.measure: name_model(compared.design, compared.fit) for compared in parts.compared},
+        covariates=tuple(dict.fromkeys(name for design in designs for name in design.adjusted_for)),
+        fixed_order=any(design.fixed_order for design in designs),
+        margin=margin,
+        notes=(*left_out, *differences.model_notes(parts.compared)),
+        left_out=left_out,
     )
-    columns = _difference_columns(compared.fit, weights, differences, margin)
-    columns["p"] = holm(differences.p)
-    return pd.DataFrame({"measure": design.measure, "a": [a for a, _ in pairs], "b": [b for _, b in pairs], **columns})
-
-
-def _omnibus_table(everything: Sequence[_Compared]) -> pd.DataFrame:
-    rows = []
-    for compared in everything:
-        robust = compared.tests.omnibus
-        model_based = omnibus_test(compared.design, compared.fit.model_based())
-        variances = compared.fit.variances
-        rows.append(
-            {
-                "measure": compared.design.measure,
-                "f": robust.f,
-                "df1": robust.df1,
-                "df2": robust.df2,
-                "p": robust.p,
-                "icc": variances.get("person", np.nan) / sum(variances.values()),
-                "n": len(compared.design.rows),
-                "people": compared.design.rows.people,
-                "f_model": model_based.f,
-                "df2_model": model_based.df2,
-                "p_model": model_based.p,
-            }
-        )
-    table = pd.DataFrame(rows)
-    table.insert(6, "p_holm", holm(table["p"]))
-    return table
-
-
-def _mean_table(compared: _Compared) -> pd.DataFrame:
-    design = compared.design
-    means = estimate_where_testable(compared.fit, design.mean_weights, design.testable)
-    return pd.DataFrame(
-        {
-            "measure": design.measure,
-            "condition": design.conditions,
-            "mean": means.estimate,
-            "se": means.se,
-            "df": means.df,
-        }
-    )
-
-
-def _untested(compared: _Compared, groups: Groups) -> list[str]:
-    """Sentences on what this measure's tables lack."""
-    design = compared.design
-    tests = compared.tests
-    left_out = list(design.left_out)
-    failed = np.flatnonzero(tests.pairs.testable & np.isnan(tests.p))
-    if len(failed):
-        pairs = listing(f"{tests.pairs.a[index]} – {tests.pairs.b[index]}" for index in failed)
-        left_out.append(
-            f"On {quote(design.measure)}, {pairs} has no test: too little variation is left to test against."
-        )
-    incomplete = [name for name, members in groups.items() if not set(members) <= set(design.conditions)]
-    if incomplete:
-        left_out.append(
-            f"On {quote(design.measure)}, the group {listing(incomplete)} is not compared: "
-            "one of its conditions has no answers."
-        )
-    return left_out
-
-
-def _model_notes(everything: Sequence[_Compared], omnibus: pd.DataFrame) -> list[str]:
-    """Sentences on measures whose model or test is not the usual one."""
-    notes = []
-    no_person_variance = omnibus["measure"][omnibus["icc"] == 0]
-    if len(no_person_variance):
-        notes.append(
-            f"People do not differ on {listing(no_person_variance)} by more than chance (their variance is "
-            "estimated at zero), so there the mixed model equals the plain linear model."
-        )
-    not_mixed = [c.design.measure for c in everything if c.design.repeated and "person" not in c.fit.variances]
-    if not_mixed:
-        notes.append(
-            f"On {listing(not_mixed)}, too little varies within people for a mixed model. The estimates are by "
-            "least squares, and their errors are clustered by person."
-        )
-    by_range = omnibus["measure"][omnibus["f"].isna() & omnibus["p"].notna()]
-    if len(by_range):
-        notes.append(
-            f"On {listing(by_range)}, there are too few people or too little variation for a robust F test. "
-            "The test of any difference is the smallest of Tukey's p values."
-        )
-    return notes
 
 
 def contrasts(
@@ -252,12 +249,13 @@ def contrasts(
     covariates: Sequence[str] | None = None,
     groups: Groups | None = None,
     margin: float | None = None,
+    moderators: Sequence[str] | None = None,
 ) -> Contrasts:
-    """Compare the conditions on each measure.
+    """Compare the conditions on each measure, with main effects and interactions where there are several factors.
 
-    The estimates are those of a linear model with a random intercept per person. Errors are
-    cluster-robust (CR2), pairs have Tukey's adjustment, and the omnibus test is the approximate
-    Hotelling test of Pustejovsky and Tipton (2018).
+    Ratings and plain numbers get a linear mixed model, binary measures a logistic model, and counts and
+    durations a log-linear one. Errors are cluster-robust (CR2), and allow for the stimuli where the study
+    has them. Pairs have Tukey's adjustment. docs/methods.md has the formulas.
 
     Parameters
     ----------
@@ -268,51 +266,41 @@ def contrasts(
     groups : dict of str to list of str, optional
         Groups of conditions whose means are compared too. By default, those of the study file.
     margin : float, optional
-        Adds tests of equivalence within this many points. By default, that of the study file.
+        Adds tests of equivalence within this many points, for ratings. By default, that of the study file.
+    moderators : list of str, optional
+        Features of people on which the conditions' effect may depend. By default, those of the study file.
 
     Returns
     -------
     Contrasts
     """
     check_conditions(study)
+    settings = study.settings.contrasts
     if groups is None:
-        groups = study.settings.contrasts.groups
+        groups = settings.groups
     if margin is None:
-        margin = study.settings.contrasts.margin
+        margin = settings.margin
+    if moderators is None:
+        moderators = settings.moderators
     check_groups(study, groups)
     if margin is not None and not margin > 0:
         raise InputError("The margin must be above 0: it is the largest difference that would not matter.")
     adjustment = find_adjustment(study, covariates)
+    names = [moderators] if isinstance(moderators, str) else dict.fromkeys(moderators)
+    features = [find_moderator(study, name) for name in names]
 
-    everything = []
-    left_out = []
+    parts = _Parts()
     for measure in study.measures.values():
         try:
-            design = comparison(study, measure, adjustment)
-            fit = fit_comparison(design)
+            _add_measure(parts, study, measure, adjustment, groups, margin)
         except Unsupported as reason:
-            left_out.append(str(reason))
+            parts.left_out.append(str(reason))
             continue
-        everything.append(_Compared(design, fit, compare_pairs(design, fit)))
-        left_out += _untested(everything[-1], groups)
-    if not everything:
-        raise Unsupported(" ".join(left_out[:3]))
-
-    omnibus = _omnibus_table(everything)
-    table = pd.concat([_pair_table(compared, margin) for compared in everything], ignore_index=True)
-    table["claimed"] = claimed_pairs(table, omnibus)
-    group_table = table[:0]
-    if groups:
-        group_table = pd.concat([_group_table(compared, groups, margin) for compared in everything], ignore_index=True)
-        group_table["claimed"] = holm(group_table["p_unadjusted"]) < ALPHA
-    return Contrasts(
-        table=table,
-        omnibus=omnibus,
-        means=pd.concat(map(_mean_table, everything), ignore_index=True),
-        groups=group_table,
-        covariates=tuple(dict.fromkeys(name for compared in everything for name in compared.design.adjusted_for)),
-        fixed_order=any(compared.design.fixed_order for compared in everything),
-        margin=margin,
-        notes=(*left_out, *_model_notes(everything, omnibus)),
-        left_out=tuple(left_out),
-    )
+        for moderator in features:
+            try:
+                _add_moderator(parts, study, measure, moderator, adjustment)
+            except Unsupported as reason:
+                parts.left_out.append(str(reason))
+    if not parts.compared:
+        raise Unsupported(" ".join(parts.left_out[:3]))
+    return _result(study, parts, margin)

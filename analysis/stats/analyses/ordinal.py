@@ -14,13 +14,14 @@ from analysis.errors import Unsupported, listing, quote
 from analysis.stats.analyses.contrasts import claimed_pairs
 from analysis.stats.analyses.descriptives import MOST_POINTS
 from analysis.stats.estimators.fit import Fit
-from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.model.adjustment import Adjustment, find_adjustment
-from analysis.stats.model.comparison import Comparison, check_conditions, comparison
+from analysis.stats.model.comparison import Comparison, check_conditions, comparison, study_for
 from analysis.stats.model.fitting import fit_ordinal
 from analysis.stats.model.inference import estimate_contrasts
 from analysis.stats.model.pairwise import PairTests, compare_pairs
+from analysis.stats.model.planned import is_planned, planned_p
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
@@ -140,20 +141,22 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
     left_out = []
     for measure in filter(_is_ordinal, study.measures.values()):
         try:
-            design, separated = _finite_comparison(study, measure, adjustment)
+            design, separated = _finite_comparison(study_for(study, measure), measure, adjustment)
             fit = _converged_fit(design)
         except Unsupported as reason:
             left_out.append(str(reason))
             continue
         tests = compare_pairs(design, fit)
-        tables.append(_pair_table(design, fit, tests))
+        planned = is_planned(study, measure.name) and len(study.factors) == 1
+        tables.append(_pair_table(design, fit, tests).assign(claimed=planned & (planned_p(tests, []).pairs < ALPHA)))
         omnibus_rows.append({"measure": measure.name, **asdict(tests.omnibus)})
         left_out += [*separated, *design.left_out]
 
     others = [name for name, measure in study.measures.items() if not _is_ordinal(measure)]
     if others:
         left_out.append(
-            f"The ordinal model is for ratings of a single item with a few whole answers, which leaves out {listing(others)}."
+            f"The ordinal model is for ratings of a single item with a few whole answers, "
+            f"which leaves out {listing(others)}."
         )
     if not tables:
         raise Unsupported(" ".join(left_out[-3:]))
@@ -161,7 +164,7 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
     omnibus = pd.DataFrame(omnibus_rows)
     omnibus["p_holm"] = holm(omnibus["p"])
     table = pd.concat(tables, ignore_index=True)
-    table["claimed"] = claimed_pairs(table, omnibus)
+    table["claimed"] |= claimed_pairs(table, omnibus)
     return Ordinal(table=table, omnibus=omnibus, notes=tuple(left_out), left_out=tuple(left_out))
 
 

@@ -52,6 +52,10 @@ class Fit:
     model_errors: Errors  # right only if the model's own assumptions hold; R prints these
     variances: Mapping[str, float] = field(default_factory=dict)  # by source, such as "person" or "residual"
 
+    def reduced(self, contrasts: np.ndarray, amounts: np.ndarray) -> "Fit":
+        """The same fit with each contrast smaller by its amount, and its errors unchanged."""
+        return replace(self, coefficients=self.coefficients - np.linalg.pinv(contrasts) @ amounts)
+
     def model_based(self) -> "Fit":
         """The same fit, to be tested by the model's own errors."""
         return replace(self, errors=self.model_errors)

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import InputError, quote
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_sums
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, group_means, group_sums
 from analysis.stats.model.matrix import extension, observed_indicators
 from analysis.study.model import Rows, Study, Variable
 
 MOST_POSITIONS = 10  # up to here each position has its own effect; beyond, position is a trend
 MOST_CATEGORIES = 200
+_STRAY_SHARE = 0.025  # of a condition's positions at either end, which do not count towards its range
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,38 @@ def covariate_columns(covariate: Variable, values: np.ndarray) -> np.ndarray:
     return observed_indicators(values)
 
 
+def _trend_columns(position: np.ndarray, condition: np.ndarray) -> np.ndarray:
+    """A straight line within each run of conditions whose positions overlap, and a step between the runs.
+
+    Where all trials of one condition came before those of another, a line through both would put the
+    difference between them down to an extrapolation. The step shows instead that they are confounded.
+    """
+    ranges = pd.Series(position).groupby(condition).quantile([_STRAY_SHARE, 1 - _STRAY_SHARE]).unstack()
+    first, last = ranges.to_numpy().T
+    _, run_of_condition = connected_components((first[:, None] <= last) & (last[:, None] >= first))
+    run = run_of_condition[ranges.index.get_indexer(condition)]
+    return np.column_stack([centre_within(position, run), observed_indicators(run)])
+
+
 def position_columns(study: Study, rows: Rows) -> np.ndarray:
-    """Columns for the order shown, or none. An unknown position gets an effect of its own, so no row is lost."""
+    """Columns for the order shown, or none. A row whose position is unknown gets its condition's mean."""
     if study.position is None or rows.per_person:
         return np.empty((len(rows), 0))
     position = study.values_at(rows, study.position)
-    unknown = np.isnan(position)
-    if len(np.unique(position[~unknown])) <= MOST_POSITIONS:
-        return observed_indicators(position)
-    return np.column_stack([np.where(unknown, position[~unknown].mean(), position), unknown])
+    known = ~np.isnan(position)
+    if not known.any():
+        return np.empty((len(rows), 0))
+    if len(pd.unique(position[known])) <= MOST_POSITIONS:
+        given = observed_indicators(position[known])
+    else:
+        given = _trend_columns(position[known], rows.condition[known])
+    if known.all():
+        return given
+    columns = np.zeros((len(rows), given.shape[1]))
+    columns[known] = given
+    share_known = group_means(known, rows.condition).clip(1e-12)
+    columns[~known] = (group_means(columns, rows.condition) / share_known[:, None])[rows.condition[~known]]
+    return columns
 
 
 @dataclass(frozen=True, eq=False)

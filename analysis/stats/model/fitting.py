@@ -104,3 +104,19 @@ def fit_ordinal(design: Comparison) -> Fit:
         with suppress(NotConverged):
             return fit_cumulative(design.x, design.y, person, random_intercept=True)
     return _without_dependent_errors(fit_cumulative(design.x, design.y, person, random_intercept=False), design)
+
+
+def name_model(design: Comparison, fit: Fit) -> str:
+    """The model and its errors, in the words of a methods section."""
+    if "stimulus" in fit.variances:
+        return "a linear mixed model with crossed random effects of people and stimuli"
+    models = {
+        "binary": "a logistic model",
+        "count": "a log-linear model of the mean",
+        "duration": "a log-linear model of the mean",
+    }
+    linear = (
+        "a linear mixed model with a random intercept per person" if "person" in fit.variances else "a linear model"
+    )
+    clusters = "person" if design.stimulus is None else "person and by stimulus"
+    return f"{models.get(design.kind, linear)}, with robust errors by {clusters}"

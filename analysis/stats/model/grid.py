@@ -25,37 +25,45 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Every combination of the axes' levels, with the coefficient of a fit that holds its value."""
+    """Every combination of the axes' levels, with the contrast of a fit that gives its mean."""
 
     axes: tuple[Axis, ...]
-    column: np.ndarray  # with a dimension for each axis; EMPTY where a cell has too few people
-    coefficients: int
+    means: np.ndarray  # a row of weights for each cell that has enough answers
+    row: np.ndarray  # with a dimension for each axis: each cell's row of `means`, or EMPTY
 
     @property
     def complete(self) -> bool:
-        return bool((self.column != EMPTY).all())
+        return bool((self.row != EMPTY).all())
 
     def terms(self) -> Iterator[Term]:
         """The main effects, then the interactions of two axes, and so on."""
-        for size in range(1, len(self.axes) + 1):
-            yield from combinations(range(len(self.axes)), size)
+        varying = [index for index, axis in enumerate(self.axes) if len(axis.levels) > 1]
+        for size in range(1, len(varying) + 1):
+            yield from combinations(varying, size)
 
     def name(self, term: Term) -> str:
         return ":".join(self.axes[axis].name for axis in term)
 
     def to_contrasts(self, weights: np.ndarray) -> np.ndarray:
         """Turn rows of weights on the cells into rows of weights on the coefficients."""
-        columns = self.column.ravel()
-        contrasts = np.zeros((len(weights), self.coefficients))
-        contrasts[:, columns[columns != EMPTY]] = weights[:, columns != EMPTY]
-        return contrasts
+        rows = self.row.ravel()
+        return weights[:, rows != EMPTY] @ self.means[rows[rows != EMPTY]]
 
 
-def make_grid(axes: Sequence[Axis], levels: np.ndarray, columns: np.ndarray, coefficients: int) -> Grid:
-    """`levels` has a row for each of the `columns`, with its level on each axis."""
-    column = np.full([len(axis.levels) for axis in axes], EMPTY)
-    column[tuple(levels.T)] = columns
-    return Grid(tuple(axes), column, coefficients)
+def make_grid(axes: Sequence[Axis], levels: np.ndarray, means: np.ndarray) -> Grid:
+    """`levels` has, for each row of `means`, that cell's level on each axis.
+
+    A level without any such cell is dropped. Otherwise one mistyped row would make every term inestimable.
+    """
+    kept_axes = []
+    places = []
+    for axis, codes in zip(axes, levels.T, strict=True):
+        used, place = np.unique(codes, return_inverse=True)
+        kept_axes.append(Axis(axis.name, tuple(axis.levels[code] for code in used)))
+        places.append(place)
+    row = np.full([len(axis.levels) for axis in kept_axes], EMPTY)
+    row[tuple(places)] = np.arange(len(means))
+    return Grid(tuple(kept_axes), means, row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +78,8 @@ def term_contrasts(grid: Grid, term: Term) -> TermContrasts:
     With empty cells, what is left are the combinations of those rows that give no weight to any of them.
     For two levels, a difference is the first less the second.
     """
+    if any(len(grid.axes[axis].levels) < 2 for axis in term):
+        return TermContrasts(grid.means[:0], whole=False)
     parts = []
     for index, axis in enumerate(grid.axes):
         levels = len(axis.levels)
@@ -80,7 +90,7 @@ def term_contrasts(grid: Grid, term: Term) -> TermContrasts:
     weights = reduce(np.kron, parts)
     if grid.complete:
         return TermContrasts(grid.to_contrasts(weights), whole=True)
-    estimable = linalg.null_space(weights[:, grid.column.ravel() == EMPTY].T).T
+    estimable = linalg.null_space(weights[:, grid.row.ravel() == EMPTY].T).T
     return TermContrasts(grid.to_contrasts(estimable @ weights), whole=len(estimable) == len(weights))
 
 
@@ -92,8 +102,8 @@ def level_difference(
     `at` fixes some other axes at a level. The rest are averaged, over those combinations in which every
     compared level has a cell, so that like is compared with like. None means that there is no such one.
     """
-    comparable = (grid.column.take([*a, *b], axis) != EMPTY).all(axis=axis, keepdims=True)
-    level_on = np.indices(grid.column.shape, sparse=True)
+    comparable = (grid.row.take([*a, *b], axis) != EMPTY).all(axis=axis, keepdims=True)
+    level_on = np.indices(grid.row.shape, sparse=True)
     for other, level in (at or {}).items():
         comparable = comparable & (level_on[other] == level)
     if not comparable.any():

@@ -142,3 +142,18 @@ def joint_test(fit: Fit, contrasts: np.ndarray) -> JointTest:
     if np.isinf(reference.df):
         return JointTest(f, q, reference.df, float(special.chdtrc(q, q * f)))
     return JointTest(f, q, reference.df, float(special.fdtrc(q, reference.df, f)))
+
+
+def lower_share(test: JointTest, level: float) -> float:
+    """The share of an effect that is left at the lower limit of its interval with this level.
+
+    For one contrast that is 1 - (critical t) / |t|. Several contrasts are shrunk alike, until their
+    noncentrality is the one at which the observed F would be that unusual (Steiger, 2004).
+    """
+    quantile = (1 + level) / 2
+    if test.df1 == 1:
+        return max(1 - float(special.stdtrit(test.df2, quantile)) / np.sqrt(test.f), 0.0) if test.f else 0.0
+    if not test.p < 1 - quantile:
+        return 0.0
+    noncentrality = special.ncfdtrinc(test.df1, test.df2, quantile, test.f)
+    return float(np.sqrt(noncentrality / (test.df1 * test.f)))

@@ -21,7 +21,7 @@ _MOST_GROUPS = 8  # with more groups between people, they share one variance
 
 def _labels(factors: Sequence[Factor], conditions: int) -> np.ndarray:
     """Number the conditions by their levels of these factors."""
-    levels = [np.zeros(conditions, int), *(factor.level_of_condition for factor in factors)]
+    levels = [np.zeros(conditions, int), *(np.array(factor.level_of_condition) for factor in factors)]
     return equal_rows(np.column_stack(levels)).group
 
 

@@ -1,0 +1,193 @@
+"""Main effects, interactions and moderators."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.report.document import Block, Figure, Heading, italic
+from analysis.report.glossary import Glossary
+from analysis.report.sections.differences import by_how_much, described, on_log_scale, ratio
+from analysis.report.wording import (
+    NOTHING,
+    P_HOLM,
+    P,
+    bounded,
+    bullets,
+    column,
+    degrees,
+    interval,
+    name,
+    names,
+    number,
+    p_is,
+    p_value,
+    prose,
+    show_table,
+)
+from analysis.stats.analyses.contrasts import Contrasts, turned, wins
+from analysis.stats.estimators.multiplicity import ALPHA
+
+F = italic("F")
+DF = italic("df")
+_ETA = "partial η²"
+_MOST_PLACES = 4  # of an interaction, that a sentence describes
+
+
+def f_test(row: Any) -> str:
+    return f"{F}({degrees(row.df1)}, {degrees(row.df2)}) = {number(row.f)}"
+
+
+def both_df(row: Any) -> str:
+    return f"{degrees(row.df1)}, {degrees(row.df2)}" if np.isfinite(row.df2) else NOTHING
+
+
+def _own(table: pd.DataFrame, row: Any) -> pd.DataFrame:
+    return table[(table["measure"] == row.measure) & (table["term"] == row.term)]
+
+
+def _simple_effects(rows: pd.DataFrame, words: Glossary) -> Iterator[str]:
+    """One factor's differences at each place. Where none is claimed, a single difference is still given its size."""
+    places = list(rows.groupby("at", sort=False))
+    for at, own in places[:_MOST_PLACES]:
+        if own["claimed"].any():
+            yield f"At {name(at)}, {described(wins(own), words, 2)}."
+        elif len(own) == 1 and own["p"].notna().all():
+            (pair,) = own.itertuples()
+            size = f"{name(pair.a)} − {name(pair.b)}: {number(pair.estimate)}, 95% CI {interval(pair)}"
+            if on_log_scale(pair.measure, words):
+                size = (
+                    f"ratio of {name(pair.a)} to {name(pair.b)}: {ratio(pair.estimate)}, 95% CI {interval(pair, ratio)}"
+                )
+            yield f"At {name(at)}, the difference was not established ({size})."
+        else:
+            yield f"At {name(at)}, no difference was established."
+    if len(places) > _MOST_PLACES:
+        yield "The table of simple effects has the rest."
+
+
+def term_sentences(row: Any, result: Contrasts, words: Glossary, detail: bool = True) -> str:
+    """A claimed term: what it says, and then which way it goes."""
+    test = f"{f_test(row)}, {p_is(row.p)}, {_ETA} = {bounded(row.partial_eta2)}"
+    simple = _own(result.simple_effects, row)
+    if len(simple):
+        factor = simple["factor"].iloc[0]
+        others = row.term.removeprefix(f"{factor}:").split(":")
+        opening = f"{words.on(row.measure)}, the effect of {name(factor)} depended on {names(others)} ({test})."
+        places = _simple_effects(simple[simple["factor"] == factor], words) if detail else []
+        return " ".join([opening, *places])
+
+    opening = f"{words.on(row.measure)}, there was a main effect of {name(row.term)} ({test})"
+    levels = _own(result.main_effects, row)
+    interactions = result.simple_effects.merge(result.effects[result.effects["claimed"]], on=["measure", "term"])
+    qualified = ((interactions["measure"] == row.measure) & (interactions["factor"] == row.term)).any()
+    average = "on average, " if qualified else ""
+    if levels["claimed"].any():
+        return f"{opening}: {average}{described(wins(levels), words, 2)}."
+    if len(levels) == 1:
+        return f"{opening}: {average}{by_how_much(next(turned(levels).itertuples()), words)}."
+    return f"{opening}, but no single pair of its levels differed clearly."
+
+
+def _verdicts(terms: pd.DataFrame, result: Contrasts, words: Glossary) -> Iterator[str]:
+    for measure, own in terms.dropna(subset="p").groupby("measure", sort=False):
+        for row in own[own["claimed"]].itertuples():
+            yield term_sentences(row, result, words)
+        unclaimed = own[~own["claimed"]]
+        uncorrected = unclaimed["term"][unclaimed["p"] < ALPHA]
+        absent = unclaimed["term"][unclaimed["p"] >= ALPHA]
+        clauses = []
+        if len(uncorrected):
+            clauses.append(f"{names(uncorrected)} did not survive the correction")
+        if len(absent):
+            clauses.append(f"there was no evidence of an effect of {names(absent, link='or')}")
+        if clauses:
+            yield f"{words.on(measure)}, {', and '.join(clauses)}."
+
+
+def difference_cells(table: pd.DataFrame) -> dict[str, Any]:
+    """The cells of a table of differences, with d and the ratio where some row has one."""
+    cells: dict[str, Any] = {"A − B": column("estimate"), "95% CI": interval, DF: column("df", degrees)}
+    if table["d"].notna().any():
+        cells[italic("d")] = column("d")
+    if table["ratio"].notna().any():
+        cells["Ratio"] = column("ratio")
+    return cells | {P: column("p", p_value)}
+
+
+def difference_note(table: pd.DataFrame) -> str:
+    sentences = []
+    if table["d"].notna().any():
+        sentences.append(f"{italic('d')} is the difference in standard deviations of one answer.")
+    if table["ratio"].notna().any():
+        sentences.append(
+            "Where there is a ratio, of odds for a binary measure and else of means, A − B is its logarithm."
+        )
+    return " ".join(sentences)
+
+
+def _level_tables(result: Contrasts) -> Iterator[Block]:
+    tukey = f"Intervals and {P} have Tukey's adjustment among the levels that are compared."
+    keys = {"Measure": "measure", "Factor": "factor", "At": "at", "A": "a", "B": "b"}
+    main = result.main_effects
+    if len(main):
+        caption = "Differences between the levels of each factor, averaged over the other factors."
+        main_keys = {title: key for title, key in keys.items() if key != "at"}
+        note = f"{tukey} {difference_note(main)}"
+        yield show_table("main_effects", main, caption, main_keys, difference_cells(main), note, smallest="p")
+    simple = result.simple_effects
+    if len(simple):
+        caption = "Simple effects: differences between the levels of one factor, at given levels of others."
+        note = f"{tukey} Any factor that is not named is averaged over. {difference_note(simple)}"
+        yield show_table("simple_effects", simple, caption, keys, difference_cells(simple), note, smallest="p")
+
+
+def _figures(result: Contrasts) -> Iterator[Block]:
+    for number_, moderator in enumerate(result.interaction_means["moderator"].unique()):
+        by = f"the conditions and {name(moderator)}" if moderator else "the factors"
+        yield Figure(
+            f"interaction-{number_ + 1}",
+            f"The model's means by {by}, with 95% intervals. Lines that are not parallel suggest an interaction; "
+            "the table of effects tests it.",
+            f"Line plots of each measure's means by {by}. The sentences above say which effects were found.",
+            partial(result.plot_interaction, moderator),
+        )
+
+
+def effect_blocks(result: Contrasts, words: Glossary, factors: int) -> list[Block]:
+    """The part on main effects, interactions and moderators. With one factor and no moderator there is none."""
+    terms = result.effects if factors > 1 else result.effects[result.effects["moderator"] != ""]
+    if terms.empty:
+        return []
+    moderated = (terms["moderator"] != "").any()
+    rule = (
+        "Each term is a joint test on the cells' means with equal weights (type III), with Holm's correction over "
+        "all terms and measures."
+    )
+    if terms["p_planned"].notna().any():
+        rule += " The goal's terms are the planned tests, and are corrected only among themselves."
+    if moderated:
+        rule += (
+            " Each moderator has a model of its own, and the moderators a correction of their own. A numeric one is "
+            "centred, and is shown one SD below and above its mean, within its observed range."
+        )
+    values = {
+        F: column("f"),
+        DF: both_df,
+        P: column("p", p_value),
+        P_HOLM: lambda row: p_value(np.fmin(row.p_holm, row.p_planned)),
+        _ETA.capitalize(): column("partial_eta2", bounded),
+    }
+    note = f"{_ETA.capitalize()} is computed from {F} and its degrees of freedom."
+    return [
+        Heading("Main effects and interactions" if factors > 1 else "Moderators"),
+        prose(rule),
+        *bullets(_verdicts(terms, result, words)),
+        show_table(
+            "effects", terms, "Tests of each term.", {"Measure": "measure", "Term": "term"}, values, note, smallest="p"
+        ),
+        *_figures(result),
+        *_level_tables(result),
+    ]

@@ -1,0 +1,101 @@
+"""Factors, moderators, stimuli and other kinds of measure, against what tests/r/experiments.R stored."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import DF, EXACT, P, assert_matches
+from statsmodels.stats.multitest import multipletests
+from stored_r import R, expected
+
+import analysis
+
+MEASURES = {
+    "rating": {"items": "rating", "scale": (1, 7)},
+    "clicked": {"items": "clicked", "kind": "binary"},
+    "queries": {"items": "queries", "kind": "count"},
+    "seconds": {"items": "seconds", "kind": "duration"},
+}
+CLOSE = (1e-4, 3e-3)
+TERM = {"f": CLOSE, "df1": EXACT, "df2": DF, "p": P}
+LEVELS = {**dict.fromkeys(["estimate", "se", "ci_low", "ci_high"], (5e-4, 3e-3)), "df": DF, "p": P}
+LEVEL_KEYS = ["measure", "factor", "at", "a", "b"]
+# lmerTest's degrees of freedom use the observed information, and ours the average information.
+CROSSED_DF = (0, 0.05)
+
+
+def answers(name):
+    return pd.read_csv(R / "data" / f"simulated-{name}.csv")
+
+
+def experiment(table, measures=MEASURES, **keys):
+    usual = {"participant": "participant", "condition": ["group", "time"], "features": ["openness", "region"]}
+    return analysis.Study.from_frame(table, measures={name: MEASURES[name] for name in measures}, **(usual | keys))
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    return analysis.contrasts(experiment(answers("mixed")), moderators=["openness", "region"])
+
+
+@pytest.mark.parametrize("case", ["mixed", "moderated"])
+def test_terms_are_clubsandwichs_type_three_tests(mixed, case):
+    assert_matches(mixed.effects, expected("effects", case=case), ["measure", "term"], **TERM)
+
+
+def test_the_designs_terms_and_the_moderators_are_corrected_apart(mixed):
+    for _, rows in mixed.effects.groupby(mixed.effects["moderator"] != ""):
+        assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+
+
+@pytest.mark.parametrize("case", ["mixed", "moderated"])
+def test_simple_effects(mixed, case):
+    assert_matches(mixed.simple_effects, expected("simple_effects", case=case), LEVEL_KEYS, **LEVELS)
+
+
+def test_differences_between_marginal_means(mixed):
+    assert_matches(mixed.main_effects, expected("main_effects").assign(at=""), LEVEL_KEYS, **LEVELS)
+
+
+def test_means_are_on_the_measures_own_scale(mixed):
+    columns = dict.fromkeys(["mean", "se", "ci_low", "ci_high"], CLOSE)
+    assert_matches(mixed.means, expected("cell_means"), ["measure", "condition"], **columns)
+    plotted = mixed.interaction_means.query("moderator == ''")
+    plotted = plotted.assign(condition=plotted["line"] + " / " + plotted["at"])
+    assert_matches(plotted, expected("cell_means"), ["measure", "condition"], **columns)
+
+
+def test_a_ratio_is_that_of_the_cells_means_or_odds(mixed):
+    means = answers("mixed").query("group == 'control'").groupby("time")[["clicked", "seconds"]].mean()
+    odds = means["clicked"] / (1 - means["clicked"])
+    ratios = mixed.table.groupby("measure")["ratio"].first(skipna=False)
+    assert ratios["seconds"] == pytest.approx(means["seconds"]["t1"] / means["seconds"]["t2"])
+    assert ratios["clicked"] == pytest.approx(odds["t1"] / odds["t2"])
+    assert np.isnan(ratios["rating"])
+
+
+def test_an_empty_cell_leaves_the_estimable_terms_standing():
+    result = analysis.contrasts(experiment(answers("mixed").query("group == 'treated' or time != 't3'"), ["rating"]))
+    assert_matches(result.effects, expected("effects", case="empty"), ["measure", "term"], **TERM)
+    assert np.isnan(result.effects.set_index("term")["p"]["group"])
+    assert '"group" cannot be estimated' in " ".join(result.left_out)
+
+
+@pytest.mark.parametrize("case", ["crossed", "nested", "factorial"])
+def test_crossed_random_effects_match_lmertest(case):
+    table = answers("stimuli")
+    if case == "nested":
+        table["stimulus"] = table["time"] + table["stimulus"].astype(str)
+    factors = ["group", "time"] if case == "factorial" else "time"
+    result = analysis.contrasts(experiment(table, ["rating"], condition=factors, stimulus="stimulus"))
+    assert_matches(
+        result.effects, expected("effects", case=case), ["measure", "term"], f=CLOSE, df2=CROSSED_DF, p=(1e-3, 0.05)
+    )
+    ours = result.main_effects.query("factor == 'time'") if case == "factorial" else result.table
+    ours = ours.assign(case=case, **result.variances.set_index("source")["variance"][["stimulus", "residual"]])
+    columns = dict.fromkeys(["estimate", "se", "stimulus", "residual"], CLOSE)
+    assert_matches(ours, expected("crossed", case=case), ["case"], df=CROSSED_DF, **columns)
+
+
+def test_the_two_way_sandwich():
+    study = experiment(answers("stimuli"), ["clicked", "queries"], condition="time", stimulus="stimulus")
+    assert_matches(analysis.contrasts(study).table, expected("two_way"), ["measure"], estimate=EXACT, se=EXACT, df=DF)
