@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import frame, study_of
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import analysis
@@ -25,13 +26,25 @@ def rising_then_falling(people=300):
     return study_of(table.assign(satisfaction=np.rint(means + noise).clip(1, 5)))
 
 
-def test_each_topic_gets_an_equal_share_and_spends_it_by_holms_method():
-    table = analysis.findings(study_of(frame(40, effect=0.25))).table
+def test_each_exploratory_topic_gets_an_equal_share_of_one_per_cent():
+    table = analysis.findings(study_of(frame(60, effect=0.25))).table.query("not planned")
     assert table["topic"].unique().tolist() == ["contrasts", "correlations", "quadratic", "paths", "impact"]
     for _, rows in table.groupby("topic"):
         holm = multipletests(rows["p"], method="holm")[1]
-        assert rows["p_summary"].tolist() == pytest.approx((5 * holm).clip(max=1))
+        assert rows["p_summary"].tolist() == pytest.approx((5 * holm * 0.05 / 0.01).clip(max=1))
     assert 0 < table["claimed"].sum() <= (table["p_summary"] < 0.05).sum() < (table["p"] < 0.05).sum()
+
+
+def test_without_hypotheses_the_goal_is_tested_as_if_it_were_the_only_measure():
+    table = frame(40, "AB", list("abcdefg"), effect=0.25, seed=3)
+    first, second = (rows["g"] for _, rows in table.groupby("condition"))
+    (planned,) = analysis.findings(study_of(table)).table.query("planned").itertuples()
+    assert (planned.test, planned.p_summary) == ("g | A | B", pytest.approx(stats.ttest_rel(first, second).pvalue))
+
+
+def test_with_nothing_planned_exploration_has_the_whole_error_rate():
+    result = analysis.findings(study_of(frame(conditions="A")))
+    assert (result.exploratory_alpha, result.table["planned"].any()) == (0.05, False)
 
 
 def test_the_report_has_the_same_findings(tmp_path):

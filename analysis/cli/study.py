@@ -32,7 +32,8 @@ def report(
         str,
         Option(
             metavar="ANALYSIS,...",
-            help="Any of descriptives, contrasts, ordinal, preferences, reliability, correlations, quadratic, "
+            help="Any of participants, descriptives, contrasts, hypotheses, "
+            "ordinal, choices, preferences, reliability, correlations, quadratic, "
             "perception, paths, impact, themes and advice.",
             show_default=False,
         ),

@@ -8,10 +8,14 @@ from analysis.errors import Unsupported
 from analysis.report.document import Section
 from analysis.report.glossary import glossary
 from analysis.report.sections.advice import advice_section
-from analysis.report.sections.contrasts import contrasts_section, ordinal_section
+from analysis.report.sections.choices import choices_section
+from analysis.report.sections.contrasts import contrasts_section, generality
 from analysis.report.sections.correlations import correlations_section
 from analysis.report.sections.descriptives import descriptives_section
+from analysis.report.sections.hypotheses import hypotheses_section
 from analysis.report.sections.impact import impact_section
+from analysis.report.sections.ordinal import ordinal_section
+from analysis.report.sections.participants import participants_section
 from analysis.report.sections.paths import paths_section
 from analysis.report.sections.perception import perception_section
 from analysis.report.sections.preferences import preferences_section
@@ -19,12 +23,15 @@ from analysis.report.sections.quadratic import quadratic_section
 from analysis.report.sections.reliability import reliability_section
 from analysis.report.sections.themes import themes_section
 from analysis.stats.analyses.advice import advise
+from analysis.stats.analyses.choices import choices
 from analysis.stats.analyses.classical import classical_left_out, classical_tests
 from analysis.stats.analyses.contrasts import Contrasts, check_groups, contrasts
 from analysis.stats.analyses.correlations import correlations
 from analysis.stats.analyses.descriptives import descriptives
+from analysis.stats.analyses.hypotheses import check_hypotheses, hypotheses
 from analysis.stats.analyses.impact import impact_on_targets, impact_targets
 from analysis.stats.analyses.ordinal import ordinal
+from analysis.stats.analyses.participants import declared_variables, participants
 from analysis.stats.analyses.paths import paths, specify
 from analysis.stats.analyses.perception import perceived_pairs, perception
 from analysis.stats.analyses.preferences import preferences
@@ -32,6 +39,7 @@ from analysis.stats.analyses.quadratic import Turning, quadratic
 from analysis.stats.analyses.reliability import reliability
 from analysis.stats.analyses.themes import themes
 from analysis.stats.model.adjustment import find_adjustment
+from analysis.stats.model.moderation import find_moderator
 from analysis.study.model import Study
 
 Made = TypeVar("Made")
@@ -74,7 +82,13 @@ class Run:
 
 
 def _contrasts(run: Run) -> Section:
-    return contrasts_section(run.result(contrasts), run.optional(classical_tests), classical_left_out(run.study))
+    return contrasts_section(
+        run.result(contrasts), run.study, run.optional(classical_tests), classical_left_out(run.study)
+    )
+
+
+def _hypotheses(run: Run) -> Section:
+    return hypotheses_section(hypotheses(run.study, seed=run.seed), glossary(run.study), generality(run.study))
 
 
 def _impact(run: Run) -> Section:
@@ -84,18 +98,21 @@ def _impact(run: Run) -> Section:
 
 def _advice(run: Run) -> Section:
     result = advise(run.study, run.result(contrasts), run.optional(preferences), run.turning())
-    return advice_section(result, run.study.goal)
+    return advice_section(result, run.study.goal, glossary(run.study))
 
 
 ANALYSES: dict[str, Callable[[Run], Section]] = {
-    "descriptives": lambda run: descriptives_section(run.result(descriptives), run.study.goal, run.contrasts),
+    "participants": lambda run: participants_section(run.result(participants)),
+    "descriptives": lambda run: descriptives_section(run.result(descriptives), run.study, run.contrasts),
     "contrasts": _contrasts,
-    "ordinal": lambda run: ordinal_section(run.result(ordinal), run.contrasts),
-    "preferences": lambda run: preferences_section(run.result(preferences)),
+    "hypotheses": _hypotheses,
+    "ordinal": lambda run: ordinal_section(run.result(ordinal), run.contrasts, run.study.stimulus is not None),
+    "choices": lambda run: choices_section(run.result(choices)),
+    "preferences": lambda run: preferences_section(run.result(preferences), run.study),
     "reliability": lambda run: reliability_section(run.result(reliability)),
     "correlations": lambda run: correlations_section(run.result(correlations), run.study, run.turning()),
     "quadratic": lambda run: quadratic_section(run.result(quadratic), run.study),
-    "perception": lambda run: perception_section(run.result(perception)),
+    "perception": lambda run: perception_section(run.result(perception), run.study),
     "paths": lambda run: paths_section(paths(run.study, seed=run.seed), glossary(run.study), run.turning()),
     "impact": _impact,
     "themes": lambda run: themes_section(run.result(themes)),
@@ -119,4 +136,8 @@ def check_analyses(study: Study) -> None:
     impact_targets(study)
     perceived_pairs(study)
     find_adjustment(study)
+    declared_variables(study)
+    check_hypotheses(study)
+    for name in settings.contrasts.moderators:
+        find_moderator(study, name)
     check_groups(study, settings.contrasts.groups)

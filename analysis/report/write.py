@@ -29,8 +29,7 @@ _APART = ["paths", "correlations", "quadratic", "impact"]
 def summarise(run: Run, sections: Sequence[Section]) -> Section:
     """The opening summary of these sections."""
     tables = {name: table for section in sections for name, table in section.data.items()}
-    fixed_order = bool(run.contrasts and run.contrasts.fixed_order)
-    return findings_section(correct_together(run.study, tables), run.study, run.turning(), fixed_order)
+    return findings_section(correct_together(run.study, tables), run.study, run.turning(), run.contrasts)
 
 
 def _document(run: Run, made: list[Section | str]) -> Document:
@@ -44,7 +43,9 @@ def _document(run: Run, made: list[Section | str]) -> Document:
     findings = summarise(run, sections)
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
     notice = " ".join(filter(None, [SIMULATED if simulated else "", study.settings.note]))
-    return Document(study.title, notice, [findings, data, *sections, methods], simulated)
+    opening = [section for section in sections if section.name == "hypotheses"]
+    body = [section for section in sections if section.name != "hypotheses"]
+    return Document(study.title, notice, [*opening, findings, data, *body, methods], simulated)
 
 
 def write_report(
@@ -70,6 +71,8 @@ def write_report(
         raise InputError("The seed must be 0 or more.")
     check_analyses(study)
     names, steps = tuple(name for name in ANALYSES if name in chosen or not chosen), count()
+    if not study.settings.hypotheses and "hypotheses" not in chosen:  # the summary says that there are none
+        names = tuple(name for name in names if name != "hypotheses")
     run = Run(study, names, seed, cores(jobs), forms)
 
     def begin(step: str) -> None:

@@ -7,39 +7,50 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Block, Section
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.sections.contrasts import FIXED_ORDER, largest, rankings
+from analysis.report.sections.choices import choice_sentences
+from analysis.report.sections.contrasts import generality
 from analysis.report.sections.correlations import strongest
+from analysis.report.sections.differences import FIXED_ORDER, described, rankings
+from analysis.report.sections.effects import term_sentences
 from analysis.report.sections.impact import leanings
 from analysis.report.sections.paths import associations, more_of
 from analysis.report.sections.quadratic import curve
-from analysis.report.wording import bullets, fitting, name, names, prose, series
-from analysis.stats.analyses.contrasts import wins
-from analysis.stats.analyses.findings import Findings
+from analysis.report.wording import bullets, fitting, prose, series
+from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.findings import Findings, Tables
 from analysis.stats.analyses.quadratic import Turning
 from analysis.study.model import Study
 
 _MOST_MEASURES = 8  # that get a sentence of their own
 _MOST_OUTCOMES = 2
+_COMPARISONS = {"effects", "contrasts", "choices"}
 
 
 def _goal_first(rows: pd.DataFrame, key: str, goal: str) -> list[tuple[str, pd.DataFrame]]:
     return sorted(rows.groupby(key, sort=False), key=lambda pair: pair[0] != goal)
 
 
-def _differences(rows: pd.DataFrame, goal: str) -> Iterator[str]:
+def _differences(rows: pd.DataFrame, goal: str, words: Glossary) -> Iterator[str]:
     (first, won), *others = _goal_first(wins(rows), "measure", goal)
-    order = rankings(won)
-    yield f"On {name(first)}, {'; '.join(order[: fitting(order, 2, 100)])}. {largest(won)}"
-    sentences = [f"On {name(measure)}, {rankings(won)[0]}." for measure, won in others]
+    yield f"{words.on(first)}, {described(won, words, 2)}."
+    sentences = [f"{words.on(measure)}, {rankings(won, words)[0]}." for measure, won in others]
     shown = fitting(sentences, _MOST_MEASURES - 1, 110)
     yield from sentences[:shown]
     if others[shown:]:
-        yield f"Conditions also differed on {names(measure for measure, _ in others[shown:])}."
+        yield f"Conditions also differed on {words.names([measure for measure, _ in others[shown:]])}."
+
+
+def _effects(rows: pd.DataFrame, compared: Contrasts, words: Glossary) -> Iterator[str]:
+    for row in rows[:_MOST_MEASURES].itertuples():
+        yield term_sentences(row, compared, words)
+    if len(rows) > _MOST_MEASURES:
+        yield f"There were {count(len(rows) - _MOST_MEASURES, 'more effect')}."
 
 
 def _correlations(rows: pd.DataFrame, study: Study, turning: Turning) -> str:
     adjusted = len(study.conditions) > 1 and (rows["kind"] == "adjusted").all()
-    opening = "Adjusted for condition, the" if adjusted else "The"
+    held_equal = ["condition", *(name for name in ("position", "stimulus") if getattr(study, name))]
+    opening = f"Adjusted for {series(held_equal)}, the" if adjusted else "The"
     which = "strongest clear correlations were" if len(rows) > 1 else "one clear correlation was"
     return f"{opening} {which} {strongest(rows, turning, 3, glossary(study))}."
 
@@ -53,10 +64,14 @@ def _curves(rows: pd.DataFrame, words: Glossary) -> str:
     return f"There were {len(rows):,} clearly curved relations. In the clearest two, {curves}."
 
 
-def _sentences(result: Findings, study: Study, turning: Turning) -> Iterator[str]:
-    claims = {topic: rows for topic, rows in result.claims.items() if len(rows)}
+def _sentences(tables: Tables, study: Study, turning: Turning, compared: Contrasts | None) -> Iterator[str]:
+    claims = {topic: rows for topic, rows in tables.items() if len(rows)}
+    if "effects" in claims and compared:
+        yield from _effects(claims["effects"], compared, glossary(study))
     if "contrasts" in claims:
-        yield from _differences(claims["contrasts"], study.goal)
+        yield from _differences(claims["contrasts"], study.goal, glossary(study))
+    if "choices" in claims:
+        yield from choice_sentences(claims["choices"])
     if "correlations" in claims:
         yield _correlations(claims["correlations"], study, turning)
     if "quadratic" in claims:
@@ -72,42 +87,83 @@ def _sentences(result: Findings, study: Study, turning: Turning) -> Iterator[str
             yield f"For unseen people, higher {words.name(target)} was predicted by {features}."
 
 
-def _caveats(result: Findings, fixed_order: bool) -> Iterator[str]:
-    """The topics on relations overlap, so none of them is called absent while another has a claim."""
-    claimed = {topic for topic, rows in result.claims.items() if len(rows)}
-    relations = set(result.claims) - {"contrasts"}
+def _claimed(tables: Tables) -> set[str]:
+    return {topic for topic, rows in tables.items() if len(rows)}
+
+
+def _caveats(result: Findings) -> Iterator[str]:
+    """Topics overlap, so none is called absent while one of its kind has a claim."""
+    claimed = _claimed(result.claims)
+    relations = set(result.claims) - _COMPARISONS
+    further = "further " if _claimed(result.planned) else ""
     absent = []
-    if "contrasts" in result.claims and "contrasts" not in claimed:
-        absent.append("a difference between conditions")
+    if _COMPARISONS & set(result.claims) and not _COMPARISONS & claimed:
+        absent.append(f"a {further}difference between conditions")
     if relations and not relations & claimed:
-        absent.append("a relation between the variables")
+        absent.append(f"a {further if 'hypotheses' in result.planned else ''}relation between the variables")
     elif "quadratic" in relations - claimed:
         absent.append("a curved relation")
     if absent:
         yield f"That strict standard did not establish {series(absent, link='or')}, and does not rule one out."
-    if fixed_order and "contrasts" in claimed:
-        yield FIXED_ORDER
     if relations & claimed:
-        yield "Relations between ratings are associations, not causes."
+        yield "Relations between measures are associations, not causes."
     yield "Each section below corrects for its own tests only, so it may say more."
 
 
-def findings_section(result: Findings, study: Study, turning: Turning, fixed_order: bool) -> Section:
+def _planned_blocks(result: Findings, study: Study, compared: Contrasts | None) -> list[Block]:
+    """The comparison on the goal. Declared hypotheses have a section of their own."""
+    if not result.planned or "hypotheses" in result.planned:
+        return []
+    goal = glossary(study).name(study.goal)
+    opening = f"No hypotheses were declared, so the comparison on the goal, {goal}, is the planned test."
+    sentences = list(_sentences(result.planned, study, frozenset(), compared))
+    if not sentences:
+        return [prose(opening, "It did not establish a difference between the conditions, and does not rule one out.")]
+    return [prose(opening), *bullets(sentences)]
+
+
+def _exploratory_blocks(result: Findings, study: Study, turning: Turning, compared: Contrasts | None) -> list[Block]:
+    if not result.claims:
+        return []
+    sentences = list(_sentences(result.claims, study, turning, compared))
+    tests = count(int((~result.table["planned"]).sum()), "test")
+    correction = (
+        f"one correction, at {result.exploratory_alpha:.0%}, across the {tests} that this summary could draw on"
+    )
+    opening = "Everything else is exploratory." if result.planned else "These findings are exploratory."
+    verdict = f"What follows survives {correction}." if sentences else f"Nothing survives {correction}."
+    return [prose(opening, verdict), *bullets(sentences), prose(*_caveats(result))]
+
+
+def _method(result: Findings, study: Study) -> str:
+    sentences = []
+    if result.planned and "hypotheses" not in result.planned:
+        goal = glossary(study).name(study.goal)
+        sentences.append(f"The comparison on {goal} was the planned family of tests, with a family-wise error of 5%.")
+    if result.claims:
+        tests = count(int((~result.table["planned"]).sum()), "exploratory test")
+        sentences.append(
+            f"The summary holds the family-wise error of its {tests} at {result.exploratory_alpha:.0%}, which it "
+            "splits equally between the analyses, with Holm's correction (Holm, 1979) within each."
+        )
+    return " ".join(sentences)
+
+
+def findings_section(result: Findings, study: Study, turning: Turning, compared: Contrasts | None) -> Section:
     data = "simulated data" if study.settings.simulated else "data"
     people = count(len(study.participants), "person", "people")
-    source = f"These {data} have {count(len(study.person), 'rating')} by {people}."
+    source = f"These {data} come from {people}."
     if result.table.empty:
         return Section("findings", "Findings", [prose(source, "There is no test that this summary could draw on.")])
-    sentences = list(_sentences(result, study, turning))
-    tests = count(len(result.table), "test")
-    correction = f"one correction across the {tests} that this summary could draw on"
-    blocks: list[Block] = [
-        prose(source, f"What follows survives {correction}." if sentences else f"No finding survives {correction}."),
-        *bullets(sentences),
-        prose(*_caveats(result, fixed_order)),
+    differed = bool(_COMPARISONS & (_claimed(result.planned) | _claimed(result.claims)))
+    blocks = [
+        prose(
+            source,
+            "" if "hypotheses" in result.planned else generality(study),
+            FIXED_ORDER if differed and compared and compared.fixed_order else "",
+        ),
+        *_planned_blocks(result, study, compared),
+        *_exploratory_blocks(result, study, turning, compared),
     ]
-    method = (
-        f"The summary of findings holds the family-wise error at 5% over its {tests}, which it "
-        "splits equally between the analyses, with Holm's correction (Holm, 1979) within each."
-    )
-    return Section("findings", "Findings", blocks, {"findings": result.table}, method)
+    title = "Exploratory findings" if "hypotheses" in result.planned else "Findings"
+    return Section("findings", title, blocks, {"findings": result.table}, _method(result, study))

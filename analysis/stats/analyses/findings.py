@@ -1,4 +1,8 @@
-"""What the opening summary may claim. One correction covers every test that it could draw on."""
+"""What the opening summary may claim.
+
+It has two families of tests. The planned one holds the declared hypotheses, or without any the
+comparison of the conditions on the goal. Everything else is exploratory, and shares one correction.
+"""
 
 from __future__ import annotations
 
@@ -7,22 +11,30 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported
+from analysis.stats.analyses.choices import choices
 from analysis.stats.analyses.contrasts import contrasts
 from analysis.stats.analyses.correlations import correlations, may_claim
+from analysis.stats.analyses.hypotheses import hypotheses
 from analysis.stats.analyses.impact import impact_on_targets
 from analysis.stats.analyses.paths import paths
 from analysis.stats.analyses.quadratic import quadratic
 from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.model.planned import is_planned
 from analysis.stats.result import Result
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-_COLUMNS = ["topic", "test", "p", "p_summary", "claimed"]
+# Beside a planned family at 5%, this keeps the chance of any false claim in the summary within 6%.
+EXPLORATORY_ALPHA = 0.01
+_COLUMNS = ["topic", "test", "p", "p_summary", "claimed", "planned"]
+
+Tables = Mapping[str, pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,12 +44,18 @@ class Findings(Result):
     Attributes
     ----------
     table : DataFrame
-        A row per test: topic, test, p (before any correction), p_summary and claimed.
-    claims : dict of str to DataFrame
-        For each topic that has tests, the claimed rows of its own table.
+        A row per test: topic, test, p (before any correction), p_summary, claimed and planned. A claim
+        needs a `p_summary` below .05, which for an exploratory test is scaled to `exploratory_alpha`.
+    planned, claims : dict of str to DataFrame
+        For each topic that has planned tests, and each that has exploratory ones, the claimed rows of
+        its own table.
+    exploratory_alpha : float
+        The chance of any false exploratory claim.
     """
 
-    claims: Mapping[str, pd.DataFrame]
+    planned: Tables
+    claims: Tables
+    exploratory_alpha: float
 
     def plot(self) -> Figure:
         from analysis.figures.findings import counts
@@ -53,36 +71,65 @@ class _Candidates:
     keys: list[str]  # the columns that name a test
     p: pd.Series  # before any correction
     claimed: pd.Series  # by the analysis itself
+    p_planned: pd.Series | None = None  # corrected within the planned family; NaN outside it
 
 
-def _contrast_candidates(study: Study, table: pd.DataFrame) -> _Candidates:
-    return _Candidates(table, ["measure", "a", "b"], table["p_unadjusted"], table["claimed"])
+def _hypothesis_candidates(study: Study, tables: Tables) -> _Candidates:
+    rows = tables["hypotheses"]
+    return _Candidates(rows, ["name"], rows["p"], rows["supported"], rows["p_holm"])
 
 
-def _correlation_candidates(study: Study, table: pd.DataFrame) -> _Candidates:
+def _contrast_candidates(study: Study, tables: Tables) -> _Candidates:
+    rows = tables["contrasts"]
+    rows = rows[~rows["by_terms"]]
+    return _Candidates(rows, ["measure", "a", "b"], rows["p_unadjusted"], rows["claimed"], rows["p_planned"])
+
+
+def _effect_candidates(study: Study, tables: Tables) -> _Candidates:
+    """With one factor, the pairs speak for it."""
+    rows = tables["effects"]
+    if len(study.factors) == 1:
+        rows = rows[rows["moderator"] != ""]
+    return _Candidates(rows, ["measure", "term"], rows["p"], rows["claimed"], rows["p_planned"])
+
+
+def _choice_candidates(study: Study, tables: Tables) -> _Candidates:
+    rows = tables["choices"]
+    planned = np.array([is_planned(study, name) for name in rows["measure"]], bool)
+    p_planned = np.maximum(holm(rows["p_unadjusted"].where(planned)), rows["p"])
+    return _Candidates(rows, ["measure", "a", "b"], rows["p_unadjusted"], rows["claimed"], p_planned)
+
+
+def _correlation_candidates(study: Study, tables: Tables) -> _Candidates:
+    table = tables["correlations"]
     rows = table[may_claim(table) & (table["kind"] != "within")]
     return _Candidates(rows, ["x", "y"], rows["p"], rows["claimed"])
 
 
-def _curve_candidates(study: Study, table: pd.DataFrame) -> _Candidates:
-    return _Candidates(table, ["x", "y"], table["p_curved"], table["shape"] != "")
+def _curve_candidates(study: Study, tables: Tables) -> _Candidates:
+    rows = tables["quadratic"]
+    return _Candidates(rows, ["x", "y"], rows["p_curved"], rows["shape"] != "")
 
 
-def _path_candidates(study: Study, table: pd.DataFrame) -> _Candidates:
+def _path_candidates(study: Study, tables: Tables) -> _Candidates:
     """The contrasts alone speak for the conditions, so paths from those are no candidates."""
-    dummies = {f"condition[{name}]" for name in study.conditions} | (set(study.conditions) - set(study.variables))
-    rows = table[(table["op"] == "~") & ~table["rhs"].isin(dummies)]
+    table = tables["paths"]
+    rows = table[(table["op"] == "~") & ~table["from_design"].astype(bool)]
     return _Candidates(rows, ["lhs", "rhs"], rows["p_claim"], rows["claimed"])
 
 
-def _impact_candidates(study: Study, table: pd.DataFrame) -> _Candidates:
+def _impact_candidates(study: Study, tables: Tables) -> _Candidates:
     """A feature that did not lower the held-out error has no test of its trend, and counts with p = 1."""
+    table = tables["impact"]
     rows = table[~table["feature"].isin([f"condition = {name}" for name in study.conditions])]
     return _Candidates(rows, ["target", "feature"], rows["p_trend"].fillna(1), rows["above_noise"])
 
 
-_TOPICS: dict[str, Callable[[Study, pd.DataFrame], _Candidates]] = {
+_TOPICS: dict[str, Callable[[Study, Tables], _Candidates]] = {
+    "hypotheses": _hypothesis_candidates,
+    "effects": _effect_candidates,
     "contrasts": _contrast_candidates,
+    "choices": _choice_candidates,
     "correlations": _correlation_candidates,
     "quadratic": _curve_candidates,
     "paths": _path_candidates,
@@ -90,31 +137,46 @@ _TOPICS: dict[str, Callable[[Study, pd.DataFrame], _Candidates]] = {
 }
 
 
-def correct_together(study: Study, tables: Mapping[str, pd.DataFrame]) -> Findings:
+def _tests(topic: str, own: _Candidates) -> pd.DataFrame:
+    """A topic's tests, with the corrected p of those that are planned."""
+    names = [" | ".join(parts) for parts in own.rows[own.keys].itertuples(index=False)]
+    p_planned = np.nan if own.p_planned is None else own.p_planned
+    table = pd.DataFrame({"topic": topic, "test": names, "p": own.p, "p_summary": p_planned, "claimed": own.claimed})
+    return table.assign(planned=table["p_summary"].notna()).dropna(subset="p")
+
+
+def correct_together(study: Study, tables: Tables) -> Findings:
     """Decide the claims, from the main tables of the analyses that were made, by their names.
 
-    Each topic gets an equal share of the 5% (Bonferroni), and spends it by Holm's method. A claim must
-    also pass its own analysis, so the summary never says more than a section does.
+    Each exploratory topic gets an equal share of the error rate (Bonferroni), and spends it by Holm's
+    method. A claim must also pass its own analysis, so the summary never says more than a section does.
     """
-    candidates = {topic: select(study, tables[topic]) for topic, select in _TOPICS.items() if topic in tables}
-    candidates = {topic: own for topic, own in candidates.items() if own.p.notna().any()}
-    tests = []
+    candidates = {topic: select(study, tables) for topic, select in _TOPICS.items() if topic in tables}
+    tests = {topic: _tests(topic, own) for topic, own in candidates.items()}
+    alpha = EXPLORATORY_ALPHA if any(own["planned"].any() for own in tests.values()) else ALPHA
+    exploratory_topics = sum(not own["planned"].all() for own in tests.values())
+
+    planned = {}
     claims = {}
-    for topic, own in candidates.items():
-        p_summary = (holm(own.p) * len(candidates)).clip(max=1)
-        claimed = own.claimed.astype(bool) & (p_summary < ALPHA)
-        names = own.rows[own.keys[0]].str.cat(own.rows[own.keys[1:]], sep=" | ")
-        columns = {"topic": topic, "test": names, "p": own.p, "p_summary": p_summary, "claimed": claimed}
-        tests.append(pd.DataFrame(columns).dropna(subset="p"))
-        claims[topic] = own.rows[claimed]
-    table = pd.concat(tests, ignore_index=True) if tests else pd.DataFrame(columns=_COLUMNS)
-    return Findings(table=table, claims=claims)
+    for topic, own in tests.items():
+        exploratory = ~own["planned"]
+        corrected = holm(own["p"].where(exploratory)) * exploratory_topics * ALPHA / alpha
+        own["p_summary"] = own["p_summary"].where(own["planned"], corrected.clip(max=1))
+        own["claimed"] = own["claimed"].astype(bool) & (own["p_summary"] < ALPHA)
+        if own["planned"].any():
+            planned[topic] = candidates[topic].rows.loc[own.index[own["claimed"] & own["planned"]]]
+        if exploratory.any():
+            claims[topic] = candidates[topic].rows.loc[own.index[own["claimed"] & exploratory]]
+    filled = [own for own in tests.values() if len(own)]
+    table = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=_COLUMNS)
+    return Findings(table=table, planned=planned, claims=claims, exploratory_alpha=alpha)
 
 
 def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Findings:
-    """Find what the report's opening summary claims, with one correction for all the tests behind it.
+    """Find what the report's opening summary claims, with its correction for all the tests behind it.
 
-    It draws on `contrasts`, `correlations`, `quadratic`, `paths` and `impact`, wherever the data support them.
+    It draws on `hypotheses`, `contrasts`, `choices`, `correlations`, `quadratic`, `paths` and `impact`,
+    wherever the data support them.
 
     Parameters
     ----------
@@ -130,14 +192,20 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
     """
     tables = {}
     with suppress(Unsupported):
-        tables["contrasts"] = contrasts(study).table
+        tables["hypotheses"] = hypotheses(study, seed=seed).table
+    with suppress(Unsupported):
+        compared = contrasts(study)
+        tables |= {"contrasts": compared.table, "effects": compared.effects}
+    with suppress(Unsupported):
+        tables["choices"] = choices(study).table
     with suppress(Unsupported):
         tables["correlations"] = correlations(study).table
     with suppress(Unsupported):
         tables["quadratic"] = quadratic(study).table
     with suppress(Unsupported):
         tables["paths"] = paths(study, seed=seed).table
-    with suppress(Unsupported):
-        explained, _ = impact_on_targets(study, seed, jobs)
-        tables["impact"] = pd.concat([result.table for result in explained], ignore_index=True)
+    if len(study.measures) > 1 or study.features or study.preferences:  # else only conditions could predict
+        with suppress(Unsupported):
+            explained, _ = impact_on_targets(study, seed, jobs)
+            tables["impact"] = pd.concat([result.table for result in explained], ignore_index=True)
     return correct_together(study, tables)

@@ -1,0 +1,126 @@
+"""The declared hypotheses, each with its estimate, interval and verdict."""
+
+from typing import Any
+
+import numpy as np
+
+from analysis.report.document import Block, Figure, Section, bold
+from analysis.report.glossary import Glossary
+from analysis.report.sections.differences import FIXED_ORDER, ratio
+from analysis.report.sections.effects import f_test
+from analysis.report.wording import (
+    P_HOLM,
+    P,
+    bullets,
+    column,
+    interval,
+    name,
+    names,
+    number,
+    p_is,
+    p_value,
+    prose,
+    show_table,
+)
+from analysis.stats.analyses.hypotheses import Hypotheses
+from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.study import spec
+
+_RATIOS = {"binary": "odds ratio", "count": "ratio of the means", "duration": "ratio of the times"}
+_PREDICTIONS = {
+    "rating": "{higher} is rated above {lower} on {measure}",
+    "number": "{measure} is higher for {higher} than for {lower}",
+    "binary": "the rate of {measure} is higher for {higher} than for {lower}",
+    "count": "the count of {measure} is higher for {higher} than for {lower}",
+    "duration": "{higher} takes longer than {lower}, by {measure}",
+    "choice": "{higher} is preferred to {lower} in {measure}",
+}
+
+
+def _kind(hypothesis: spec.Hypothesis, words: Glossary) -> str:
+    if hypothesis.path:
+        return "path"
+    measure = words.measures.get(str(hypothesis.measure))
+    return measure.kind if measure else "choice"
+
+
+def _prediction(hypothesis: spec.Hypothesis, words: Glossary) -> str:
+    if hypothesis.path:
+        return f"the path {name(hypothesis.path)} is {hypothesis.sign or 'not zero'}"
+    measure = words.name(str(hypothesis.measure))
+    if hypothesis.effect:
+        first, *others = (part.strip() for part in hypothesis.effect.split(":"))
+        if others:
+            return f"the effect of {name(first)} on {measure} depends on {names(others)}"
+        return f"{name(first)} affects {measure}"
+    template = _PREDICTIONS[_kind(hypothesis, words)]
+    return template.format(higher=names(hypothesis.higher), lower=names(hypothesis.lower), measure=measure)
+
+
+def _verdict(row: Any) -> str:
+    if np.isnan(row.p):
+        return "not tested"
+    if row.supported:
+        return "supported"
+    return "contradicted" if row.p_holm < ALPHA else "not supported"
+
+
+def _size(row: Any, hypothesis: spec.Hypothesis, words: Glossary) -> str:
+    kind = _kind(hypothesis, words)
+    if np.isnan(row.estimate):
+        return f"The joint test gave {f_test(row)}"
+    if kind == "path":
+        return f"The estimate was {number(row.estimate, 3)}, 95% CI {interval(row, lambda limit: number(limit, 3))}"
+    interaction = ":" in (hypothesis.effect or "")
+    order = ", first level against second," if hypothesis.effect else ""
+    if np.isfinite(row.ratio):
+        what = "ratio of ratios" if interaction else _RATIOS.get(kind, "odds ratio")
+        return f"The {what}{order} was {ratio(row.estimate)}, 95% CI {interval(row, ratio)}"
+    what = "difference of differences" if interaction else "difference"
+    return f"The {what}{order} was {words.amount(str(hypothesis.measure), row.estimate)}, 95% CI {interval(row)}"
+
+
+def _sentence(row: Any, hypothesis: spec.Hypothesis, words: Glossary, several: bool) -> str:
+    opening = f"{bold(row.name)}, that {_prediction(hypothesis, words)}, was {bold(_verdict(row))}."
+    if np.isnan(row.p):
+        return opening
+    p = f"Holm {p_is(row.p_holm)}" if several else p_is(row.p)
+    return f"{opening} {_size(row, hypothesis, words)}, {p}."
+
+
+def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> Section:
+    """`generality` says what the claims hold for, where that needs saying."""
+    table = result.table
+    several = len(table) > 1
+    tests = (
+        "The tests are two-sided, with Holm's correction over these hypotheses alone."
+        if several
+        else "The test is two-sided."
+    )
+    values = {
+        "Estimate": column("estimate", lambda value: number(value, 3)),
+        "95% CI": lambda row: interval(row, lambda limit: number(limit, 3)),
+    }
+    note = "The intervals are not corrected for the number of hypotheses."
+    if table["ratio"].notna().any():
+        values["Ratio"] = column("ratio")
+        note += " Where there is a ratio, the estimate is its logarithm."
+    values |= {P: column("p", p_value), P_HOLM: column("p_holm", p_value), "Verdict": _verdict}
+    blocks: list[Block] = [
+        *bullets(_sentence(row, result.declared[row.name], words, several) for row in table.itertuples()),
+        prose(
+            tests,
+            "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
+            generality,
+            FIXED_ORDER if result.fixed_order else "",
+            *result.notes,
+        ),
+        show_table("hypotheses", table, "The declared hypotheses.", {"Hypothesis": "name"}, values, note),
+    ]
+    if table["ci_low"].notna().any():
+        verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
+        caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
+        blocks.append(Figure("hypotheses", caption, f"Estimates with their intervals: {verdicts}.", result.plot))
+    method = "The declared hypotheses were tested two-sided, as one family with Holm's correction (Holm, 1979)."
+    left_out = [f"hypotheses: {reason}" for reason in result.left_out]
+    return Section("hypotheses", "Hypotheses", blocks, {"hypotheses": table}, method, left_out)

@@ -1,0 +1,234 @@
+"""The hypotheses that the study file declares. They are a family of their own, with Holm's correction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, Unsupported, nearest, quote
+from analysis.stats.analyses.paths import paths
+from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.model.fitting import FAMILIES
+from analysis.stats.model.inference import estimate_contrasts, joint_test, lower_share, t_estimates
+from analysis.stats.model.questions import Question, ask, check_question
+from analysis.stats.result import Result
+from analysis.study import spec
+from analysis.study.model import Study
+
+if TYPE_CHECKING:
+    from analysis.figures.canvas import Figure
+
+_SIGNS = {"positive": 1, "negative": -1, None: 0}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Hypotheses(Result):
+    """The verdict on each declared hypothesis.
+
+    Attributes
+    ----------
+    table : DataFrame
+        name, estimate, ci_low, ci_high, p, p_holm, supported, ratio, f, df1, df2. The estimate is `higher`
+        less `lower`, a path, or a term's one contrast. A term with several contrasts has only its F test.
+        p is two-sided, and the interval is not adjusted. `supported` needs `p_holm` below .05 and the
+        predicted direction.
+    declared : dict
+        The hypotheses as the study file has them.
+    """
+
+    declared: Mapping[str, spec.Hypothesis]
+    fixed_order: bool
+
+    def plot(self) -> Figure:
+        from analysis.figures.hypotheses import estimates
+
+        return estimates(self.table)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One hypothesis's test."""
+
+    estimate: float = np.nan
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    p: float = np.nan
+    f: float = np.nan
+    df1: float = np.nan
+    df2: float = np.nan
+    as_predicted: bool = False
+
+
+class Evidence(Protocol):
+    """What a study says about one effect. Power analyses test it as if the effect had been smaller."""
+
+    @property
+    def effect(self) -> np.ndarray:
+        """The estimate of each of its contrasts."""
+
+    def lower_share(self, level: float) -> float:
+        """The share of the effect that is left at the limit nearest to zero of an interval with this level."""
+
+    def answer(self, reduction: np.ndarray | None = None) -> Answer:
+        """The test, after `reduction` is taken from the effect."""
+
+
+@dataclass(frozen=True, eq=False)
+class ContrastEvidence:
+    question: Question
+
+    @property
+    def effect(self) -> np.ndarray:
+        return self.question.contrasts @ self.question.fit.coefficients
+
+    def lower_share(self, level: float) -> float:
+        return lower_share(joint_test(self.question.fit, self.question.contrasts), level)
+
+    def answer(self, reduction: np.ndarray | None = None) -> Answer:
+        fit = self.question.fit
+        contrasts = self.question.contrasts
+        if reduction is not None:
+            if len(reduction) != len(contrasts):  # a cell is empty in this study, and was not in the pilot
+                return Answer()
+            fit = fit.reduced(contrasts, reduction)
+        if len(contrasts) > 1:
+            test = joint_test(fit, contrasts)
+            return Answer(p=test.p, f=test.f, df1=test.df1, df2=test.df2, as_predicted=True)
+        one = estimate_contrasts(fit, contrasts)
+        interval = one.interval()
+        return Answer(
+            estimate=one.estimate.item(),
+            ci_low=interval.low.item(),
+            ci_high=interval.high.item(),
+            p=one.p.item(),
+            f=one.t.item() ** 2,
+            df1=1,
+            df2=one.df.item(),
+            as_predicted=self.question.sign * one.estimate.item() >= 0,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class PathEvidence:
+    """A row of a path model's table. Its p is the one that also holds with the condition in."""
+
+    row: pd.Series
+    sign: int
+
+    @property
+    def effect(self) -> np.ndarray:
+        return np.array([self.row["estimate"]])
+
+    @property
+    def _df(self) -> float:
+        return self.row["df"] if np.isfinite(self.row["df"]) else np.inf  # a defined effect has none
+
+    def lower_share(self, level: float) -> float:
+        interval = t_estimates(self.row["estimate"], self.row["se_adjusted"], self._df).interval(level)
+        return float(np.clip(0, interval.low, interval.high) / self.row["estimate"])
+
+    def answer(self, reduction: np.ndarray | None = None) -> Answer:
+        row = self.row
+        answer = Answer(row["estimate"], row["ci_low"], row["ci_high"], row["p_claim"], df2=row["df"])
+        if reduction is not None:
+            reduced = t_estimates(row["estimate"] - reduction[0], row["se_adjusted"], self._df)
+            answer = Answer(estimate=float(reduced.estimate), p=np.fmax(float(reduced.p), row["p_with_condition"]))
+        return replace(answer, as_predicted=self.sign * answer.estimate >= 0)
+
+
+def find_path(table: pd.DataFrame, path: str) -> int:
+    """The number of the row that a label, a := effect or "y ~ x" names. Raises InputError if there is none."""
+    known: dict[str, int] = {}
+    for number, row in enumerate(table.itertuples()):
+        if row.op in ("~", ":=") and row.label:
+            known.setdefault(row.label, number)
+        if row.op == "~":
+            known[f"{row.lhs} ~ {row.rhs}"] = number
+    spelled = " ~ ".join(part.strip(" `") for part in path.split("~", 1))
+    if spelled not in known:
+        raise InputError(f"The path model has no test of {quote(path)}. {nearest(spelled, known)}")
+    return known[spelled]
+
+
+def check_hypotheses(study: Study) -> None:
+    """Raise an InputError for a hypothesis about a measure or a choice that names what the study lacks."""
+    for name, hypothesis in study.settings.hypotheses.items():
+        if not hypothesis.path:
+            check_question(study, name, hypothesis)
+
+
+def gather_evidence(study: Study, seed: int = 0) -> dict[str, Evidence | Unsupported]:
+    """For each declared hypothesis, its evidence or the reason that there is none."""
+    path_model = cache(partial(paths, study, seed=seed))
+    gathered: dict[str, Evidence | Unsupported] = {}
+    for name, hypothesis in study.settings.hypotheses.items():
+        try:
+            if not hypothesis.path:
+                gathered[name] = ContrastEvidence(ask(study, name, hypothesis))
+                continue
+            if path_model().problem:
+                raise Unsupported(path_model().problem)
+            table = path_model().table
+            gathered[name] = PathEvidence(table.iloc[find_path(table, hypothesis.path)], _SIGNS[hypothesis.sign])
+        except Unsupported as reason:
+            gathered[name] = reason
+    return gathered
+
+
+def corrected_p(answers: Sequence[Answer]) -> np.ndarray:
+    """Holm's correction. A hypothesis that could not be tested was still planned, so it counts in the family."""
+    p = np.array([answer.p for answer in answers])
+    return np.where(np.isnan(p), np.nan, holm(np.nan_to_num(p, nan=1.0)))
+
+
+def _on_log_scale(study: Study, hypothesis: spec.Hypothesis) -> bool:
+    measure = study.measures.get(hypothesis.measure or "")
+    return hypothesis.measure in study.choices or (measure is not None and measure.kind in FAMILIES)
+
+
+def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
+    """Test the hypotheses that the study file declares under `[hypotheses]`.
+
+    Each is tested in the model of `contrasts`, `choices` or `paths`, with a two-sided test. Holm's
+    correction runs over the declared hypotheses alone.
+
+    Parameters
+    ----------
+    study : Study
+    seed : int
+        As for `paths`.
+
+    Returns
+    -------
+    Hypotheses
+    """
+    declared = study.settings.hypotheses
+    if not declared:
+        raise Unsupported("The study file declares none under [hypotheses].")
+    gathered = gather_evidence(study, seed)
+    answers = []
+    left_out = []
+    for name, evidence in gathered.items():
+        answers.append(Answer() if isinstance(evidence, Unsupported) else evidence.answer())
+        if isinstance(evidence, Unsupported):
+            left_out.append(f"{quote(name)} has no test. {evidence}")
+        elif np.isnan(answers[-1].p):
+            left_out.append(f"{quote(name)} has no test: it takes more people, stimuli or variation.")
+
+    table = pd.DataFrame([{"name": name, **asdict(answer)} for name, answer in zip(declared, answers, strict=True)])
+    table.insert(5, "p_holm", corrected_p(answers))
+    table.insert(6, "supported", (table["p_holm"] < ALPHA) & table.pop("as_predicted"))
+    on_log_scale = [_on_log_scale(study, hypothesis) for hypothesis in declared.values()]
+    table.insert(7, "ratio", np.exp(table["estimate"].where(on_log_scale)))
+    return Hypotheses(
+        table=table,
+        declared=declared,
+        fixed_order=any(isinstance(own, ContrastEvidence) and own.question.fixed_order for own in gathered.values()),
+        notes=tuple(left_out),
+        left_out=tuple(left_out),
+    )

@@ -1,0 +1,126 @@
+"""Declared hypotheses: what each form tests, their verdicts, and their place in the report."""
+
+import runpy
+
+import numpy as np
+import pytest
+from helpers import ROOT, frame, study_of
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from test_factorial import FACTORS, before_and_after, gains
+from test_findings import report_text
+
+import analysis
+from analysis import InputError
+
+EXAMPLE = ROOT / "data" / "raw" / "example-factorial"
+
+
+def verdicts(table, declared, **keys):
+    return analysis.hypotheses(study_of(table, hypotheses=declared, **keys)).table.set_index("name")
+
+
+def directed(higher, lower, measure="trust"):
+    return {"measure": measure, "higher": higher, "lower": lower}
+
+
+def test_conditions_groups_and_lists_are_paired_tests_of_their_means():
+    table = frame(50)
+    wide = table.pivot(index="participant", columns="condition", values="trust")
+    declared = {"one": directed("C", "A"), "group": directed("new", "A"), "list": directed(["B", "C"], "A")}
+    rows = verdicts(table, declared, contrasts={"groups": {"new": ["B", "C"], "old": ["A"]}})
+    one = stats.ttest_rel(wide["C"], wide["A"])
+    both = stats.ttest_rel(wide[["B", "C"]].mean(axis=1), wide["A"])
+    assert rows["p"].tolist() == pytest.approx([one.pvalue, both.pvalue, both.pvalue])
+    assert rows.loc["one", ["ci_low", "ci_high"]].tolist() == pytest.approx(list(one.confidence_interval()))
+    assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+
+
+def test_a_significant_result_in_the_other_direction_is_contradicted(tmp_path):
+    study = study_of(frame(), hypotheses={"H1": directed("A", "C")})
+    row = analysis.hypotheses(study).table.iloc[0]
+    assert (row["p_holm"] < 0.05, row["supported"]) == (True, False)
+    assert "was contradicted" in report_text(study, tmp_path, only="hypotheses")
+
+
+def test_levels_and_terms_of_a_factorial_design():
+    table = before_and_after()
+    declared = {"level": directed("t2", "condition=t1"), "term": {"measure": "trust", "effect": "condition:group"}}
+    rows = verdicts(table, declared, scale=(1, 6), **FACTORS)
+    mean_gain = gains(table).groupby("group").mean()
+    assert rows["estimate"].tolist() == pytest.approx([mean_gain.mean(), mean_gain["treated"] - mean_gain["control"]])
+    assert rows["p"]["term"] == pytest.approx(stats.ttest_ind(gains(table)["treated"], gains(table)["control"]).pvalue)
+
+
+def test_a_term_with_several_contrasts_has_hotellings_test():
+    table = frame(40)
+    differences = table.pivot(index="participant", columns="condition", values="trust").diff(axis=1).iloc[:, 1:]
+    t_squared = 40 * differences.mean() @ np.linalg.solve(differences.cov(), differences.mean())
+    row = verdicts(table, {"H": {"measure": "trust", "effect": "condition"}}).loc["H"]
+    assert np.isnan(row["estimate"])
+    assert row["p"] == pytest.approx(stats.f.sf(t_squared * 38 / 39 / 2, 2, 38))
+
+
+def test_a_path_is_named_by_its_label_its_effect_or_its_ends():
+    declared = {
+        "label": {"path": "a"},
+        "ends": {"path": "trust~novelty"},
+        "defined": {"path": "via", "sign": "negative"},
+    }
+    model = "trust ~ a*novelty; satisfaction ~ b*trust; via := a*b"
+    table = frame(120, effect=0)
+    rows = verdicts(table, declared, paths={"model": model})
+    assert rows["estimate"][:2].tolist() == pytest.approx(
+        [stats.linregress(table["novelty"], table["trust"]).slope] * 2
+    )
+    assert rows["supported"].tolist() == [True, True, False]
+
+
+def test_a_path_that_only_the_condition_makes_is_not_supported():
+    table = frame(300, effect=1, correlation=0)
+    assert not verdicts(table, {"H": {"path": "trust ~ novelty"}}, paths={"model": "trust ~ novelty"})["supported"]["H"]
+
+
+def test_a_hypothesis_without_a_test_is_listed_and_still_counts_in_the_family():
+    table = frame()
+    table["novelty"] = table["novelty"].mask(table["condition"] == "C")
+    study = study_of(table, hypotheses={"H1": directed("B", "A"), "H2": directed("C", "A", "novelty")})
+    result = analysis.hypotheses(study)
+    assert result.table["p_holm"][0] == pytest.approx(2 * result.table["p"][0])
+    assert '"H2" has no test' in result.left_out[0]
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        (directed("t2", "t1", "trsut"), 'no measure. Did you mean "trust"'),
+        (directed("treatd", "control"), 'Did you mean "treated"'),
+        (directed("treated", "t1"), "both sides include"),
+        ({"measure": "trust", "effect": "group:tme"}, "no factor or feature"),
+        ({"measure": "trust", "higher": "t1"}, "give either"),
+    ],
+)
+def test_a_mistake_names_its_cause(declared, message):
+    with pytest.raises(InputError, match=message):
+        verdicts(before_and_after(), {"H": declared}, scale=(1, 6), **FACTORS)
+
+
+def test_a_level_that_two_factors_share_needs_its_factor():
+    table = before_and_after().replace({"treated": "on", "control": "off", "t2": "on", "t1": "off"})
+    with pytest.raises(InputError, match='as in "group = on"'):
+        verdicts(table, {"H": directed("on", "off")}, scale=(1, 6), **FACTORS)
+    assert verdicts(table, {"H": directed("group = on", "group = off")}, scale=(1, 6), **FACTORS)["estimate"]["H"] > 0
+
+
+def test_the_second_example_finds_its_true_effects_and_opens_with_them(tmp_path):
+    study = analysis.load_study(EXAMPLE / "study.toml")
+    rows = analysis.hypotheses(study).table.set_index("name")
+    assert rows["supported"].tolist() == [True, True, True, False, True]
+    assert rows["ci_low"]["H3"] < np.log(1.45) < rows["ci_high"]["H3"]
+    text = report_text(study, tmp_path)
+    assert text.index("was supported") < text.index("Everything else is exploratory") < text.index("2 (between)")
+
+
+def test_the_second_examples_files_are_the_simulators():
+    for name, table in runpy.run_path(str(ROOT / "data" / "make_factorial_example.py"))["example"]().items():
+        assert (EXAMPLE / f"simulated-{name}.csv").read_text("utf-8") == table.to_csv(index=False, lineterminator="\n")
