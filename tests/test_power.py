@@ -13,7 +13,9 @@ from statsmodels.stats.power import TTestIndPower, TTestPower
 from synthetic import tastes
 
 import analysis
+from analysis.planning.resample import ResampledPilot
 from analysis.report.planning import power_section
+from analysis.stats.model.inference import JointTest, lower_share
 
 
 def assert_near(result, expected, column="power"):
@@ -43,7 +45,7 @@ def test_with_no_effect_it_is_five_per_cent():
     assert_near(analysis.power(0, choose="2:A,B", people=40, runs=600, jobs=1), 0.05)
     paper = analysis.power(0, people=40, runs=600, jobs=1)
     assert_near(paper, 0.05, "unadjusted")
-    assert 0.005 < paper.table["any"][0] < 0.05  # a pair needs the omnibus test too
+    assert_near(paper, 0.045, "any")  # Holm's correction is a little stricter than it need be
     assert paper.needed is None
 
 
@@ -85,6 +87,56 @@ def test_a_pilots_path_is_planned_on_at_its_lower_limit():
     assert_near(result, TTestPower().power(effect, 98, 0.05))
 
 
+def test_trials_have_the_power_of_the_paired_t_test_on_each_persons_means():
+    result = analysis.power(0.3, choose="2:A,B", trials=5, slope_sd=0.3, people=40, runs=300, jobs=1)
+    sd = np.sqrt(2 * (0.3**2 + (1 - 0.35 - 0.3**2) / 5))
+    assert_near(result, TTestPower().power(0.3 / sd, 40, 0.05))
+
+
+def test_few_stimuli_cap_the_power_at_that_of_a_t_test_over_the_stimuli():
+    result = analysis.power(0.4, choose="2:A,B", stimuli=6, nested=True, slope_sd=0, people=150, runs=120, jobs=1)
+    assert_near(result, TTestIndPower().power(0.4 / np.sqrt(0.3**2 + 0.56 / 150), 6, 0.05))
+    assert "More stimuli" in result.notes[0]
+
+
+def test_an_interaction_as_one_of_several_hypotheses():
+    result = analysis.power(
+        0.8, design="2 between x 2 within", term="A:B", icc=0.5, family=3, people=60, runs=300, jobs=1
+    )
+    assert_near(result, TTestIndPower().power(0.8, 30, 0.05 / 3))  # changes have an SD of 1
+    assert_near(result, TTestIndPower().power(0.8, 30, 0.05), "unadjusted")
+
+
+def test_a_pilots_hypothesis_needs_its_direction_and_its_familys_correction():
+    table = frame(150, "AB", effect=0.25)
+    differences = table.pivot(index="participant", columns="condition", values="trust").diff(axis=1)["B"]
+    declared = {
+        "up": {"measure": "trust", "higher": "B", "lower": "A"},
+        "down": {"measure": "trust", "higher": "A", "lower": "B"},
+    }
+    up, down = (
+        analysis.power(pilot=study_of(table, hypotheses=declared), hypothesis=name, people=150, runs=150, jobs=1)
+        for name in declared
+    )
+    assert_near(up, TTestPower().power(differences.mean() / differences.std(), 150, 0.05 / 2), "power_observed")
+    assert down.table["power_observed"][0] == 0
+
+
+def test_the_lower_limit_of_several_contrasts_is_that_of_their_noncentrality():
+    share = lower_share(JointTest(f=6.0, df1=3, df2=40, p=stats.f.sf(6, 3, 40)), 0.8)
+    assert stats.ncf.cdf(6, 3, 40, share**2 * 3 * 6) == pytest.approx(0.9)
+
+
+def test_a_resampled_pilot_has_new_stimuli_that_keep_to_their_condition():
+    table = pd.concat([frame(20, "AB", seed=seed).assign(film=seed) for seed in range(4)])
+    table["film"] = table["condition"] + table["film"].astype(str)
+    pilot = study_of(table, measures=["trust"], stimulus="film")
+    study = ResampledPilot(pilot, stimuli=12, trials=3)(30, np.random.default_rng(0))
+    stimuli = pd.Series(study.stimulus.values).groupby(study.condition).unique()
+    assert np.bincount(study.person * 2 + study.condition).tolist() == [3] * 60
+    assert (len(stimuli[0]), len(stimuli[1]), len({*stimuli[0], *stimuli[1]})) == (6, 6, 12)
+
+
 def test_a_size_far_beyond_the_target_does_not_move_the_answer():
     near, far, apart = (
         analysis.power(0.5, choose="2:A,B", icc=0.5, people=sizes, runs=100, jobs=1)
@@ -102,6 +154,11 @@ def test_a_size_far_beyond_the_target_does_not_move_the_answer():
         ({"effect": 0.3, "measure": "trust"}, "--measure goes with"),
         ({"effect": 0.3, "path": "y ~ x", "contrast": "A,B"}, "takes no contrast"),
         ({"pilot": study_of(frame()), "icc": 0.5}, "its own design"),
+        ({"effect": 0.3, "design": "2 x 2"}, "not a factorial design"),
+        ({"effect": 0.3, "design": "2 within x 2 within", "term": "A:C"}, "no term"),
+        ({"effect": 0.3, "stimuli": 4, "trials": 5}, "no more than the stimuli"),
+        ({"effect": 0.3, "stimuli": 4, "stimulus_sd": 0.7}, "all of a rating's variance"),
+        ({"pilot": study_of(frame()), "hypothesis": "H1"}, "declares no hypothesis"),
         ({"effect": 0.3, "people": [10**30]}, "from 5 to"),
         ({"effect": 0.3, "people": 5, "choose": "1:A,B,C,D,E,F,G"}, "could be tested"),
     ],

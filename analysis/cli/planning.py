@@ -88,9 +88,22 @@ def power(
     effect: Annotated[float | None, Option(metavar="D", help="A difference in SDs, or a standardised path.")] = None,
     pilot: Annotated[Path | None, file("A study file whose people are resampled, in place of --effect.")] = None,
     choose: Annotated[list[str] | None, Option(metavar="K:A,B,...", help=f"{_CHOOSE}  [default: the paper's]")] = None,
+    design: Annotated[
+        str | None, Option(metavar='"2 between x 3 within"', help="Factors A, B, ..., in place of --choose.")
+    ] = None,
     icc: Annotated[
         float | None, Option(metavar="R", help="The variance's share between people.  [default: 0.35]")
     ] = None,
+    trials: Annotated[int | None, Option(metavar="N", help="Ratings per person and condition.")] = None,
+    stimuli: Annotated[int | None, Option(metavar="N", help="Stimuli per condition; with a pilot, in all.")] = None,
+    nested: Annotated[bool, Option("--nested", help="Each condition has stimuli of its own.")] = False,
+    slope_sd: Annotated[
+        float | None, Option(metavar="SD", help="Of people's tastes for a condition.  [default: 0.3 with trials]")
+    ] = None,
+    stimulus_sd: Annotated[float | None, Option(metavar="SD", help="Of the stimuli.  [default: 0.3]")] = None,
+    term: Annotated[str | None, Option(metavar="A:B", help="Test a main effect or an interaction.")] = None,
+    hypothesis: Annotated[str | None, Option(metavar="NAME", help="Test one of the pilot's hypotheses.")] = None,
+    family: Annotated[int | None, Option(metavar="N", help="Plan for one of so many declared hypotheses.")] = None,
     contrast: Annotated[str | None, Option(metavar="A,B", help="The pair to test.  [default: the first two]")] = None,
     measure: Annotated[str | None, Option(metavar="NAME", help="Of the pilot's contrast.  [default: its goal]")] = None,
     path: Annotated[str | None, Option(metavar='"Y ~ X"', help="Test a path, not a contrast.")] = None,
@@ -120,7 +133,16 @@ def power(
             effect,
             pilot=load_study(pilot) if pilot else None,
             choose=choose,
+            design=design,
             icc=icc,
+            trials=trials,
+            stimuli=stimuli,
+            nested=nested,
+            slope_sd=slope_sd,
+            stimulus_sd=stimulus_sd,
+            term=term,
+            hypothesis=hypothesis,
+            family=family,
             contrast=contrast,
             measure=measure,
             path=path,

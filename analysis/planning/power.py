@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,8 +13,8 @@ from scipy import special
 
 from analysis.errors import InputError, Unsupported
 from analysis.parallel import cores, run_all
-from analysis.planning.assign import PAPER
-from analysis.planning.scenarios import Scenario, from_effect, from_pilot
+from analysis.planning.scenarios import Aim, Scenario, from_effect, from_pilot
+from analysis.planning.stated import make_trials
 from analysis.planning.targets import Outcome
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.result import Result
@@ -29,6 +28,8 @@ _SEARCH_SIZES = [10 * 2**n for n in range(11)]  # tried with a few runs each, to
 _SEARCH_RUNS = 40
 _AROUND = np.array([0.25, 0.4, 0.55, 0.75, 1, 1.35])  # the curve's sizes, as multiples of the first that sufficed
 _RUNS_PER_TASK = 100
+_MOST_RATINGS_IN_SEARCH = 45_000
+_FAILED = Outcome(np.nan, np.nan, np.nan)
 
 Progress = Callable[[str, int, int], None]
 
@@ -40,9 +41,9 @@ class Power(Result):
     Attributes
     ----------
     table : DataFrame
-        people, power, mc_error, unadjusted, any, runs, failed. `power` is by the test of the report.
+        people, power, mc_error, unadjusted, any, runs, failed. `power` is by the test of the summary.
         `unadjusted` serves if this one test was chosen in advance. `any` is the chance of any significant
-        pair or path. A fit that failed counts as no finding. With a pilot, these are for the lower limit
+        test in its family. A fit that failed counts as no finding. With a pilot, these are for the lower limit
         of its effect, and `power_observed` is for the effect as it was observed.
     needed : int or None
         The number of people who reach the target, or None where the curve does not cross it.
@@ -71,26 +72,41 @@ class Power(Result):
         return curve(self.table, self.target, self.needed)
 
 
-def _simulate(scenario: Scenario, people: int, seed: int, runs: range) -> np.ndarray:
-    """The p values, as runs by the scenario's reductions by the fields of Outcome. A failed fit leaves NaN."""
-    p = np.full((len(runs), len(scenario.reductions), len(Outcome._fields)), np.nan)
-    for index, run in enumerate(runs):
+@dataclass(frozen=True, eq=False)
+class _Runs:
+    """The outcomes of simulated studies, a row each. A fit that failed leaves NaN."""
+
+    planned: pd.DataFrame  # at the effect that is planned on
+    observed: pd.DataFrame  # at a pilot's own effect; without a pilot, the same
+
+
+def _simulate(scenario: Scenario, people: int, seed: int, runs: range) -> _Runs:
+    planned = []
+    observed = []
+    for run in runs:
         study = scenario.simulate(people, np.random.default_rng([seed, people, run]))
-        with suppress(Unsupported):
-            p[index] = scenario.target.test(study, scenario.reductions)
-    return p
+        try:
+            assessed = scenario.target.assess(study)
+        except (Unsupported, InputError):  # a path's category, for one, may be absent from a small study
+            observed.append(_FAILED)
+            planned.append(_FAILED)
+            continue
+        observed.append(assessed.outcome({}))
+        planned.append(assessed.outcome(scenario.safeguard) if scenario.safeguard else observed[-1])
+    return _Runs(pd.DataFrame(planned).assign(people=people), pd.DataFrame(observed).assign(people=people))
 
 
 def _sizes_around_target(scenario: Scenario, target: float, seed: int) -> list[int]:
     """Sizes around the first that reaches the target. If no effect is left to plan on, the observed one decides."""
-    effect = -1 if scenario.no_effect_left else 0
-    enough = _SEARCH_SIZES[-1]
-    for size in _SEARCH_SIZES:
-        reported = _simulate(scenario, size, seed, range(_SEARCH_RUNS))[:, effect, 0]
-        if np.mean(reported < ALPHA) > target:
-            enough = size
+    example = scenario.simulate(_SEARCH_SIZES[0], np.random.default_rng(seed))
+    ratings_each = len(example.person) / _SEARCH_SIZES[0]
+    affordable = [size for size in _SEARCH_SIZES if size * ratings_each <= _MOST_RATINGS_IN_SEARCH] or _SEARCH_SIZES[:1]
+    for size in affordable:
+        runs = _simulate(scenario, size, seed, range(_SEARCH_RUNS))
+        outcomes = runs.observed if scenario.no_effect_left else runs.planned
+        if (outcomes["reported"] < ALPHA).mean() > target:
             break
-    return np.unique(np.rint(enough * _AROUND).clip(5)).astype(int).tolist()
+    return np.unique(np.rint(size * _AROUND).clip(5)).astype(int).tolist()
 
 
 class _Needed(NamedTuple):
@@ -120,17 +136,45 @@ def _needed(people: np.ndarray, power: np.ndarray, runs: int, target: float) -> 
 
 def _run_all_sizes(
     scenario: Scenario, sizes: Sequence[int], runs: int, seed: int, jobs: int, scheduler: str | None, progress: Progress
-) -> np.ndarray:
-    """What `_simulate` gives, for each size."""
+) -> _Runs:
     batches = [range(runs)[start : start + _RUNS_PER_TASK] for start in range(0, runs, _RUNS_PER_TASK)]
     tasks = [(scenario, size, seed, batch) for size in sizes for batch in batches]
     results = []
-    for number, p in enumerate(run_all(_simulate, tasks, min(jobs, len(tasks)), scheduler, "processes")):
+    for number, result in enumerate(run_all(_simulate, tasks, min(jobs, len(tasks)), scheduler, "processes")):
         done, batch = divmod(number, len(batches))
         if batch == 0:
             progress(f"{sizes[done]:,} people", done, len(sizes))
-        results.append(p)
-    return np.concatenate(results).reshape(len(sizes), runs, len(scenario.reductions), -1)
+        results.append(result)
+    return _Runs(pd.concat(result.planned for result in results), pd.concat(result.observed for result in results))
+
+
+def _rates(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """For each size, the share of the studies in which each kind of p is significant."""
+    return (outcomes.set_index("people") < ALPHA).groupby("people").mean()
+
+
+def _power_table(outcomes: pd.DataFrame, runs: int) -> pd.DataFrame:
+    rates = _rates(outcomes)
+    columns = {
+        "power": rates["reported"],
+        "mc_error": np.sqrt(rates["reported"] * (1 - rates["reported"]) / runs),
+        "unadjusted": rates["unadjusted"],
+        "any": rates["smallest"],
+        "runs": runs,
+        "failed": outcomes.set_index("people")["reported"].isna().groupby("people").sum(),
+    }
+    return pd.DataFrame(columns).reset_index()
+
+
+def _check_aim(aim: Aim, has_pilot: bool) -> None:
+    if aim.measure and (not has_pilot or aim.path or aim.hypothesis):
+        raise InputError("--measure goes with a --pilot's contrast or term. Leave it out.")
+    if sum(map(bool, [aim.contrast, aim.term, aim.path, aim.hypothesis])) > 1:
+        raise InputError("A path takes no contrast: give just one of --contrast, --term, --path and --hypothesis.")
+    if aim.hypothesis and not has_pilot:
+        raise InputError("--hypothesis names one of a --pilot's. For a stated effect, give their number with --family.")
+    if aim.family is not None and aim.family < 1:
+        raise InputError("--family is the number of hypotheses, so it must be 1 or more.")
 
 
 def power(
@@ -138,10 +182,19 @@ def power(
     *,
     pilot: Study | None = None,
     choose: str | Sequence[str] | None = None,
+    design: str | None = None,
     icc: float | None = None,
+    trials: int | None = None,
+    stimuli: int | None = None,
+    nested: bool = False,
+    slope_sd: float | None = None,
+    stimulus_sd: float | None = None,
     contrast: str | Sequence[str] | None = None,
+    term: str | None = None,
     measure: str | None = None,
     path: str | None = None,
+    hypothesis: str | None = None,
+    family: int | None = None,
     people: int | Sequence[int] = (),
     runs: int = 1000,
     target: float = 0.8,
@@ -151,56 +204,90 @@ def power(
     scheduler: str | None = None,
     progress: Progress = lambda step, done, total: None,
 ) -> Power:
-    """The power to find a contrast, or with `path` a path: of a stated standardised `effect`, or as in a `pilot`.
+    """Find by simulation the power of the test that the report's summary will make.
 
-    An effect is by default in the paper's design, with an `icc` of 0.35. A pilot's effect is planned on
-    at the lower limit of its 80% interval. Without `people`, the sizes are chosen around the one that
-    reaches the `target`.
+    Parameters
+    ----------
+    effect : float, optional
+        A difference in SDs of one rating, a difference of such differences, or a standardised path.
+    pilot : Study, optional
+        In place of `effect`, a study to resample. Its effect is planned on at the lower limit of its
+        80% interval.
+    choose : str or list of str, optional
+        The design of a stated effect, as for `assign`. By default, the paper's.
+    design : str, optional
+        In place of `choose`, a factorial design such as "2 between x 3 within", with the factors A, B, ...
+    icc : float, optional
+        The share of a rating's variance that lies between people. By default, 0.35.
+    trials : int, optional
+        Ratings per person and condition. By default one, or one for each stimulus, or as in the pilot.
+    stimuli : int, optional
+        For a stated effect, the stimuli of each condition. For a pilot, their number in all.
+    nested : bool
+        Whether each condition has stimuli of its own. By default they are shared.
+    slope_sd, stimulus_sd : float, optional
+        The SD of people's tastes for a condition, and that of the stimuli. By default 0.3 where they apply.
+    contrast : str or list of str, optional
+        The pair of conditions to find. By default, the first two.
+    term : str, optional
+        The main effect or interaction to find, such as "A:B".
+    measure : str, optional
+        The pilot's measure for that pair or term. By default, its goal.
+    path : str, optional
+        The path to find, such as "y ~ x".
+    hypothesis : str, optional
+        The pilot's declared hypothesis to support. By default, its first.
+    family : int, optional
+        Plan for the effect as one of so many declared hypotheses. By default it is the goal's comparison.
+    people : int or list of int
+        The sizes to try. By default they are chosen around the one that reaches the `target`.
+    runs : int
+        Simulated studies at each size.
+    target, response_rate : float
+        The power that is wanted, and the share of those invited who answer.
+    seed, jobs, scheduler, progress
+        The seed of the simulation, the number of processes, the address of a Dask scheduler, and a
+        function that is told of each step.
+
+    Returns
+    -------
+    Power
     """
     sizes = sorted(set(map(int, np.atleast_1d(people))))
     if (effect is None) == (pilot is None):
         raise InputError("Give either an effect or a pilot study, as in --effect 0.3 or --pilot study.toml.")
-    if pilot and (choose or icc is not None):
-        raise InputError("A pilot brings its own design and correlations. Leave out --choose and --icc.")
-    if (measure and not pilot) or (path and (measure or contrast)):
-        raise InputError("--measure goes with a --pilot's contrast, and --path takes no contrast. Leave one out.")
+    if pilot and (choose or design or nested or any(given is not None for given in (icc, slope_sd, stimulus_sd))):
+        raise InputError("A pilot brings its own design and variances. Leave out the options that state them.")
+    aim = Aim(contrast, term, path, hypothesis, measure, family)
+    _check_aim(aim, has_pilot=pilot is not None)
     if not (runs > 0 and seed >= 0 and ALPHA < target < 1 and 0 < response_rate <= 1):
         raise InputError("Runs must be 1 or more, the target between 0.05 and 1, and the response rate from 0 to 1.")
     if not all(5 <= size <= MOST_PEOPLE for size in sizes):
         raise InputError(f"A study must have from 5 to {MOST_PEOPLE:,} people.")
     if pilot:
-        scenario = from_pilot(pilot, contrast, measure, path)
+        scenario = from_pilot(pilot, aim, stimuli, trials)
     else:
-        scenario = from_effect(effect or 0.0, choose or PAPER, 0.35 if icc is None else icc, contrast, path)
+        repeats = make_trials(trials, stimuli, nested, slope_sd, stimulus_sd)
+        scenario = from_effect(effect or 0.0, aim, choose, design, 0.35 if icc is None else icc, repeats)
     if not sizes:
         progress("placing the curve", 0, 1)
         sizes = _sizes_around_target(scenario, target, seed)
 
-    p = _run_all_sizes(scenario, sizes, runs, seed, cores(jobs), scheduler, progress)
-    failed = np.isnan(p[:, :, 0, 0])
-    if failed.all():
+    outcomes = _run_all_sizes(scenario, sizes, runs, seed, cores(jobs), scheduler, progress)
+    table = _power_table(outcomes.planned, runs)
+    if (table["failed"] == runs).all():
         raise InputError(f"No simulated study of up to {sizes[-1]:,} people could be tested. Try more --people.")
-    rates = (p < ALPHA).mean(axis=1)
-    reported, unadjusted, any_finding = rates[:, 0].T
-    table = pd.DataFrame(
-        {
-            "people": sizes,
-            "power": reported,
-            "mc_error": np.sqrt(reported * (1 - reported) / runs),
-            "unadjusted": unadjusted,
-            "any": any_finding,
-            "runs": runs,
-            "failed": failed.sum(axis=1),
-        }
-    )
-    needed = _needed(np.array(sizes), reported, runs, target)
+    needed = _needed(np.array(sizes), table["power"].to_numpy(), runs, target)
     needed_observed = None
     if pilot:
-        table["power_observed"] = rates[:, -1, 0]
-        needed_observed = _needed(np.array(sizes), rates[:, -1, 0], runs, target).people
+        table["power_observed"] = _rates(outcomes.observed)["reported"].to_numpy()
+        needed_observed = _needed(np.array(sizes), table["power_observed"].to_numpy(), runs, target).people
+    notes = scenario.notes
+    if (stimuli or (pilot and pilot.stimulus)) and table["power"].max() < target:
+        notes += ("With few stimuli, power levels off however many people answer. More stimuli would raise it.",)
     return Power(
         table=table,
-        notes=scenario.notes,
+        notes=notes,
         question=scenario.question,
         target=target,
         needed=needed.people,

@@ -1,18 +1,39 @@
-"""The studies that a power analysis simulates: with a stated effect, or like a pilot study."""
+"""The studies that a power analysis simulates, and what it looks for in them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 import numpy as np
 
-from analysis.errors import InputError, Unsupported, listing, nearest, quote
-from analysis.planning.assign import Plan, allocate, parse_plan
-from analysis.planning.simulate import as_study, latent_answers, resampled
-from analysis.planning.targets import PairTarget, PathTarget, Target
-from analysis.study.model import Scale, Study
+from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
+from analysis.planning.assign import PAPER, Plan, parse_plan
+from analysis.planning.resample import ResampledPilot
+from analysis.planning.stated import Factorial, StatedStudy, Trials, parse_factorial
+from analysis.planning.targets import (
+    DeclaredTarget,
+    HypothesisTarget,
+    PairTarget,
+    PathTarget,
+    Reductions,
+    Target,
+    TermTarget,
+)
+from analysis.stats.analyses.hypotheses import Evidence
+from analysis.study.model import Study
 
 SAFEGUARD = 0.8  # a pilot's effect is planned on at the lower limit of an interval with this level
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What the user wants to find. At most one of contrast, term, path and hypothesis is given."""
+
+    contrast: str | Sequence[str] | None
+    term: str | None
+    path: str | None
+    hypothesis: str | None
+    measure: str | None
+    family: int | None  # the number of hypotheses among which it will be declared
 
 
 @dataclass(frozen=True)
@@ -20,9 +41,8 @@ class Scenario:
     simulate: Callable[[int, np.random.Generator], Study]  # a study of so many people
     target: Target
     question: str  # what is to be found, in words
-    # The simulated effect is tested less each of these. The first is planned on, and the last is 0.
-    reductions: tuple[float, ...] = (0.0,)
-    no_effect_left: bool = False  # whether the first takes all of the effect
+    safeguard: Reductions | None = None  # with a pilot, what is taken from its effects
+    no_effect_left: bool = False  # whether that takes all of the target's
     notes: tuple[str, ...] = ()
 
 
@@ -37,91 +57,132 @@ def _pair(contrast: str | Sequence[str] | None, conditions: Sequence[str]) -> li
     return pair
 
 
-def from_pilot(pilot: Study, contrast: str | Sequence[str] | None, measure: str | None, path: str | None) -> Scenario:
-    """Resample a pilot's people, and plan on the lower limit of its effect (Perugini et al., 2014).
+def _declared(target: Target, effect: str, family: int | None) -> tuple[Target, str]:
+    if family is None:
+        return target, effect
+    among = f"one of {family} hypotheses" if family > 1 else "the only hypothesis"
+    return DeclaredTarget(target, family), f"{effect} (declared as {among})"
+
+
+def _pilot_term(pilot: Study, text: str) -> tuple[int, ...]:
+    names = [factor.name for factor in pilot.factors]
+    if len(names) < 2:
+        raise InputError("The pilot has no factorial design. Name a pair of its conditions with --contrast.")
+    parts = [part.strip() for part in text.split(":")]
+    for part in parts:
+        if part not in names:
+            raise InputError(f"{quote(part)} is not a factor of the pilot. {nearest(part, names)}")
+    return tuple(sorted({names.index(part) for part in parts}))
+
+
+def _pilot_target(pilot: Study, aim: Aim) -> tuple[Target, str]:
+    """By default the first declared hypothesis, and else the first difference or main effect on the goal."""
+    declared = pilot.settings.hypotheses
+    if aim.hypothesis or (declared and not (aim.contrast or aim.term or aim.path or aim.measure)):
+        name = aim.hypothesis or next(iter(declared))
+        if name not in declared:
+            raise InputError(f"The pilot declares no hypothesis {quote(name)}. {nearest(name, declared)}")
+        if aim.family:
+            raise InputError("The pilot's own hypotheses are the family. Leave out --family.")
+        return HypothesisTarget(name), f"support for {name}, among {count(len(declared), 'hypothesis', 'hypotheses')}"
+    if aim.path:
+        return _declared(PathTarget(aim.path), f"the path {aim.path}", aim.family)
+    measure = pilot.measure(aim.measure or pilot.goal).name
+    if aim.term or (len(pilot.factors) > 1 and not aim.contrast):
+        term = aim.term or pilot.factors[0].name
+        return _declared(
+            TermTarget(measure, _pilot_term(pilot, term)), f"the effect of {term} on {measure}", aim.family
+        )
+    a, b = _pair(aim.contrast, pilot.conditions)
+    return _declared(PairTarget(measure, a, b), f"the difference between {a} and {b} on {measure}", aim.family)
+
+
+def _safeguard_note(evidence: Evidence, share: float) -> str:
+    size = f" was {evidence.effect[0]:.3g}, and" if len(evidence.effect) == 1 else ""
+    if not share:
+        return (
+            f"The pilot's effect{size} has an {SAFEGUARD:.0%} interval that includes zero, so the pilot supports no "
+            "size of study. Plan on the smallest effect that would matter instead, with --effect."
+        )
+    return (
+        f"The pilot's effect{size} may well be too large. So the plan rests on the limit of its {SAFEGUARD:.0%} "
+        f"interval that is nearer to zero, which is {share:.0%} of it."
+    )
+
+
+def from_pilot(pilot: Study, aim: Aim, stimuli: int | None, trials: int | None) -> Scenario:
+    """Resample a pilot, and plan on the lower limit of its effect (Perugini et al., 2014).
 
     A small pilot's estimate is mostly noise. Taken at face value, it promises 80% power in over a
     quarter of the cases where there is no effect at all.
     """
-    target: Target
-    if path:
-        outcome, _, cause = path.partition("~")
-        target = PathTarget(outcome.strip(), cause.strip())
-        effect = f"the path {path}"
-    else:
-        a, b = _pair(contrast, pilot.conditions)
-        target = PairTarget(pilot.measure(measure or pilot.goal).name, a, b)
-        effect = f"the difference between {a} and {b} on {target.measure}"
+    if stimuli is not None and not (pilot.stimulus and 2 <= stimuli <= 10 * len(pilot.stimulus.levels)):
+        raise InputError("--stimuli takes a pilot that declares `stimulus`, and from 2 to ten times as many as it has.")
+    if trials is not None and not 1 <= trials <= 1000:
+        raise InputError("There must be from 1 to 1,000 trials per condition.")
+    target, effect = _pilot_target(pilot, aim)
     try:
-        observed = target.estimate(pilot)
-    except Unsupported:
-        if path:
-            raise InputError(
-                f'The pilot\'s model has no test of {quote(path)}. Name one of its paths, as in "y ~ x".'
-            ) from None
-        raise
-    if np.isnan(target.test(pilot, [0.0])[0].unadjusted):
+        assessed = target.assess(pilot)
+    except Unsupported as reason:
+        raise InputError(f"The pilot has no test of {effect}. {reason}") from None
+    if np.isnan(assessed.outcome({}).unadjusted):
         raise InputError(f"The pilot has too few people to test {effect}. State the effect with --effect instead.")
 
-    estimate = float(observed.estimate[0])
-    interval = observed.interval(SAFEGUARD)
-    limit = float(np.clip(0, interval.low[0], interval.high[0]))  # the value of the interval nearest to zero
-    note = (
-        f"The pilot's effect was {estimate:.3g}, with an {SAFEGUARD:.0%} interval from {interval.low[0]:.3g} to "
-        f"{interval.high[0]:.3g}. "
-    )
-    if limit:
-        note += f"An estimate is often too large, so the plan rests on the limit nearer to zero, {limit:.3g}."
-    else:
-        note += (
-            "That includes zero, so the pilot supports no size of study. Plan on the smallest effect that would "
-            "matter instead, with --effect."
-        )
+    shares = {name: np.nan_to_num(own.lower_share(SAFEGUARD)) for name, own in assessed.evidence.items()}
+    question = f"{effect}, as in the pilot study {quote(pilot.title)} of {len(pilot.participants):,} people"
+    if pilot.stimulus:
+        question += f", with {stimuli or len(pilot.stimulus.levels):,} stimuli"
+    if trials:
+        question += f", with {count(trials, 'trial')} per condition"
     return Scenario(
-        simulate=partial(resampled, pilot),
+        simulate=ResampledPilot(pilot, stimuli, trials),
         target=target,
-        question=f"{effect}, as in the pilot study {quote(pilot.title)} of {len(pilot.participants):,} people",
-        reductions=(estimate - limit, 0.0),
-        no_effect_left=not limit,
-        notes=(note,),
+        question=question,
+        safeguard={name: (1 - shares[name]) * own.effect for name, own in assessed.evidence.items()},
+        no_effect_left=not shares[target.name],
+        notes=(_safeguard_note(assessed.evidence[target.name], shares[target.name]),),
     )
-
-
-@lru_cache(maxsize=4)
-def _assignment(plan: Plan, people: int) -> np.ndarray:
-    return np.sort(allocate(people, plan, np.random.default_rng(0)))
-
-
-def _normal_study(
-    plan: Plan, icc: float, means: np.ndarray, slope: float, people: int, rng: np.random.Generator
-) -> Study:
-    """Normal answers with an SD of 1. A stated effect is on the answers as given, so nothing is lost to rounding."""
-    seen = _assignment(plan, people)
-    person = np.repeat(np.arange(people), seen.shape[1])
-    x, y = latent_answers(person, np.array([[1, slope], [slope, 1]]), icc, rng).T
-    return as_study(seen, plan.conditions, {"x": x, "y": y + means[seen.ravel()]}, Scale(-9, 9))
 
 
 def from_effect(
-    effect: float, choose: str | Sequence[str], icc: float, contrast: str | Sequence[str] | None, path: str | None
+    effect: float, aim: Aim, choose: str | Sequence[str] | None, design: str | None, icc: float, trials: Trials
 ) -> Scenario:
-    """Simulate a standardised difference or path in a balanced assignment."""
+    """Simulate a standardised difference, term or path."""
     if not 0 <= icc < 1:
         raise InputError("The intraclass correlation must be from 0 to below 1, as in --icc 0.35.")
-    largest = 1 if path else 100
+    if icc + trials.variance >= 1:
+        raise InputError("People and stimuli would hold all of a rating's variance. Lower --icc or the SDs.")
+    largest = 1 if aim.path else 100
     if not abs(effect) < largest:
         raise InputError(
             f"This effect must lie between -{largest} and {largest}. Give it standardised, as in --effect 0.3."
         )
-    plan = parse_plan(choose)
-    seen = sum(chosen for chosen, _ in plan.groups)
-    design = f"with {seen} of {len(plan.conditions)} conditions each and an intraclass correlation of {icc:g}"
+    if (design and (choose or aim.contrast)) or (aim.term and not design):
+        raise InputError("--design goes with --term, and --choose with --contrast. Use one of the two pairs.")
+
+    plan: Plan | Factorial = parse_factorial(design) if design else parse_plan(choose or PAPER)
     means = np.zeros(len(plan.conditions))
-    if path:
-        simulate = partial(_normal_study, plan, icc, means, effect)
-        return Scenario(simulate, PathTarget("y", "x"), f"a standardised path of {effect:g}, {design}")
-    a, b = _pair(contrast, plan.conditions)
-    means[plan.conditions.index(a)] = effect / 2
-    means[plan.conditions.index(b)] = -effect / 2
-    question = f"a difference of {effect:g} SD between {a} and {b}, {design}"
-    return Scenario(partial(_normal_study, plan, icc, means, 0.0), PairTarget("y", a, b), question)
+    target: Target
+    if aim.path:
+        target = PathTarget("y ~ x")
+        words = f"a standardised path of {effect:g}"
+    elif isinstance(plan, Factorial):
+        term = plan.term(aim.term or "A")
+        means = plan.means(term, effect)
+        target = TermTarget("y", term)
+        words = f"{'a main effect' if len(term) == 1 else 'an interaction'} ({aim.term or 'A'}) of {effect:g} SD"
+    else:
+        a, b = _pair(aim.contrast, plan.conditions)
+        means[[plan.conditions.index(a), plan.conditions.index(b)]] = [effect / 2, -effect / 2]
+        target = PairTarget("y", a, b)
+        words = f"a difference of {effect:g} SD between {a} and {b}"
+    target, words = _declared(target, words, aim.family)
+
+    if isinstance(plan, Factorial):
+        setting = f"in a {plan} design with an intraclass correlation of {icc:g}"
+    else:
+        seen = sum(chosen for chosen, _ in plan.groups)
+        setting = f"with {seen} of {len(plan.conditions)} conditions each and an intraclass correlation of {icc:g}"
+    if trials != Trials():
+        setting += f", with {trials}"
+    return Scenario(StatedStudy(plan, icc, trials, means, effect if aim.path else 0.0), target, f"{words}, {setting}")

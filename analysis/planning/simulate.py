@@ -1,13 +1,12 @@
 """Simulated answers with a known truth, for the example, for power and for checking the tests themselves."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.study.audit import Audit
-from analysis.study.model import Preference, Scale, Study, Variable
+from analysis.study.model import Scale, Study, Variable
 from analysis.study.spec import Responses, Settings
 
 
@@ -75,28 +74,4 @@ def as_study(seen: np.ndarray, conditions: Sequence[str], measures: Mapping[str,
         goal=next(reversed(variables)),
         settings=Settings.model_construct(simulated=True, responses=Responses(), measures={}),
         audit=Audit((), "long", seen.size, (), seen.size),
-    )
-
-
-def resampled(pilot: Study, people: int, rng: np.random.Generator) -> Study:
-    """So many people, drawn with replacement from a study, each with all of their answers."""
-    drawn, starts = rng.integers(len(pilot.participants), size=people), np.arange(len(pilot.participants) + 1)
-    starts = np.searchsorted(pilot.person, starts)
-    sizes = np.diff(starts)[drawn]
-    rows = np.repeat(starts[drawn] - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-
-    def taken(variable: Variable) -> Variable:
-        values = variable.values[drawn if variable.per_person else rows]
-        return replace(variable, values=values, items=tuple(map(taken, variable.items)))
-
-    asked = {name: (p.importance, p.level) for name, p in pilot.preferences.items()}
-    return replace(
-        pilot,
-        participants=("",) * people,
-        person=np.repeat(np.arange(people), sizes),
-        condition=pilot.condition[rows],
-        measures={name: taken(measure) for name, measure in pilot.measures.items()},
-        preferences={name: Preference(*(v and taken(v) for v in both)) for name, both in asked.items()},
-        features={name: taken(feature) for name, feature in pilot.features.items()},
-        position=pilot.position and taken(pilot.position),
     )

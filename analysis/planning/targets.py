@@ -1,107 +1,216 @@
-"""What a power analysis plans to find, and the report's test of it on one simulated study."""
+"""What a power analysis plans to find, and the summary's test of it on one simulated study."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-import pandas as pd
 
 from analysis.errors import Unsupported
+from analysis.stats.analyses.hypotheses import (
+    Answer,
+    ContrastEvidence,
+    Evidence,
+    PathEvidence,
+    corrected_p,
+    find_path,
+    gather_evidence,
+)
 from analysis.stats.analyses.paths import paths
-from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.model.adjustment import find_adjustment
 from analysis.stats.model.comparison import Comparison, comparison
+from analysis.stats.model.factorial import condition_grid, term_tests
 from analysis.stats.model.fitting import fit_comparison
-from analysis.stats.model.inference import Estimates, estimate_contrasts, t_estimates
+from analysis.stats.model.grid import Term, term_contrasts
 from analysis.stats.model.pairwise import compare_pairs
+from analysis.stats.model.planned import planned_p
+from analysis.stats.model.questions import Question
 from analysis.study.model import Study
+
+# What is taken from each effect before it is tested, by the effect's name. An effect that is absent stays whole.
+Reductions = Mapping[str, np.ndarray]
+TARGET = "target"  # the name of the only effect of a target that has one
 
 
 class Outcome(NamedTuple):
     """The p values of one simulated study."""
 
-    reported: float  # of the target, with the corrections that the report makes
+    reported: float  # of the target, with the correction for its family
     unadjusted: float  # of the target alone
-    smallest: float  # the least corrected p among the target and its fellow pairs or paths
+    smallest: float  # the least corrected p in that family
+
+
+class Assessment(Protocol):
+    """One study's fitted models."""
+
+    @property
+    def evidence(self) -> Mapping[str, Evidence]:
+        """The effects that a pilot's uncertainty concerns."""
+
+    def outcome(self, reductions: Reductions) -> Outcome: ...
 
 
 class Target(Protocol):
-    """Both methods raise Unsupported where a study cannot estimate the target."""
+    @property
+    def name(self) -> str:
+        """The target's key in the evidence."""
 
-    def estimate(self, study: Study) -> Estimates:
-        """The effect in this study."""
+    def assess(self, study: Study) -> Assessment:
+        """Raises Unsupported where the study cannot estimate the target."""
 
-    def test(self, study: Study, reductions: Sequence[float]) -> list[Outcome]:
-        """Test the effect as if it had been smaller by each of these amounts."""
+
+@dataclass(frozen=True, eq=False)
+class _GoalAssessment:
+    """A pair or a term, within the planned family of a study without hypotheses."""
+
+    design: Comparison
+    question: Question
+    term: Term | None
+
+    @property
+    def evidence(self) -> Mapping[str, Evidence]:
+        return {TARGET: ContrastEvidence(self.question)}
+
+    def outcome(self, reductions: Reductions) -> Outcome:
+        fit = self.question.fit
+        if reductions:
+            fit = fit.reduced(self.question.contrasts, reductions[TARGET])
+        pairs = compare_pairs(self.design, fit)
+        if self.term is None:
+            own = np.abs(pairs.pairs.weights @ self.question.contrasts[0]).argmax()
+            corrected = planned_p(pairs, []).pairs
+            return Outcome(corrected[own], pairs.differences.p[own], np.fmin.reduce(corrected))
+        grid = condition_grid(self.design)
+        terms = term_tests(grid, fit, grid.terms())
+        own = list(grid.terms()).index(self.term)
+        corrected = planned_p(pairs, terms).terms
+        return Outcome(corrected[own], terms[own].test.p, np.fmin.reduce(corrected))
 
 
 @dataclass(frozen=True)
 class PairTarget:
-    """The difference a - b on one measure."""
+    """The difference a - b on a measure that is to be the study's goal."""
 
     measure: str
     a: str
     b: str
+    name: str = TARGET
 
-    def _fit(self, study: Study) -> tuple[Comparison, Fit, np.ndarray]:
+    def assess(self, study: Study) -> Assessment:
         design = comparison(study, study.measures[self.measure], find_adjustment(study))
         if self.a not in design.conditions or self.b not in design.conditions:
             raise Unsupported("One of the two conditions has no answers.")
         means = dict(zip(design.conditions, design.mean_weights, strict=True))
-        return design, fit_comparison(design), means[self.a] - means[self.b]
+        question = Question(fit_comparison(design), (means[self.a] - means[self.b])[None], sign=0)
+        return _GoalAssessment(design, question, term=None)
 
-    def estimate(self, study: Study) -> Estimates:
-        _, fit, weights = self._fit(study)
-        return estimate_contrasts(fit, weights[None])
 
-    def test(self, study: Study, reductions: Sequence[float]) -> list[Outcome]:
-        design, fit, weights = self._fit(study)
-        outcomes = []
-        for reduction in reductions:
-            # Moving a condition's answers by a constant moves its mean, and changes no residual.
-            reduced = replace(fit, coefficients=fit.coefficients - weights * reduction / 2)
-            tests = compare_pairs(design, reduced)
-            own = np.abs(tests.pairs.weights @ weights).argmax()
-            reported = np.maximum(tests.p, tests.omnibus.p)
-            outcomes.append(Outcome(reported[own], tests.differences.p[own], np.fmin.reduce(reported)))
-        return outcomes
+@dataclass(frozen=True)
+class TermTarget:
+    """A main effect or an interaction on a measure that is to be the study's goal."""
+
+    measure: str
+    term: Term
+    name: str = TARGET
+
+    def assess(self, study: Study) -> Assessment:
+        design = comparison(study, study.measures[self.measure], find_adjustment(study))
+        grid = condition_grid(design)
+        if grid.row.size != len(study.conditions) or not grid.complete:
+            raise Unsupported("Some combinations of levels have too few answers.")
+        question = Question(fit_comparison(design), term_contrasts(grid, self.term).contrasts, sign=0)
+        return _GoalAssessment(design, question, self.term)
+
+
+@dataclass(frozen=True, eq=False)
+class _PathAssessment:
+    own: PathEvidence
+    others: np.ndarray  # the p of the model's other paths
+
+    @property
+    def evidence(self) -> Mapping[str, Evidence]:
+        return {TARGET: self.own}
+
+    def outcome(self, reductions: Reductions) -> Outcome:
+        p = self.own.answer(reductions.get(TARGET)).p
+        corrected = holm([p, *self.others])
+        return Outcome(corrected[0], p, np.fmin.reduce(corrected))
 
 
 @dataclass(frozen=True)
 class PathTarget:
-    """A path of the study's model, or with no `cause` an effect that the model defines by :=."""
+    """A path of the study's model, or an effect that it defines by :=, among all that model's paths."""
 
-    outcome: str
-    cause: str
+    path: str
+    name: str = TARGET
 
-    def _fit(self, study: Study) -> tuple[pd.DataFrame, int]:
-        """The model's table, and the target's row in it."""
+    def assess(self, study: Study) -> Assessment:
         table = paths(study).table
-        is_path = (table["op"] == "~") & (table["rhs"] == self.cause)
-        own = np.flatnonzero((table["lhs"] == self.outcome) & (is_path | (table["op"] == ":=")) & table["p"].notna())
-        if not len(own):
-            raise Unsupported("The model has no test of this path.")
-        return table, own[0]
+        if table["p"].isna().all():
+            raise Unsupported("The path model could not be fitted.")
+        row = find_path(table, self.path)
+        return _PathAssessment(PathEvidence(table.iloc[row], sign=0), np.delete(table["p_claim"].to_numpy(float), row))
 
-    @staticmethod
-    def _reduced(row: pd.Series, reduction: float) -> Estimates:
-        df = row["df"] if np.isfinite(row["df"]) else np.inf  # a defined effect has none
-        return t_estimates([row["estimate"] - reduction], [row["se_adjusted"]], [df])
 
-    def estimate(self, study: Study) -> Estimates:
-        table, own = self._fit(study)
-        return self._reduced(table.iloc[own], 0)
+@dataclass(frozen=True, eq=False)
+class _HypothesisAssessment:
+    name: str
+    gathered: Mapping[str, Evidence | Unsupported]
 
-    def test(self, study: Study, reductions: Sequence[float]) -> list[Outcome]:
-        table, own = self._fit(study)
-        row = table.iloc[own]
-        outcomes = []
-        for reduction in reductions:
-            unadjusted = self._reduced(row, reduction).p[0] if reduction else row["p"]
-            family = table["p_claim"].to_numpy(float, copy=True)
-            family[own] = np.fmax(unadjusted, row["p_with_condition"] if reduction else row["p_claim"])
-            reported = holm(family)
-            outcomes.append(Outcome(reported[own], unadjusted, np.fmin.reduce(reported)))
-        return outcomes
+    @property
+    def evidence(self) -> Mapping[str, Evidence]:
+        return {name: own for name, own in self.gathered.items() if not isinstance(own, Unsupported)}
+
+    def outcome(self, reductions: Reductions) -> Outcome:
+        """A result against the predicted direction supports nothing."""
+        answers = dict.fromkeys(self.gathered, Answer())
+        answers |= {name: own.answer(reductions.get(name)) for name, own in self.evidence.items()}
+        against = np.array([not answer.as_predicted and not np.isnan(answer.p) for answer in answers.values()])
+        corrected = np.where(against, 1.0, corrected_p(list(answers.values())))
+        own = list(answers).index(self.name)
+        return Outcome(corrected[own], 1.0 if against[own] else answers[self.name].p, np.fmin.reduce(corrected))
+
+
+@dataclass(frozen=True)
+class HypothesisTarget:
+    """One of the study's declared hypotheses, among all of them."""
+
+    name: str
+
+    def assess(self, study: Study) -> Assessment:
+        gathered = gather_evidence(study)
+        own = gathered[self.name]
+        if isinstance(own, Unsupported):
+            raise own
+        return _HypothesisAssessment(self.name, gathered)
+
+
+@dataclass(frozen=True, eq=False)
+class _DeclaredAssessment:
+    alone: Assessment
+    hypotheses: int
+
+    @property
+    def evidence(self) -> Mapping[str, Evidence]:
+        return self.alone.evidence
+
+    def outcome(self, reductions: Reductions) -> Outcome:
+        p = self.alone.outcome(reductions).unadjusted
+        corrected = float(np.minimum(p * self.hypotheses, 1))
+        return Outcome(corrected, p, corrected)
+
+
+@dataclass(frozen=True)
+class DeclaredTarget:
+    """An effect that will be declared as one of several hypotheses.
+
+    The plan is for the worst case, in which the others fail. Holm's correction is then Bonferroni's.
+    """
+
+    effect: Target
+    hypotheses: int
+    name: str = TARGET
+
+    def assess(self, study: Study) -> Assessment:
+        return _DeclaredAssessment(self.effect.assess(study), self.hypotheses)

@@ -46,8 +46,9 @@ def power_section(result: Power) -> Section:
         values["At the observed effect"] = "power_observed"
     cells = {title: column(key, _share) for title, key in values.items()} | {"Failed fits": column("failed", whole)}
     note = (
-        "Power is by the report's test, adjusted for all pairs or paths. Unadjusted is for one test chosen in advance. "
-        "Any finding is any significant pair or path. A fit that failed counts as no finding."
+        "Power has the correction for the test's family: the declared hypotheses, the goal's comparisons, or a model's "
+        "paths. Unadjusted is for the only declared hypothesis. Any finding is any significant test in that family. "
+        "A fit that failed counts as no finding."
     )
     blocks: list[Block] = [
         prose(method),
