@@ -10,7 +10,8 @@ from nbclient import NotebookClient
 
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=lambda path: path.stem)
 def test_notebook(path, tmp_path):
-    shutil.copytree(ROOT / "data" / "raw" / "example", tmp_path / "data" / "raw" / "example")
+    for example in ("example", "example-factorial"):
+        shutil.copytree(ROOT / "data" / "raw" / example, tmp_path / "data" / "raw" / example)
     (tmp_path / "notebooks").mkdir()
     notebook = nbformat.read(path, 4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
