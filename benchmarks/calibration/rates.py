@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from analysis import InputError, Unsupported
+from analysis import InputError, Study, Unsupported
 from calibration.claims import false_summary
 from calibration.design import Design
 
@@ -32,7 +32,11 @@ def false_claims(design: Design, people: int, run: int, summary: bool = True) ->
     return made
 
 
+def study_with_effect(design: Design, people: int, run: int) -> Study:
+    return design.simulate(_generator(design, people, run, effect=True), people, **design.effect)
+
+
 def found_claims(design: Design, people: int, run: int) -> dict[str, bool]:
     """For one study with the effect, whether each claim is made."""
-    study = design.simulate(_generator(design, people, run, effect=True), people, **design.effect)
+    study = study_with_effect(design, people, run)
     return {claim.name: _made(claim.found or claim.made, study) for claim in design.claims}
