@@ -21,6 +21,7 @@ from hypothesis import strategies as st
 import analysis
 from analysis import InputError, Unsupported
 from analysis.readers.files import read_table
+from analysis.report.sections.data import data_section
 from analysis.study.draft import draft
 from analysis.study.guess import guess
 
@@ -40,11 +41,15 @@ NAMES = [
     "id", "model", "page", "t", "n", "t_A", "t_{condition}", "t_{position}", "{condition}", "t#2", "age", "when",
     "wish", "trust", "condition", "participant", "position", "A", "a", "B", "", " ", "\0", "x" * 300, "r.csv",
     "u.csv", ".", "hex", "idna", "utf-16", "count", "keep-last", "day-first", ",",
+    "t_{time}", "t_{stimulus}", "{a}_{b}", "{a}{b}", "{a}_{a}", "d_{time}", "stimulus", "A / 1", "binary", "duration",
+    "number", "person", "people", "gain", "rating",
 ]
 KEYS = [
     "file", "sheet", "encoding", "decimal", "dates", "participant", "condition", "conditions", "position", "scale",
     "missing", "labels", "items", "by_condition", "reverse", "key", "columns", "categorical", "min", "max", "mean",
     "duration", "unfinished", "until", "time", "user", "goal", "assignment", "t", "A", "id",
+    "stimulus", "levels", "kind", "unit", "once", "of", "values", "cuts", "names", "sum", "ratio", "equal", "split",
+    "part", "one_of", "none_of", "sds", "iqrs", "within", "drop", "model", "t_{time}",
 ]
 WORDS = [
     "trust", "novelty", "satisfaction", "condition", "condition[B]", "A", "f", "a", "b", "NA", "`trust`", "'",
@@ -68,6 +73,18 @@ SECTIONS = {
     "activity": {"ratings": {"file": "u.csv"}, "logins": {"file": "u.csv"}, "genres": {"file": "u.csv"}},
     "exclude": {"repeat_submissions": "keep-first", "attention": {"n": ["Agree", "Neutral"]}, "straight_lining": True},
     "subgroup": {"age": {"min": 18}},
+    "merge": {"file": "u.csv", "key": "id", "columns": {"stars": "rating"}},
+    "recode": {"model": {"A": "first"}, "t_{time}": {"1": 2.5}},
+    "derive": {
+        "gain": {"difference": ["t_B", "t_A"]},
+        "same": {"equal": ["t", "n"]},
+        "old": {"of": "age", "cuts": [35], "names": ["no", "yes"]},
+        "arm": {"of": "model", "values": {"A": "x", "B": "y"}},
+        "year": {"of": "when", "split": "-", "part": 1},
+        "d_{time}": {"ratio": ["t_{time}", "age"]},
+    },
+    "filter": {"page": {"min": 1, "none_of": [2]}, "condition": ["A"]},
+    "outliers": {"of": "trust", "max": 4, "mads": 3},
     "themes": {"text": "wish", "codes": {"file": "u.csv"}},
 }
 LAYOUTS = [
@@ -81,6 +98,18 @@ LAYOUTS = [
         "responses": {"file": "r.csv", "participant": "id", "scale": [1, 5]},
         "assignment": {"file": "u.csv"},
         "measures": {"trust": "t_{position}"},
+    },
+    {
+        "responses": {**LONG, "levels": {"time": ["A", "B"]}, "missing": [-1]},
+        "measures": {"trust": {"items": "t_{time}", "kind": "count"}},
+    },
+    {"responses": LONG, "measures": {"trust": {"items": "t_{stimulus}", "kind": "number"}, "other": "t"}},
+    {
+        "responses": {**LONG, "condition": ["model", "page"], "stimulus": "when"},
+        "measures": {
+            "trust": {"items": "t", "kind": "duration"},
+            "agrees": {"items": "n", "kind": "binary", "labels": {"Agree": 1, "Neutral": 0}, "missing": "Disagree"},
+        },
     },
 ]
 
@@ -112,7 +141,12 @@ def try_loading(path):
         assert study.audit.rows_read == study.audit.rows_analysed + sum(out.rows for out in study.audit.left_out)
         for measure in study.measures.values():
             scores = measure.values[~np.isnan(measure.values)]
-            assert ((scores >= measure.scale.low) & (scores <= measure.scale.high)).all()
+            assert np.isfinite(scores).all()
+            if measure.scale:
+                assert ((scores >= measure.scale.low) & (scores <= measure.scale.high)).all()
+        assert all(group.analysed <= group.started for group in study.audit.retention)
+        assert study.design
+        data_section(study)
         return study.table
 
 
@@ -123,7 +157,7 @@ def tables_in(keys):
 @given(pick(LAYOUTS), st.lists(pick(list(SECTIONS)), max_size=2), st.data())
 def test_study_files(folder, layout, sections, data):
     keys = deepcopy(layout | {name: SECTIONS[name] for name in sections})
-    for _ in range(data.draw(st.integers(1, 2))):
+    for _ in range(data.draw(st.integers(0, 2))):
         table = data.draw(pick(tables_in(keys)))
         key = data.draw(pick(list(table) or KEYS) | pick(KEYS))
         if table.pop(key, None) is None or data.draw(st.integers(0, 5)):
@@ -153,11 +187,15 @@ def test_header_layouts(folder, rows, separator):
     pick([[1, 5], [1, 7], [-3, 3], [0, 1], [0.5, 5], [0, 0.5], [0, 100]]),
     st.lists(answers, max_size=2),
     st.dictionaries(answers, pick([1, 2.5, 5]), max_size=2) | st.lists(answers, min_size=5, max_size=5),
+    pick(["rating", "rating", "binary", "count", "duration", "number"]),
+    st.booleans(),
 )
-def test_answer_labels(folder, cells, scale, missing, labels):
+def test_answer_labels(folder, cells, scale, missing, labels, kind, own):
     write(folder / "any.csv", as_text([["id", "q"], *enumerate(cells)]))
-    responses = {"file": "any.csv", "scale": scale, "missing": missing, "labels": labels}
-    try_loading(write(folder / "study.toml", tomli_w.dumps({"responses": responses, "measures": {"q": "q"}})))
+    responses = {"file": "any.csv"}
+    measure = {"items": "q", "kind": kind}
+    (measure if own else responses).update(scale=scale, missing=missing, labels=labels)
+    try_loading(write(folder / "study.toml", tomli_w.dumps({"responses": responses, "measures": {"q": measure}})))
 
 
 cells = st.lists(pick(ANSWERS[:5]), min_size=4, max_size=4) | st.lists(pick(ANSWERS), min_size=4, max_size=4)

@@ -262,8 +262,9 @@ def test_a_category_that_nobody_chose():
 
 
 def test_repeats_are_kept_and_duplicates_pointed_out(tmp_path):
-    study = load(tmp_path, "participant,condition,trust\nann,A,4\nann,A,4\nbob,A,1\nbob,A,2\nbob,B,2\n")
-    assert len(study.table) == 5
+    others = "".join(f"p{n},A,2\np{n},B,3\n" for n in range(8))
+    study = load(tmp_path, "participant,condition,trust\nann,A,4\nann,A,4\nbob,A,1\nbob,A,2\nbob,B,2\n" + others)
+    assert len(study.table) == 21
     assert "2 ratings repeated a condition" in study.audit.notes[0]
     assert study.audit.notes[0].endswith("Of them, 1 had exactly the same answers again.")
 

@@ -45,21 +45,22 @@ def _proven_marks(texts: Collection[str]) -> set[str]:
 
 
 def _decimal_mark(table: Table, column: Column, texts: Collection[str]) -> str:
-    if table.decimal:
-        return table.decimal
+    file = table.home_of(column)
+    if file.decimal:
+        return file.decimal
     if marks := _proven_marks(texts):
         return max(marks)  # with both, read_numbers tries each
     either_way = [t for t in texts if ("." in t or "," in t) and parse_number(t) is not None]
     if not either_way:
         return "."
     has_comma = any("," in text for text in either_way)
-    if not has_comma and table.separator in ("", ","):
+    if not has_comma and file.separator in ("", ","):
         return "."
     # Cells such as 1,234 are settled by the file's other columns, where those agree.
-    marks = set().union(*(_proven_marks(other.texts) for other in table.columns))
-    if len(marks) == 1 and (table.separator != "," or marks == {"."}):
+    marks = set().union(*(_proven_marks(other.texts) for other in file.columns if other.home is None))
+    if len(marks) == 1 and (file.separator != "," or marks == {"."}):
         return marks.pop()
-    if not has_comma and not marks and table.separator != ";":
+    if not has_comma and not marks and file.separator != ";":
         return "."
     remedy = 'Put decimal = "," or decimal = "." beside the file\'s name in the study file.'
     raise table.refuse(column, either_way, f"may have a decimal mark or a thousands mark. {remedy}")
@@ -73,7 +74,7 @@ def read_numbers(table: Table, column: Column) -> dict[str, float]:
     values = {}
     for text in texts:
         value = parse_number(text, mark)
-        if value is None and not table.decimal:
+        if value is None and not table.home_of(column).decimal:
             value = parse_number(text, other)  # typed by hand with either mark
         if value is not None:
             values[text] = value
@@ -82,8 +83,9 @@ def read_numbers(table: Table, column: Column) -> dict[str, float]:
 
 def plain_numbers(table: Table, column: Column) -> np.ndarray | None:
     """At once, the values of a column that a program wrote. None where any cell needs a closer look."""
-    with_point = table.decimal == "." or (not table.decimal and table.separator in ("", ","))
-    with_point |= not table.decimal and "." in _proven_marks(column.texts[:100])
+    file = table.home_of(column)
+    with_point = file.decimal == "." or (not file.decimal and file.separator in ("", ","))
+    with_point |= not file.decimal and "." in _proven_marks(column.texts[:100])
     plain = r"-?\d{1,15}" + r"(\.\d+)?" * with_point
     return column.cast(plain, "float64") if len(column.texts) > 100 else None
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, Self
@@ -44,6 +44,7 @@ class Column:
     labels: Mapping[str, str] = field(default_factory=dict)  # SPSS value labels
     question: str = ""  # the wording, where the header has it beside a short name
     order: tuple[str, ...] = ()  # of its categories, where that is not alphabetical
+    home: "Table | None" = None  # the table that it came from, if not the one that it stands in
 
     @cached_property
     def used(self) -> np.ndarray:
@@ -99,6 +100,10 @@ class Column:
     def look_up(self, rows: np.ndarray) -> Self:
         """As `take`, but the row -1 gives a blank cell."""
         return replace(self, codes=np.append(self.codes, len(self.texts))[rows], texts=[*self.texts, ""])
+
+    def without(self, texts: Collection[str]) -> Self:
+        """With blanks in place of these texts."""
+        return replace(self, texts=["" if text in texts else text for text in self.texts]) if texts else self
 
     def labelled(self) -> Self:
         """With value labels in place of the codes that have one."""
@@ -167,6 +172,10 @@ class Table:
             return self._index.get(fold(base.strip()), [])[int(number) - 1 : int(number)]
         return []
 
+    def home_of(self, column: Column) -> "Table":
+        """The table whose way of writing numbers a column follows."""
+        return self if column.home is None else column.home
+
     def address(self, column: Column) -> str:
         """The name by which a study file reaches this column."""
         twins = self.find(column.name)
@@ -203,6 +212,10 @@ class Table:
     def refuse(self, column: Column, texts: Iterable[str], problem: str) -> InputError:
         """An error that lists the offending values with their counts."""
         bad = set(texts)
+        if column.home is not None:
+            for original in column.home.find(column.name):
+                if not bad.isdisjoint(original.counts):
+                    return column.home.refuse(original, bad, problem)
         common = [(text, n) for text, n in column.counts.most_common() if text in bad]
         shown = ", ".join(f"{quote(text, 40)} ({count(n, 'time')})" for text, n in common[:6])
         more = f" and {len(common) - 6:,} more" if len(common) > 6 else ""

@@ -10,6 +10,7 @@ class LeftOut:
     rule: str
     rows: int
     people: int
+    ratings: int = 0  # where a row holds several, a rule on trials counts those that it removed
 
 
 @dataclass(frozen=True)
@@ -31,4 +32,5 @@ class Audit:
     notes: tuple[str, ...] = ()  # things that a careful analyst would want to look at
     candidates: tuple[str, ...] = ()  # exclusions that are not declared and would remove someone
     guesses: tuple[str, ...] = ()  # made in place of a study file
+    steps: tuple[str, ...] = ()  # the merges, recodings, derived columns and rules on outliers that were declared
     retention: tuple[Retention, ...] = ()  # empty unless some factor lies between people

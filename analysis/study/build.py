@@ -1,13 +1,12 @@
 """Scored entries to a Study: what was asked once, which entries are ratings, and one canonical order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, nearest, quote
-from analysis.readers.keys import categories
 from analysis.readers.numbers import quantities
 from analysis.study import spec
 from analysis.study.assignment import Assignment
@@ -15,14 +14,12 @@ from analysis.study.audit import Audit
 from analysis.study.choices import read_choices
 from analysis.study.composite import composite_score
 from analysis.study.conditions import rated_conditions, rated_stimuli
-from analysis.study.entries import Entries, Values, people_who_vary, person_means
+from analysis.study.entries import Entries, Values, person_means
 from analysis.study.layout import Layout
-from analysis.study.measures import Item
+from analysis.study.measures import Item, Measures, Preferences, unit_of
 from analysis.study.model import Preference, Study, Variable
+from analysis.study.once import asked_once
 from analysis.study.templates import POSITION, STIMULUS
-
-Measures = Mapping[str, Sequence[Item]]
-Preferences = Mapping[str, Mapping[str, Item]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +29,34 @@ class Scored:
     preferences: Preferences
     features: Mapping[str, Values]
 
-    def given_answers(self) -> list[np.ndarray]:
-        """Each item's answers before reversal, counting a column that serves all slots once."""
-        index, row = self.entries.index, self.entries.row
-        first = ~pd.Index(row).duplicated()
-        items = {item.name: item for items in self.measures.values() for item in items}.values()
-        return [np.where(first | (len(item.columns) > 1), item.answers[index], np.nan) for item in items]
+    def given_ratings(self, once: Collection[str]) -> list[np.ndarray]:
+        """The answers to each rating item before reversal, without copies. The measures `once` have one per person."""
+        entries = self.entries
+        ratings = {}
+        for name, items in self.measures.items():
+            for item in items:
+                if item.reader.kind != "rating":
+                    continue
+                answers = item.answers[entries.index]
+                origin = entries.person if name in once else item.cell_numbers(entries)
+                is_copy = pd.MultiIndex.from_arrays([origin, answers]).duplicated()
+                ratings[item.name] = np.where(is_copy, np.nan, answers)
+        return list(ratings.values())
+
+    def scores(self, name: str) -> np.ndarray | None:
+        """Each entry's score on a measure or a preference."""
+        asked = {item.name: [item] for items in self.preferences.values() for item in items.values()}
+        if items := {**asked, **self.measures}.get(name):
+            return composite_score([item.scores(self.entries.index) for item in items], items[0].reader.scale)
+        return None
 
     def values(self, name: str) -> Values | None:
         """A feature, a preference, or each person's mean on a measure."""
-        asked = {item.name: [item] for items in self.preferences.values() for item in items.values()}
-        if items := {**asked, **self.measures}.get(name):
-            person = self.entries.person
-            scores = composite_score([item.scores(self.entries.index) for item in items], items[0].scale)
-            return Values(person_means(scores, person, person.max() + 1)[person])
-        return self.features.get(name)
+        scores = self.scores(name)
+        if scores is None:
+            return self.features.get(name)
+        person = self.entries.person
+        return Values(person_means(scores, person, person.max() + 1)[person])
 
 
 def filled_entries(layout: Layout, measures: Measures, preferences: Preferences, chose: np.ndarray) -> np.ndarray:
@@ -64,35 +74,6 @@ def filled_entries(layout: Layout, measures: Measures, preferences: Preferences,
     for slots, given in sorted(answers, key=lambda answer: len(answer[0])):
         filled[slots[0]] |= given & ~filled[slots].any(axis=0)
     return np.flatnonzero(filled)
-
-
-def _asked_once(scored: Scored, kept: np.ndarray) -> set[str]:
-    if not scored.measures:
-        return set()
-    entries = scored.entries
-    person, index = entries.person[kept], entries.index[kept]
-    answered = np.any([~np.isnan(i.answers[index]) for items in scored.measures.values() for i in items], axis=0)
-    sizes = np.bincount(person[answered])
-    repeaters, people = np.count_nonzero(sizes > 1), np.count_nonzero(sizes)
-    constant = {
-        name
-        for name, items in scored.measures.items()
-        if repeaters and not any(len(people_who_vary(item.answers[index], person)) for item in items)
-    }
-    if len(entries.layout.slots) > 1:  # the layout itself says so
-        several = len(np.unique(entries.row[kept])) < len(index)
-        return {n for n, items in scored.measures.items() if several and all(len(i.columns) == 1 for i in items)}
-    # A few people who submitted twice, and agreed with themselves, do not make a study with repeats.
-    if 2 * repeaters >= people or (repeaters >= 10 and len(constant) < len(scored.measures)):
-        return constant if len(constant) < len(scored.measures) or _changes_condition(entries, kept) else set()
-    return set()
-
-
-def _changes_condition(entries: Entries, kept: np.ndarray) -> bool:
-    if not entries.condition:
-        return True
-    codes, _ = categories(entries.condition.take(kept))
-    return bool(len(people_who_vary(np.where(codes < 0, np.nan, codes), entries.person[kept])))
 
 
 def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
@@ -122,7 +103,8 @@ def build_study(
     identifiers: np.ndarray,
     assignment: Assignment | None,
 ) -> Study:
-    entries, once = scored.entries, _asked_once(scored, kept)
+    entries = scored.entries
+    once = asked_once(entries.take(kept), scored.measures, settings)
     items = {name: [item.scores(entries.index) for item in items] for name, items in scored.measures.items()}
     per_rating = [values for name in items if name not in once or len(once) == len(items) for values in items[name]]
     rated = np.flatnonzero(kept & ~np.isnan(per_rating).all(axis=0) if items else kept)
@@ -153,27 +135,31 @@ def build_study(
         ties.append(position[rated])
     order = np.lexsort((*ties, condition, person[rated]))
 
+    theirs = np.isin(entries.person, people)  # what was asked once still counts if it stands beside an outlying trial
+
     def arrange(values: np.ndarray, per_person: bool) -> np.ndarray:
-        return person_means(values[kept], person[kept], len(people)) if per_person else values[rated[order]]
+        return person_means(values[theirs], person[theirs], len(people)) if per_person else values[rated[order]]
 
     def from_item(item: Item, per_person: bool) -> Variable:
         values = arrange(item.scores(entries.index), per_person)
-        return Variable(item.name, values, per_person, item.scale, reversed=item.reversed)
+        kind = item.reader.kind
+        scale = item.reader.scale if kind in ("rating", "binary") else None  # for other kinds it is only a check
+        return Variable(item.name, values, per_person, scale, reversed=item.reversed, kind=kind)
 
     measures = {}
     for key, declared in scored.measures.items():
         parts = tuple(from_item(item, key in once) for item in declared)
-        mean = composite_score([part.values for part in parts], declared[0].scale)
+        mean = composite_score([part.values for part in parts], declared[0].reader.scale)
         given = settings.measures[key]
         measures[key] = Variable(
             name=key,
             values=mean,
             per_person=key in once,
-            scale=declared[0].scale if np.isfinite(declared[0].scale.high) else None,
+            scale=parts[0].scale,
             items=parts,
             reversed=all(part.reversed for part in parts),
             kind=given.kind,
-            unit=given.unit or "",
+            unit=unit_of(key, given, declared),
             better=given.better,
         )
     preferences = {
@@ -186,6 +172,8 @@ def build_study(
     }
     person_of_row = np.full(len(entries.layout.table), -1)
     person_of_row[entries.row[kept]] = person[kept]
+    has_rated = np.zeros((len(people), len(conditions.names)), bool)
+    has_rated[person[rated], condition] = True
     return Study(
         name=name,
         participants=tuple(identifiers[people] if entries.participant else map(str, range(1, len(people) + 1))),
@@ -199,7 +187,7 @@ def build_study(
         factor_labels=conditions.factor_labels,
         factor_levels=conditions.factor_levels,
         stimulus=Variable(STIMULUS, stimulus[order].astype(float), levels=stimuli) if stimuli else None,
-        choices=read_choices(entries.layout.table, settings, person_of_row, conditions.names),
+        choices=read_choices(entries.layout.table, settings, person_of_row, conditions.names, has_rated),
         preferences=preferences,
         features=features,
         position=None if position is None else Variable("position", arrange(position, False)),

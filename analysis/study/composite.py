@@ -7,13 +7,14 @@ import numpy as np
 from analysis.study.model import Scale
 
 
-def composite_score(items: Sequence[np.ndarray], scale: Scale) -> np.ndarray:
+def composite_score(items: Sequence[np.ndarray], scale: Scale | None) -> np.ndarray:
     """The mean of the items, with each skipped item at its expected answer.
 
     Items differ in how high they are rated. A plain mean of the answered ones would therefore favour
     any condition in which a low item is skipped more often. So a skipped item j of row i is filled in
     as level_i + offset_j, from the least-squares fit of answer_ij = level_i + offset_j, and is kept
-    within the scale. This is two-way imputation (Bernaards & Sijtsma, 2000), without added noise.
+    within the scale, or else within the range of the answers. This is two-way imputation
+    (Bernaards & Sijtsma, 2000), without added noise.
     A complete row keeps its plain mean, and a row with no answer has no score.
     """
     items = [item for item in items if not np.isnan(item).all()] or items[:1]
@@ -24,6 +25,7 @@ def composite_score(items: Sequence[np.ndarray], scale: Scale) -> np.ndarray:
     if (answered.all(axis=1) | ~answered.any(axis=1)).all():
         return answers.mean(axis=1)
 
+    scale = scale or Scale(np.nanmin(answers), np.nanmax(answers))
     offsets = _item_offsets(answers)
     expected = _row_means(answers - offsets)[:, None] + offsets
     return np.where(answered, answers, expected.clip(scale.low, scale.high)).mean(axis=1)

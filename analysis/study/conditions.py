@@ -1,5 +1,6 @@
 """What each rating was about: its level of each factor, its condition and its stimulus."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from analysis.study.entries import Entries
 from analysis.study.layout import Layout, check_conditions
 from analysis.study.levels import JOINER, in_usual_order
 from analysis.study.model import ALL
-from analysis.study.templates import CONDITION, STIMULUS, braced
+from analysis.study.templates import CONDITION, STIMULUS, braced, placeholders_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,17 +86,21 @@ def join_levels(factors: Sequence[Column]) -> Column | None:
     return replace(joined, order=tuple(map(JOINER.join, sorted(filter(all, cells), key=place))))
 
 
-def stimulus_column(layout: Layout, responses: spec.Responses) -> Column | None:
-    """The stimulus over all slots, if the study has stimuli."""
+def stimulus_column(layout: Layout, settings: spec.Settings) -> Column | None:
+    """The stimulus over all slots, if the ratings have stimuli."""
+    responses = settings.responses
     if STIMULUS in layout.placeholders:
         if responses.stimulus:
             raise InputError(f"The measures have {braced(STIMULUS)}, so [responses] takes no `stimulus`. Remove one.")
         return layout.slot_levels(STIMULUS)
     if not responses.stimulus:
         return None
+    if settings.choices and not set(placeholders_in(responses.stimulus, layout.table)) <= set(layout.placeholders):
+        return None  # it goes with the columns of a choice
     column = layout.cells(responses.stimulus).labelled()
     # pandas saves the identifier 7 as 7.0 in a column with blanks.
-    return replace(column, texts=["" if fold(text) in BLANKS else text.removesuffix(".0") for text in column.texts])
+    texts = ["" if fold(text) in BLANKS else re.sub(r"^(\d+)\.0$", r"\1", text) for text in column.texts]
+    return replace(column, texts=texts)
 
 
 def rated_stimuli(entries: Entries, stimulus: Column, rated: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:

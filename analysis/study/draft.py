@@ -93,10 +93,18 @@ def draft(found: Guess, responses: Path, folder: Path, **options: str | None) ->
         "[responses]",
         *(_line(key, value) for key, value in known.items() if value and key not in asked),
         *(line for key, decision in asked.items() for line in _ask(decision, key)),
+        '# Several factors are listed, as in condition = ["style", "length"].',
+        *(
+            []
+            if "stimulus" in asked
+            else ['# stimulus = "..."  # what was rated, where a few films or tasks stand for many']
+        ),
         *(["", "[assignment]", *_ask(assignment, "file")] if assignment else []),
         "",
         "# Each item is its own measure, and none is reversed. Rename, remove or combine them, as in",
         '#   trust = { items = ["T1", "T2"], reverse = ["T2"] }',
+        '#   trust = "trust_{time}"  # a name in braces is a factor within people; {stimulus} is the stimulus',
+        '#   seconds = { items = "time", kind = "duration", unit = "s", better = "lower" }  # or binary, count, number',
         "[measures]",
     ]
     for name, column in found.measures.items():
@@ -106,5 +114,7 @@ def draft(found: Guess, responses: Path, folder: Path, **options: str | None) ->
     lines += ["", "# [preferences]  # asked once", '# trust = { importance = "I1", level = "L1" }']
     if found.numeric:
         lines += ["", "# [[features]]  # other columns of numbers", f"# {_line('columns', found.numeric)}"]
+    lines += ["", "# [hypotheses]  # stated beforehand; they open the report"]
+    lines += ['# H1 = { measure = "trust", higher = "A", lower = "B" }']
     lines += ["", "# [exclude]  # nobody is left out unless a rule here says so", "# straight_lining = true"]
     return "\n".join(lines) + "\n"

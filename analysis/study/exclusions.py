@@ -8,14 +8,14 @@ import numpy as np
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers import tools
-from analysis.readers.numbers import BLANKS, is_listed, quantities
+from analysis.readers.numbers import BLANKS
 from analysis.readers.table import Column, Table, fold
 from analysis.readers.times import durations, times
 from analysis.study import spec
 from analysis.study.audit import LeftOut
-from analysis.study.entries import Values, people_who_vary
+from analysis.study.entries import people_who_vary
 from analysis.study.layout import Layout
-from analysis.study.scoring import read_answers
+from analysis.study.scoring import listed_texts
 from analysis.study.submissions import likely_resubmitters, repeat_submissions
 
 STRAIGHT_LINE = 4  # fewer equal answers than this prove nothing
@@ -29,6 +29,7 @@ class Sieve:
         self.person = person
         self.kept = np.ones(len(person), bool)
         self.attempts = np.ones(len(person), bool)  # the rows that are neither previews nor repeat submissions
+        self.filtered = np.zeros(len(person), bool)  # not analysed, but they still tell about their person
         self.left_out: list[LeftOut] = []
 
     def people(self, rows: np.ndarray) -> int:
@@ -37,10 +38,10 @@ class Sieve:
     def rows_of(self, people: np.ndarray) -> np.ndarray:
         return np.isin(self.person, people)
 
-    def drop_rows(self, rule: str, rows: np.ndarray) -> None:
+    def drop_rows(self, rule: str, rows: np.ndarray, ratings: int = 0) -> None:
         before, removed = self.people(self.kept), int((rows & self.kept).sum())
         self.kept = self.kept & ~rows
-        self.left_out.append(LeftOut(rule, removed, before - self.people(self.kept)))
+        self.left_out.append(LeftOut(rule, removed, before - self.people(self.kept), ratings))
         if not self.kept.any():
             rules = "; ".join(f"{out.rule}: {count(out.rows, 'row')}" for out in self.left_out)
             remedy = "Loosen the rules, or check the columns that the study file names."
@@ -50,23 +51,29 @@ class Sieve:
 
     def drop_people(self, rule: str, rows: np.ndarray) -> None:
         """Remove everyone who has one of these rows."""
-        self.drop_rows(rule, self.rows_of(self.person[rows & self.kept]))
+        self.drop_rows(rule, self.rows_of(self.person[rows & (self.kept | self.filtered)]))
 
 
 PREVIEWS = "preview or test response"
 
 
-def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings) -> None:
-    """The rules that need no scores. They run first, so that a bad answer which they remove stops nothing."""
+def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings, filters: Mapping[str, np.ndarray]) -> None:
+    """The rules that need no scores. They run first, so that a bad answer which they remove stops nothing.
+
+    `filters` has the rows that each filter removes, under the name of its rule.
+    """
     table, rules = layout.table, settings.exclude
     if not settings.responses.keep_previews and (previews := tools.previews(table)).any():
         sieve.drop_rows(PREVIEWS, previews)
+    for rule, rows in filters.items():
+        sieve.filtered = sieve.filtered | rows
+        sieve.drop_rows(rule, rows)
     unfinished = _unfinished(table, rules) if rules.unfinished else np.zeros(len(table), bool)
     if rules.repeat_submissions:
         if not settings.responses.participant:
             raise InputError("`repeat_submissions` needs a participant column. Name it in [responses].")
         sieve.drop_rows("repeat submission", repeat_submissions(layout, settings, sieve.person, sieve.kept, unfinished))
-    sieve.attempts = sieve.kept
+    sieve.attempts = sieve.kept | sieve.filtered
     if rules.unfinished:
         sieve.drop_people("unfinished", unfinished)
     if rules.attention:
@@ -75,14 +82,9 @@ def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings) -> No
         sieve.drop_people(f"faster than {rules.min_seconds:g} seconds", _seconds(table, rules) < rules.min_seconds)
 
 
-def _matches(table: Table, column: Column, accepted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def matches(table: Table, column: Column, accepted: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The rows that hold an accepted value, and the rows that hold any value."""
-    answers = read_answers(table, column)
-    right = {
-        text
-        for text, (number, words) in answers.items()
-        if is_listed(text, number, accepted) or (words and is_listed(words, None, accepted))
-    }
+    right = listed_texts(table, column, accepted)
     return column.map(right.__contains__, bool), column.map(lambda t: t in right or fold(t) not in BLANKS, bool)
 
 
@@ -90,7 +92,7 @@ def _wrong(table: Table, expected: Mapping[str, Sequence[str]]) -> np.ndarray:
     wrong = np.zeros(len(table), bool)
     for name, accepted in expected.items():
         for column in table.find_all(name):
-            right, filled = _matches(table, column, accepted)
+            right, filled = matches(table, column, accepted)
             if not right.any():
                 raise InputError(
                     f"{table.source}, column {quote(name)}: nobody answered {listing(accepted)}. It holds "
@@ -130,44 +132,6 @@ def straight_liners(answers: Sequence[np.ndarray], person: np.ndarray) -> np.nda
     given = np.bincount(person, sum(~np.isnan(values) for values in answers))
     extremes = np.concatenate([np.fmin.reduce(answers), np.fmax.reduce(answers)])
     return np.setdiff1d(np.flatnonzero(given >= STRAIGHT_LINE), people_who_vary(extremes, np.tile(person, 2)))
-
-
-def subgroup_rule(name: str, wanted: spec.Range) -> str:
-    ends = [f"{words} {end:g}" for words, end in (("at least", wanted.min), ("at most", wanted.max)) if end is not None]
-    if wanted.one_of:  # the values may be identifiers, and the rule goes into the report
-        ends.append(f"one of {count(len(wanted.one_of), 'listed value')}")
-    return f"outside the subgroup ({name}: {' and '.join(ends) or 'answered'})"
-
-
-def outside_by_column(table: Table, column: Column, wanted: spec.Range, person: np.ndarray) -> np.ndarray:
-    inside, known = _matches(table, column, wanted.one_of)
-    inside |= not wanted.one_of
-    if wanted.min is not None or wanted.max is not None:
-        values = quantities(table, column, remedy="A subgroup with `min` or `max` needs numbers.")
-        inside, known = inside & _within(values, wanted), ~np.isnan(values)
-    return _outside(inside, known, person)
-
-
-def outside_by_values(found: Values, wanted: spec.Range, person: np.ndarray) -> np.ndarray:
-    values = found.values
-    if found.levels and (wanted.min is not None or wanted.max is not None):
-        raise InputError('[subgroup]: a categorical feature has no `min` or `max`. List its values, as in ["EU"].')
-    inside = _within(values, wanted)
-    if wanted.one_of:
-        distinct = np.unique(values[~np.isnan(values)])
-        texts = [(found.levels[int(v)], None) if found.levels else ("", v) for v in distinct]
-        inside &= np.isin(values, distinct[[is_listed(text, number, wanted.one_of) for text, number in texts]])
-    return _outside(inside, ~np.isnan(values), person)
-
-
-def _within(values: np.ndarray, wanted: spec.Range) -> np.ndarray:
-    low, high = -np.inf if wanted.min is None else wanted.min, np.inf if wanted.max is None else wanted.max
-    return (values >= low) & (values <= high)
-
-
-def _outside(inside: np.ndarray, known: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """People with a value outside the subgroup, or with none that shows them to be in it."""
-    return np.union1d(person[known & ~inside], np.setdiff1d(person, person[known]))
 
 
 def candidates(sieve: Sieve, layout: Layout, settings: spec.Settings, straight: np.ndarray) -> Iterator[str]:

@@ -43,6 +43,18 @@ class Join:
         columns = [table[name].labelled() if ours.name == "condition" else table[name] for name, ours in pairs]
         return self.matcher.match(columns)
 
+    def rows(self, table: Table, remedy: str) -> np.ndarray:
+        """The one row of the table that each of ours matches, or -1. `remedy` is that for a key that repeats."""
+        group = self.groups(table)
+        if (group < 0).all():
+            raise self.no_match(table)
+        if (twice := pd.Index(group).duplicated() & (group >= 0)).any():
+            problem = "this key came before, and a join must find one row."
+            raise table.error(table[self.theirs[0]], twice, f"{problem} {remedy}")
+        row = np.full(len(self.matcher) + 1, -1)
+        row[group[group >= 0]] = np.flatnonzero(group >= 0)
+        return row[self.matcher.groups]
+
     def spread(self, by_group: np.ndarray) -> np.ndarray:
         return np.append(by_group, np.nan)[self.matcher.groups]
 
@@ -54,13 +66,19 @@ class Join:
         )
 
 
-def join_on(key: str | Mapping[str, str] | None, entries: Entries, source: str) -> Join:
+def key_columns(key: str | Mapping[str, str] | None, participant: str | None, source: str) -> Mapping[str, str]:
+    """A key in its full form: each of their columns, with ours."""
     if not isinstance(key, Mapping):
-        if not entries.participant:
+        if not participant:
             raise InputError(f"Joining {source} needs a participant column. Name it in [responses].")
-        key = {key or entries.participant: entries.participant}
+        return {key or participant: participant}
     if not key:
         raise InputError(f'The key of {source} is empty. Write it as {{ their_column = "our_column" }}.')
+    return key
+
+
+def join_on(key: str | Mapping[str, str] | None, entries: Entries, source: str) -> Join:
+    key = key_columns(key, entries.participant, source)
     ours = [entries.cells(name) for name in key.values()]
     ours = [replace(c, name="condition") if c is entries.condition else c for c in ours]
     per_person = [fold(name) for name in key.values()] == [fold(entries.participant or "")]
@@ -72,15 +90,7 @@ def read_features(given: spec.Features, entries: Entries, folder: Path) -> tuple
         return _own_features(given, entries), None
     join = join_on(given.key, entries, given.file)
     table = read_table(folder / given.file, [*join.theirs, *given.columns], **given.options)
-    group = join.groups(table)
-    if (group < 0).all():
-        raise join.no_match(table)
-    if (twice := pd.Index(group).duplicated() & (group >= 0)).any():
-        problem = "this key came before, and a join must find one row. Keep one row for each key."
-        raise table.error(table[join.theirs[0]], twice, f"{problem} To sum up several, list the file under [[logs]].")
-    row = np.full(len(join.matcher) + 1, -1)
-    row[group[group >= 0]] = np.flatnonzero(group >= 0)
-    row = row[join.matcher.groups]
+    row = join.rows(table, "Keep one row for each key. To sum up several, list the file under [[logs]].")
 
     keys = [table[name] for name in join.theirs]
     names = given.columns or [table.address(c) for c in table.columns if c.name and c not in keys]
@@ -95,9 +105,10 @@ def _own_features(given: spec.Features, entries: Entries) -> Joined:
     if not given.columns or given.key:
         raise InputError("[[features]] without a file takes `columns` of the responses, and no `key`.")
     layout = entries.layout
-    over_slots = replace(layout.table, lines=np.tile(layout.table.lines, len(layout.slots)), batch=None)
     features = {}
-    for name, parse in _parsers(given, list(given.columns), over_slots).items():
+    for name, parse in _parsers(
+        given, list(given.columns), layout.table_at(np.arange(len(layout.slots) * len(layout.table)))
+    ).items():
         if fold(name) == fold(entries.participant or ""):
             raise InputError(f"The participant column {quote(name)} cannot be a feature. Remove it from `columns`.")
         found = parse(layout.cells(name))

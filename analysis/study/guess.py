@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from analysis.errors import InputError, listing, quote
 from analysis.readers import tools
 from analysis.readers.keys import identifiers
@@ -15,6 +17,7 @@ from analysis.study.exclusions import ATTENTION
 from analysis.study.grid import CONDITION, Grid, find_grid
 from analysis.study.scoring import read_answers
 from analysis.study.spec import literal
+from analysis.study.stimuli import header_words, is_named_like_stimulus, possible_stimuli
 from analysis.study.templates import plain_name
 from analysis.study.words import closest_scales, known_words, means_no_answer, word
 
@@ -60,21 +63,16 @@ class Guess:
     decisions: list[Decision] = field(default_factory=list)
 
 
-def _words(name: str) -> str:
-    """A header as lower-case words: "workerID" and "worker_id" give "worker id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def _named_like(columns: Sequence[Column], names: str) -> list[Column]:
     names = names.replace(" ", "|")
     short = re.compile(rf"(rec|recommendation|assigned|study|mturk|{names})?({names})(p?id|name|code|number|no|nr)?")
     asked = re.compile(rf"\byour ({names}) (id|code|number)\b")
-    return [c for c in columns if short.fullmatch(tools.plain(c.name)) or asked.search(_words(c.name))]
+    return [c for c in columns if short.fullmatch(tools.plain(c.name)) or asked.search(header_words(c.name))]
 
 
 def _as_item(table: Table, column: Column) -> Item | None:
     """An item if its answers are mostly small whole numbers or the words of a known scale."""
-    title = _words(column.name)
+    title = header_words(column.name)
     named_otherwise = "rank" in title.split() or (len(title.split()) < 4 and _NOT_ITEMS.search(title))
     if len(column.counts) > 40 or ATTENTION.search(title) or named_otherwise:
         return None
@@ -114,11 +112,14 @@ def guess(table: Table) -> Guess:
     if not items:
         raise InputError(
             f"{table.source} has no column of whole numbers from 1 to 7 or of known answer words. Write a study "
-            "file that names the measures, their scale and their labels."
+            "file that names the measures, with their scale and labels, or "
+            "with their kind: binary, count, duration or number."
         )
     others = [c for c in columns if c not in people + groups and all(item.column is not c for item in items)]
     _settle_participant(found, table, people, others, paged=not groups and _pages(table, items) > 1)
     _settle_layout(found, table, groups, items, wide, others)
+    stimuli = _ask_for_stimulus(found, table, items, others)
+    items = [item for item in items if item.column not in stimuli]
     _settle_scale(found, table, items)
     if tools.previews(table).all():
         question = "Every response is marked as a preview or a test. Analyse them all the same?"
@@ -135,7 +136,7 @@ def _settle_participant(found: Guess, table: Table, people: list[Column], others
         found.participant = table.address(people[0])
         return
     if not people:  # another identifier matters only if it repeats, or if an assignment must find it
-        people = [c for c in others if _OTHER_IDS.search(_words(c.name)) and len(c.name) < 25]
+        people = [c for c in others if _OTHER_IDS.search(header_words(c.name)) and len(c.name) < 25]
         people = [c for c in people if paged or len(table) / 50 < identifiers(c)[0].max() + 1 < c.counts.total()]
     if people or paged:
         names = [table.address(column) for column in people]
@@ -177,10 +178,35 @@ def _settle_layout(
     elif wide:
         _settle_wide(found, wide)
     elif maybe := [
-        c.name for c in others if _OTHER_GROUPS.search(_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20
+        c.name
+        for c in others
+        if _OTHER_GROUPS.search(header_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20
     ]:
         question = f"Does {listing(maybe)} name the condition? Leave the key out if there is only one."
         found.decisions.append(Decision("condition", question, f"condition = {literal(maybe[0])}"))
+
+
+def _ask_for_stimulus(found: Guess, table: Table, items: list[Item], others: list[Column]) -> list[Column]:
+    """The columns that could be the stimulus. Small numbers under such a name are no longer taken for ratings."""
+    if found.layout != "long" or not found.participant or any(d.key == "condition" for d in found.decisions):
+        return []
+    person, _ = identifiers(table[found.participant])
+    condition = identifiers(table[found.condition])[0] if found.condition else np.zeros_like(person)
+    stimuli = possible_stimuli([c for c in others if table.address(c) != found.position], person, condition)
+    # A rating may be called "task difficulty" too, but it would not differ on every trial.
+    numbered = [item.column for item in items if is_named_like_stimulus(item.column)]
+    if len(numbered) < len(items):
+        stimuli += possible_stimuli(numbered, person, condition, strictly=True)
+    if not stimuli:
+        return []
+    names = [table.address(column) for column in stimuli]
+    found.measures = {name: column for name, column in found.measures.items() if name not in names}
+    question = (
+        f"People gave several ratings per condition. Does {listing(names)} name what they rated, such as a film or a "
+        "task? Then the tests can generalise to others like them. If not, write stimulus = false."
+    )
+    found.decisions.append(Decision("stimulus", question, f"stimulus = {literal(names[0])}"))
+    return stimuli
 
 
 def _settle_wide(found: Guess, grid: Grid) -> None:

@@ -1,7 +1,7 @@
 """Where the ratings lie. A long row holds one, a wide row one per column of a template, a paged row one per page."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -91,6 +91,11 @@ class Layout:
         if len(columns) == 1:
             return columns[0].take(np.tile(np.arange(len(self.table)), len(self.slots)))
         return stack(columns)
+
+    def table_at(self, index: np.ndarray) -> Table:
+        """The table as a column over these slots sees it, so that an error names the right rows."""
+        rows = index % len(self.table)
+        return replace(self.table, lines=self.table.lines[rows], batch=self.table.batch and self.table.batch.take(rows))
 
     def slot_levels(self, placeholder: str) -> Column:
         """What fills a placeholder, over all slots."""

@@ -27,14 +27,17 @@ from analysis.study.conditions import factor_columns, join_levels, stimulus_colu
 from analysis.study.draft import guess_settings
 from analysis.study.entries import Entries, Values
 from analysis.study.features import Joined, read_features
+from analysis.study.filters import filter_rule
 from analysis.study.freetext import read_free_text
 from analysis.study.layout import Layout, find_layout
 from analysis.study.lists import read_shown_lists
 from analysis.study.logs import read_log
 from analysis.study.measures import score_measures, score_preferences
 from analysis.study.model import Study
+from analysis.study.prepare import prepare
 from analysis.study.remarks import remarks
 from analysis.study.retention import retention
+from analysis.study.selection import Selection
 from analysis.study.studyfile import check_settings, read_settings
 
 
@@ -97,10 +100,17 @@ def _people(table: Table, participant: str | None) -> tuple[np.ndarray, np.ndarr
 
 def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source], folder: Path) -> Study:
     participant = settings.responses.participant
+    prepared = prepare(table, settings, folder)
+    table = prepared.table
+    sources += prepared.sources
     person, names = _people(table, participant)
     sieve = exclusions.Sieve(person)
     whole = find_layout(table, settings)
-    exclusions.apply_row_rules(sieve, whole, settings)
+    filters = {
+        filter_rule(column, settings.filter[column], table, table[column], person): removed
+        for column, removed in prepared.filtered.items()
+    }
+    exclusions.apply_row_rules(sieve, whole, settings, filters)
     rows = np.flatnonzero(sieve.kept)
     layout = whole if sieve.kept.all() else find_layout(table.take(rows), settings)
 
@@ -116,36 +126,40 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
     if settings.assignment:
         assignment = read_assignment(settings.assignment, settings.responses, folder)
         sources.append(source_of(assignment.table, folder / settings.assignment.file))
-    entries = _all_slots(layout, settings.responses, person[rows], assignment).take(index)
+    slots = _all_slots(layout, settings, person[rows], assignment)
+    selection = Selection(sieve, table, rows, settings)
+    entries = selection.filter_trials(slots.take(index), done=prepared.filtered)
 
     joins = _join_all(settings, entries, folder, sources)
     scored = Scored(entries, measures, preferences, _features(joins, settings, entries))
-    straight = exclusions.straight_liners(scored.given_answers(), entries.person)
-    if settings.exclude.straight_lining:
-        sieve.drop_people("straight-lining", sieve.rows_of(straight))
-    for variable, wanted in settings.subgroup.items():
-        if found := scored.values(variable):
-            outside = exclusions.outside_by_values(found, wanted, entries.person)
-        else:
-            outside = exclusions.outside_by_column(layout.table, layout.table[variable], wanted, person[rows])
-        sieve.drop_people(exclusions.subgroup_rule(variable, wanted), sieve.rows_of(outside))
-
-    kept = sieve.kept[rows[entries.row]]
+    selected = selection.apply_score_rules(scored)
+    kept = selected.kept
     free_text = None
     if themes := settings.themes:
-        free_text, coding = read_free_text(themes, entries, kept, rows, table, folder)
+        free_text, coding = read_free_text(
+            themes, entries, np.isin(entries.person, entries.person[kept]), rows, table, folder
+        )
         if coding and themes.codes:
             sources.append(source_of(coding, folder / themes.codes.file))
-    candidates = tuple(exclusions.candidates(sieve, whole, settings, straight))
-    audit = Audit(tuple(sources), layout.kind, len(table), tuple(sieve.left_out), int(sieve.kept.sum()))
+
+    audit = Audit(
+        sources=tuple(sources),
+        layout=layout.kind,
+        rows_read=len(table),
+        left_out=tuple(sieve.left_out),
+        rows_analysed=int(sieve.kept.sum()),
+        candidates=tuple(exclusions.candidates(sieve, whole, settings, selected.straight_liners)),
+        steps=(*prepared.steps, *selected.steps),
+    )
     study = build_study(name, settings, audit, scored, kept, names, assignment)
-    notes = (*_join_notes(joins, entries.person, kept), *remarks(study, scored, kept))
-    audit = replace(audit, notes=notes, candidates=candidates, retention=retention(study, whole, sieve, assignment))
+    notes = (*_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
+    audit = replace(audit, notes=notes, retention=retention(study, whole, sieve, assignment))
     return replace(study, audit=audit, free_text=free_text)
 
 
-def _all_slots(layout: Layout, responses: spec.Responses, person: np.ndarray, assignment: Assignment | None) -> Entries:
+def _all_slots(layout: Layout, settings: spec.Settings, person: np.ndarray, assignment: Assignment | None) -> Entries:
     """An entry for every slot, whether it is filled or not. `person` is that of each row."""
+    responses = settings.responses
     assigned = assignment.conditions(layout, responses.position) if assignment else None
     factors = factor_columns(layout, responses, assigned)
     return Entries(
@@ -154,7 +168,7 @@ def _all_slots(layout: Layout, responses: spec.Responses, person: np.ndarray, as
         person=np.tile(person, len(layout.slots)),
         factors=factors,
         condition=join_levels(list(factors.values())),
-        stimulus=stimulus_column(layout, responses),
+        stimulus=stimulus_column(layout, settings),
         participant=responses.participant,
     )
 

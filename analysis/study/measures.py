@@ -1,6 +1,6 @@
 """Score the measures and preferences that a study file declares."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,15 +9,13 @@ import numpy as np
 from analysis.errors import InputError, nearest, quote
 from analysis.readers.table import Column, fold
 from analysis.study import spec
+from analysis.study.derive import DERIVED
+from analysis.study.entries import Entries
+from analysis.study.kinds import Reader, has_clock_times, reader_for
 from analysis.study.layout import Columns, Layout
-from analysis.study.model import Scale
-from analysis.study.scoring import resolve_coding, score, vocabulary
+from analysis.study.scoring import resolve_coding, vocabulary
 
-_RANGES = {
-    "binary": spec.Coding.model_construct(scale=(0, 1)),
-    **dict.fromkeys(["count", "duration"], spec.Coding.model_construct(scale=(0, np.inf))),
-    "number": spec.Coding.model_construct(scale=(-np.inf, np.inf)),
-}
+_SECONDS = ("s", "sec", "second", "seconds")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +23,13 @@ class Item:
     name: str
     columns: Columns
     answers: np.ndarray  # over all slots, as they were given
-    scale: Scale
+    reader: Reader
     reversed: bool
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether it comes from another file than the responses."""
+        return all(column.home not in (None, DERIVED) for column in self.columns if column)
 
     def slots_by_column(self, slots: int) -> list[list[int]]:
         """For each of the item's columns, the slots that it serves."""
@@ -38,29 +41,53 @@ class Item:
                 served.setdefault(column, []).append(slot)
         return list(served.values())
 
+    def cell_numbers(self, entries: Entries) -> np.ndarray:
+        """A number for the cell of the file that holds each entry's answer."""
+        rows = len(entries.layout.table)
+        first_slot = np.arange(len(entries.layout.slots))
+        for slots in self.slots_by_column(len(first_slot)):
+            first_slot[slots] = slots[0]
+        return first_slot[entries.index // rows] * rows + entries.row
+
     def scores(self, index: np.ndarray) -> np.ndarray:
         answers = self.answers[index]
-        return self.scale.low + self.scale.high - answers if self.reversed else answers
+        scale = self.reader.scale
+        return scale.low + scale.high - answers if self.reversed and scale else answers
+
+
+Measures = Mapping[str, Sequence[Item]]
+Preferences = Mapping[str, Mapping[str, Item]]
+
+
+def unit_of(name: str, given: spec.Measure, items: Sequence[Item]) -> str:
+    """The declared unit. Clock times such as 0:01:30 are read as seconds, so they allow no other."""
+    columns = (column for item in items for column in item.columns if column)
+    if given.kind != "duration" or not any(map(has_clock_times, columns)):
+        return given.unit or ""
+    if given.unit and fold(given.unit) not in _SECONDS:
+        raise InputError(f'The measure {quote(name)} has clock times, which are read as seconds. Give it unit = "s".')
+    return given.unit or "s"
 
 
 def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[Item]]:
     found = {name: layout.items(measure) for name, measure in settings.measures.items()}
-    context = vocabulary(c for items in found.values() for columns in items.values() for c in columns if c)
+    ratings = [found[name] for name, measure in settings.measures.items() if measure.kind == "rating"]
+    context = vocabulary(c for items in ratings for columns in items.values() for c in columns if c)
     spelled: dict[tuple[Column | None, ...], str] = {}  # so that measures which share an item know it
     measures: dict[str, list[Item]] = {}
     for name, measure in settings.measures.items():
         owner = f"The measure {quote(name)}"
-        coding = resolve_coding(owner, measure, _RANGES.get(measure.kind, settings.responses))
+        reader = reader_for(owner, measure, settings.responses)
         if len(found[name]) < len(measure.items):
             raise InputError(f"{owner} lists an item twice. Remove one.")
         turned = _reversed(layout, owner, measure.reverse, found[name], measure.by_condition)
-        parse = partial(score, layout.table, coding=coding, context=context)
+        parse = partial(reader.values, layout.table, context=context)
         measures[name] = [
             Item(
                 spelled.setdefault(tuple(columns), layout.plain_name(item)),
                 columns,
                 layout.gather(columns, parse),
-                coding.scale,
+                reader,
                 item in turned,
             )
             for item, columns in found[name].items()
@@ -108,10 +135,11 @@ def score_preferences(
             )
         turned = _reversed(layout, owner, given.reverse or (), asked[name].values(), {})
         coding = resolve_coding(owner, given, settings.responses, spec.Coding(scale=settings.measures[name].scale))
-        parse = partial(score, layout.table, coding=coding, context=context)
+        reader = Reader("rating", coding.scale, coding.missing, coding.labels)
+        parse = partial(reader.values, layout.table, context=context)
         preferences[name] = {}
         for kind, column in asked[name].items():
             columns = [layout.table[column]]
             answers = layout.gather(columns, parse)
-            preferences[name][kind] = Item(f"{name}_{kind}", columns, answers, coding.scale, column in turned)
+            preferences[name][kind] = Item(f"{name}_{kind}", columns, answers, reader, column in turned)
     return preferences

@@ -45,7 +45,7 @@ class Variable:
     levels: tuple[str, ...] = ()  # of a categorical feature, whose values index them
     items: tuple[Variable, ...] = ()  # of a measure
     reversed: bool = False
-    kind: Kind = "rating"  # only ratings and binary measures are sure to have a scale
+    kind: Kind = "rating"  # only ratings and binary measures have a scale
     unit: str = ""
     better: Better = "higher"
 

@@ -1,24 +1,34 @@
 """Things in a loaded study that are allowed, but that its analyst should know. They name no person."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
+from analysis.readers.keys import categories
+from analysis.readers.numbers import parse_number
 from analysis.readers.tools import plain
 from analysis.study.build import Scored
 from analysis.study.composite import composite_score
 from analysis.study.design import are_strays
 from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
+from analysis.study.once import is_copied
 from analysis.study.scoring import read_answers
+from analysis.study.spec import literal
+from analysis.study.stimuli import possible_stimuli
 from analysis.study.words import closest_scales, known_words, runs_backwards, word
 
 
 def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
     yield from _repeats(study)
+    yield from _undeclared_stimuli(study, scored, kept)
     yield from _asked_once(study, scored, kept)
+    yield from _copied_to_trials(study, scored, kept)
+    yield from _doubtful_codes(scored)
+    yield from _sides_as_factors(study)
     for measure in study.measures.values():
         if np.isnan(measure.values).all():
             yield f"Nobody answered {quote(measure.name)}."
@@ -39,6 +49,9 @@ def _repeats(study: Study) -> Iterator[str]:
             "more than one. Their rows are kept. If they took part twice, keep only their first rows with "
             'repeat_submissions = "keep-first" under [exclude].'
         )
+    if study.stimulus:
+        yield from _repeated_stimuli(study, study.stimulus)
+        return
     again = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)
     if not again.any():
         return
@@ -61,6 +74,80 @@ def _repeats(study: Study) -> Iterator[str]:
     )
 
 
+def _repeated_stimuli(study: Study, stimulus: Variable) -> Iterator[str]:
+    again = pd.MultiIndex.from_arrays([study.person, study.condition, stimulus.values]).duplicated()
+    if again.any():
+        yield (
+            f"{count(int(again.sum()), 'rating')} repeated a stimulus that the person had already rated in that "
+            "condition. All are kept as trials."
+        )
+
+
+def _undeclared_stimuli(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
+    responses = study.settings.responses
+    entries = scored.entries.take(kept)
+    if responses.stimulus is not None or entries.layout.kind != "long" or not study.measures or not study.repeated:
+        return
+    table = entries.layout.table
+    named = filter(None, [responses.participant, responses.position, *responses.condition])
+    used = {table[name] for name in named}
+    used |= {column for items in scored.measures.values() for item in items for column in item.columns if column}
+    condition = categories(entries.condition)[0] if entries.condition else np.zeros_like(entries.person)
+    unused = (column.take(entries.row) for column in table.columns if column not in used)
+    if names := [column.name for column in possible_stimuli(unused, entries.person, condition)]:
+        yield (
+            f"People gave several ratings per condition, and {listing(names)} could name what they rated. As it is, "
+            "the tests hold only for these very stimuli. To generalise to others like them, add "
+            f"stimulus = {literal(names[0])} to [responses]; stimulus = false removes this note."
+        )
+
+
+def _copied_to_trials(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
+    """A questionnaire after each condition, beside that condition's trials."""
+    entries = scored.entries.take(kept)
+    if not entries.condition:
+        return
+    cell, _ = pd.factorize(entries.person * (len(entries.condition.texts) + 1) + categories(entries.condition)[0])
+    copied = []
+    for name, measure in study.measures.items():
+        items = scored.measures[name]
+        answers = np.bincount(cell[~np.isnan(items[0].answers[entries.index])])
+        mostly_repeated = 2 * np.count_nonzero(answers > 1) > np.count_nonzero(answers)
+        if mostly_repeated and measure.varies and not measure.per_person and is_copied(items, entries, cell):
+            copied.append(name)
+    if copied:
+        yield (
+            f"Each person gave one answer per condition to {listing(copied)}, and it stands beside each of their "
+            "trials. The tests allow for that, but the counts of answers count every copy."
+        )
+
+
+def _sides_as_factors(study: Study) -> Iterator[str]:
+    """Two factors with the same levels, which never meet themselves, are the two sides of a comparison."""
+    for left, right in combinations(study.factors, 2):
+        pairs = [
+            (left.levels[i], right.levels[j])
+            for i, j in zip(left.level_of_condition, right.level_of_condition, strict=True)
+        ]
+        shared = set(left.levels) & set(right.levels)
+        if len(shared) > 1 and len(pairs) > 2 and all(a != b for a, b in pairs) and not study.choices:
+            yield (
+                f"{quote(left.name)} and {quote(right.name)} look like the two sides of a comparison. If an answer "
+                "says which side was better, declare it under [choices], which ranks the options themselves."
+            )
+
+
+def _doubtful_codes(scored: Scored) -> Iterator[str]:
+    for name, items in scored.measures.items():
+        for code in items[0].reader.doubtful:
+            if any((item.answers == parse_number(code)).any() for item in items):
+                yield (
+                    f"Among the ratings {code} means no answer, but in {quote(name)} it counts as a value. If it means "
+                    f"no answer there too, give that measure missing = [{literal(code)}]; "
+                    "missing = [] removes this note."
+                )
+
+
 def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
     once = [name for name, measure in study.measures.items() if measure.per_person]
     if once:
@@ -72,8 +159,8 @@ def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]
     for name, people in torn.items():
         if entries.layout.kind == "long" and 2 * len(people) > len(study.participants):
             raise InputError(
-                f"The preference {quote(name)} differs between most people's rows, so it was not asked once. "
-                "Name the right column, or list it under [measures]."
+                f"{quote(name)} differs between most people's rows, so it was not asked once. "
+                "Name the right column, or list it under [measures] without `once`."
             )
     if names := [name for name, people in torn.items() if len(people)]:
         who = count(len(np.unique(np.concatenate(list(torn.values())))), "person", "people")
@@ -82,7 +169,7 @@ def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]
 
 def _contrary_items(measure: Variable) -> Iterator[str]:
     items = measure.items
-    if len(items) < 2 or not measure.scale:
+    if len(items) < 2 or measure.kind != "rating":
         return
     # Two items share one correlation, so report it once.
     suspects = items[1:] if len(items) == 2 else items
@@ -101,13 +188,14 @@ def _odd_answers(scored: Scored) -> Iterator[str]:
     broken, stretched = dict[str, None](), dict[str, None]()
     for name, items in scored.measures.items():
         for item in items:
-            if np.isinf(item.scale.high):
+            scale = item.reader.scale
+            if item.reader.kind != "rating" or not scale:
                 continue
             if 0 < 10 * np.count_nonzero(item.answers % 1 > 0) <= np.count_nonzero(~np.isnan(item.answers)):
                 broken[name] = None
-            if len(item.scale.points) == 7:
+            if len(scale.points) == 7:
                 words = {word(text) for column in item.columns if column for text in column.counts} & known_words()
-                fits_five = len(words) == 5 and any(words <= scale.keys() for scale in closest_scales(words, 5))
+                fits_five = len(words) == 5 and any(words <= five.keys() for five in closest_scales(words, 5))
                 if fits_five and len(np.unique(item.answers[~np.isnan(item.answers)])) == 5:
                     stretched[name] = None
     if broken:
@@ -124,7 +212,7 @@ def _backward_codes(scored: Scored) -> Iterator[str]:
     for name, items in scored.measures.items():
         for item in items:
             for slot, column in enumerate(item.columns):
-                if column and not item.reversed and len(column.counts) < 12:
+                if column and item.reader.kind == "rating" and not item.reversed and len(column.counts) < 12:
                     scores = np.full(len(column.texts), np.nan)
                     scores[column.codes] = item.answers[slot * len(table) : (slot + 1) * len(table)]
                     point = dict(zip(column.texts, scores, strict=True))

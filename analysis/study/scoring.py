@@ -32,7 +32,7 @@ def resolve_coding(owner: str, *levels: spec.Coding) -> Coding:
         for key in ("scale", "missing", "labels")
     )
     if not ends:
-        raise InputError(f"{owner} has no scale. Add one to [responses], as in scale = [1, 5].")
+        raise InputError(f"{owner} has no scale. Add one to [responses], as in scale = [1, 5], or give its `kind`.")
     scale = Scale(*ends)
     for code in missing:
         if (number := parse_number(code)) is not None and scale.low <= number <= scale.high:
@@ -72,6 +72,19 @@ def read_answers(table: Table, column: Column) -> dict[str, tuple[float | None, 
     return answers
 
 
+def listed_texts(table: Table, column: Column, listed: Collection[str]) -> set[str]:
+    """A column's texts that a study file lists: as they are, by their number or by their words."""
+    if not listed:
+        return set()
+    spellings = set(map(fold, listed))
+    numbers = set(map(parse_number, listed)) - {None}
+    return {
+        text
+        for text, (number, words) in read_answers(table, column).items()
+        if number in numbers or fold(text) in spellings or (words and words in spellings)
+    }
+
+
 def vocabulary(columns: Iterable[Column]) -> frozenset[str]:
     """The scale words used anywhere in these columns. They settle a column that shows only a few."""
     texts = {text for column in columns for text in column.counts if text[0].isalpha()}
@@ -94,14 +107,17 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
             # As the middle of a scale, "3 - Not sure" is an answer.
             if means_no_answer(words) and 2 * number != scale.low + scale.high:
                 remedy = (
-                    f"Add {_missing_key([words], coding)} to [responses], or keep it as a point with "
+                    f"Add {missing_key([words], coding.missing)} to [responses], or keep it as a point with "
                     f"labels = {{ {quote(words)} = {number:g} }}."
                 )
                 raise table.refuse(column, [text], f"means {quote(words)}, and would count as {number:g}. {remedy}")
         elif words not in BLANKS:
             worded[text] = word(words)
     if off := [text for text, point in points.items() if not scale.low <= point <= scale.high]:
-        remedy = f"If that means no answer, add {_missing_key(off, coding)} to [responses]. If not, correct the scale."
+        remedy = (
+            f"If that means no answer, add {missing_key(off, coding.missing)} to [responses]. "
+            "If not, correct the scale, or give the measure its `kind` if it is no rating."
+        )
         raise table.refuse(column, off, f"is off the scale from {scale}. {remedy}")
     if worded:
         steps = _word_steps(table, column, worded, coding, context, numbered)
@@ -109,8 +125,9 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
     return column.map(lambda text: points.get(text, np.nan))
 
 
-def _missing_key(texts: list[str], coding: Coding) -> str:
-    codes = dict.fromkeys([*coding.missing, *(text.removesuffix(".0") for text in texts[:4])])
+def missing_key(texts: list[str], missing: Iterable[str]) -> str:
+    """The line of a study file that adds these texts to the missing codes."""
+    codes = dict.fromkeys([*missing, *(text.removesuffix(".0") for text in texts[:4])])
     return f"missing = [{', '.join(spec.literal(code[:200]) for code in codes)}]"
 
 
@@ -128,7 +145,7 @@ def _word_steps(
     if unknown := [text for text, name in worded.items() if not candidates or name not in candidates[0]]:
         remedy = (
             f"Give it a point in [responses], as in labels = {{ {spec.literal(unknown[0][:200])} = {scale.high:g} }}, "
-            f"or add {_missing_key(unknown, coding)} if it means no answer."
+            f"or add {missing_key(unknown, coding.missing)} if it means no answer."
         )
         raise table.refuse(column, unknown, f"matches no point of a known scale from {scale}. {remedy}")
     if doubtful := [text for text, name in worded.items() if len({c.get(name) for c in candidates}) > 1]:

@@ -34,9 +34,17 @@ def _distinct(names: Any) -> Any:
     return names
 
 
+def _as_renaming(value: Any) -> Any:
+    """Columns that keep their names may be listed."""
+    return value if isinstance(value, dict) else {str(_as_text(name)): name for name in _as_list(value)}
+
+
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
-Codes = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
+Text = Annotated[str, BeforeValidator(_as_text)]
+Codes = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+Recoding = Annotated[dict[Name, Text], AfterValidator(_distinct)]
+Positive = Annotated[FiniteFloat, Field(gt=0)]
 Key = Name | dict[Name, Name]
 
 Kind = Literal["rating", "binary", "count", "duration", "number"]
@@ -120,13 +128,27 @@ class Assignment(File):
     condition: Name = "condition"
 
 
-class Measure(Coding):
+class Reading(Coding):
+    """How a measure, or a derived column, reads its columns."""
+
+    kind: Kind = "rating"
+
+    @model_validator(mode="after")
+    def _scale_fits_kind(self) -> Self:
+        if self.kind == "binary" and self.scale not in (None, (0, 1)):
+            raise ValueError("what is binary takes no scale. Name the answers for 0 and 1, as in labels = [2, 1].")
+        if self.kind in ("count", "duration") and self.scale and self.scale[0] < 0:
+            raise ValueError(f'a {self.kind} cannot be negative. Correct the scale, or use kind = "number".')
+        return self
+
+
+class Measure(Reading):
     items: Names = ()
     by_condition: Annotated[dict[Name, Names], AfterValidator(_distinct)] = {}
     reverse: bool | Names = False
-    kind: Kind = "rating"
     unit: Name | None = None
     better: Better = "higher"
+    once: bool | None = None  # whether it was asked once per person; by default the answers tell
 
     @classmethod
     def _expand(cls, given: Any) -> Any:
@@ -138,6 +160,69 @@ class Measure(Coding):
             raise ValueError("name its columns with either items or by_condition.")
         if len({len(columns) for columns in self.by_condition.values()}) > 1:
             raise ValueError("by_condition needs the same number of columns for each condition.")
+        return self
+
+    @model_validator(mode="after")
+    def _keys_fit_kind(self) -> Self:
+        if self.reverse and self.kind not in ("rating", "binary") and not self.scale:
+            raise ValueError('`reverse` needs a scale. Give it one, or say better = "lower" instead.')
+        items = self.items or next(iter(self.by_condition.values()), ())
+        if self.kind in ("binary", "count") and len(items) > 1:
+            raise ValueError(
+                f'the mean of several items is not of the kind "{self.kind}". Add them up in [derive], as in '
+                'total = { sum = ["a", "b"] }, and make that a count.'
+            )
+        return self
+
+
+class Merge(File):
+    key: Key | None = None
+    columns: Annotated[dict[Name, Name], BeforeValidator(_as_renaming)] = {}  # new name: theirs
+
+
+class Derived(Reading):
+    kind: Kind = "number"
+    difference: Names = ()
+    ratio: Names = ()
+    equal: Names = ()
+    sum: Names = ()
+    mean: Names = ()
+    of: Name | None = None
+    values: Recoding = {}
+    cuts: Annotated[tuple[FiniteFloat, ...], BeforeValidator(_as_list)] = ()
+    names: Annotated[Names, AfterValidator(_distinct)] = ()
+    split: Annotated[str, Field(min_length=1)] | None = None
+    part: Annotated[int, Field(gt=0)] | None = None
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.of,) if self.of else self.difference + self.ratio + self.equal + self.sum + self.mean
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        given = {key for key in Derived.model_fields.keys() - Reading.model_fields.keys() if getattr(self, key)}
+        forms = [
+            "difference",
+            "ratio",
+            "equal",
+            "sum",
+            "mean",
+            "of values",
+            "of cuts",
+            "of cuts names",
+            "of split part",
+        ]
+        if given not in [set(form.split()) for form in forms]:
+            raise ValueError(
+                "give one of difference, ratio, equal, sum and mean, or `of` with values, with cuts, or with split "
+                "and part."
+            )
+        if (self.difference or self.ratio or self.equal) and len(self.sources) != 2:
+            raise ValueError(f'name two columns, as in {given.pop()} = ["a", "b"].')
+        if list(self.cuts) != sorted(set(self.cuts)):
+            raise ValueError("list the cuts in rising order, as in cuts = [30, 50].")
+        if self.names and len(self.names) != len(self.cuts) + 1:
+            raise ValueError(f"the cuts make {len(self.cuts) + 1} ranges. List a name for each, lowest first.")
         return self
 
 
@@ -209,14 +294,56 @@ class Lists(File):
     perceived: dict[Literal["novelty", "diversity", "serendipity"], Name] = {}
 
 
-class Range(Section):
+class Bounds(Section):
     min: FiniteFloat | None = None
     max: FiniteFloat | None = None
+
+    @property
+    def has_bounds(self) -> bool:
+        return self.min is not None or self.max is not None
+
+
+class Range(Bounds):
     one_of: Names = ()
 
     @classmethod
     def _expand(cls, given: Any) -> Any:
         return given if isinstance(given, dict) else {"one_of": given}
+
+
+class Filter(Range):
+    none_of: Names = ()
+
+
+class Outliers(Bounds):
+    of: Name
+    sds: Positive | None = None
+    mads: Positive | None = None
+    iqrs: Positive | None = None
+    within: Literal["study", "person"] = "study"
+    drop: Literal["trials", "people"] = "trials"
+
+    @property
+    def has_spread(self) -> bool:
+        return bool(self.sds or self.mads or self.iqrs)
+
+    @classmethod
+    def _expand(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("within") == "condition":
+            raise ValueError(
+                "trimming each condition around its own centre makes equal conditions look different. "
+                'Use within = "study" or within = "person".'
+            )
+        return given
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        spreads = bool(self.sds) + bool(self.mads) + bool(self.iqrs)
+        if spreads > 1 or not (spreads or self.has_bounds):
+            raise ValueError("give min or max, or one of sds, mads and iqrs, as in mads = 3.")
+        if self.within == "person" and (self.drop == "people" or not spreads):
+            raise ValueError('within = "person" judges trials by sds, mads or iqrs. Remove it.')
+        return self
 
 
 class Exclude(Section):
@@ -306,6 +433,10 @@ class Settings(Section):
     goal: Name | None = None
     responses: Responses
     assignment: Assignment | None = None
+    merge: Annotated[tuple[Merge, ...], BeforeValidator(_as_list)] = ()
+    recode: dict[Name, Recoding] = {}
+    derive: dict[Name, Derived] = {}
+    filter: dict[Name, Filter] = {}
     measures: dict[Name, Measure] = {}
     choices: dict[Name, Choice] = {}
     hypotheses: dict[Name, Hypothesis] = {}
@@ -317,6 +448,7 @@ class Settings(Section):
     lists: Lists | None = None
     exclude: Exclude = Field(default_factory=Exclude)
     subgroup: dict[Name, Range] = {}
+    outliers: Annotated[tuple[Outliers, ...], BeforeValidator(_as_list)] = ()
     contrasts: Contrasts = Field(default_factory=Contrasts)
     paths: Paths = Field(default_factory=Paths)
     impact: Impact = Field(default_factory=Impact)

@@ -1,68 +1,188 @@
 """What was read, who was left out and what the design allows. `recstudy check` prints the same section."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import count
-from analysis.report.document import Block, Figure, Section
-from analysis.report.wording import bullets, column, names, prose, show_table, whole
+from analysis.report.document import Block, Figure, Section, Table
+from analysis.report.wording import bullets, column, name, names, prose, series, show_table, whole
 from analysis.stats.analyses.design import design
-from analysis.study.model import Study
+from analysis.study.levels import JOINER
+from analysis.study.model import Study, Variable
+
+_MOST_EMPTY_CELLS = 8  # that are named
+_FORMS = {"two-way": "side by side", "scale": "side by side", "pick": "a pick", "ranks": "ranks"}
 
 
 def _flow(study: Study) -> pd.DataFrame:
-    audit, people = study.audit, len(study.participants)
+    audit = study.audit
+    people = len(study.participants)
     steps = [(f"Left out: {out.rule}", out.rows, out.people) for out in audit.left_out]
     read = ("Read", audit.rows_read, people + sum(out.people for out in audit.left_out))
-    return pd.DataFrame([read, *steps, ("Analysed", audit.rows_analysed, people)], columns=["step", "rows", "people"])
+    flow = pd.DataFrame([read, *steps, ("Analysed", audit.rows_analysed, people)], columns=["step", "rows", "people"])
+    if any(out.ratings for out in audit.left_out):
+        flow["ratings"] = [np.nan, *(out.ratings or np.nan for out in audit.left_out), len(study.person)]
+    return flow
 
 
-def _variables(study: Study) -> pd.DataFrame:
-    kinds = {"measure": study.measures, "preference": study.preference_variables, "feature": study.features}
-    rows = []
-    for kind, variables in kinds.items():
-        for name, variable in variables.items():
-            turned, gaps = sum(item.reversed for item in variable.items), int(np.isnan(variable.values).sum())
-            about = [
-                f"{variable.scale}" if variable.scale else "",
-                count(len(variable.levels), "category", "categories") if variable.levels else "",
-                f"mean of {len(variable.items)} items" if len(variable.items) > 1 else "",
-                "reversed" if variable.reversed else f"{turned} reversed" if turned else "",
-            ]
-            unit = "person" if variable.per_person else "rating"
-            rows.append((name, kind, unit, ", ".join(filter(None, about)), len(variable.values) - gaps, gaps))
-    return pd.DataFrame(rows, columns=["variable", "kind", "unit", "scoring", "answers", "gaps"])
+def _flow_table(study: Study, flow: pd.DataFrame) -> Table:
+    note = "A row is counted under the first rule that removed it." if study.audit.left_out else ""
+    if "ratings" in flow:
+        note += " A row holds several ratings, and a rule on trials may remove only some of them."
+    return show_table(
+        "audit",
+        flow,
+        "From the rows that were read to those that were analysed.",
+        {"Step": "step"},
+        {counted.capitalize(): column(counted, whole) for counted in flow.columns[1:]},
+        note,
+    )
+
+
+def _scoring(variable: Variable) -> str:
+    parts = []
+    if variable.scale:
+        parts.append("0 or 1" if variable.kind == "binary" else str(variable.scale))
+    if variable.levels:
+        parts.append(count(len(variable.levels), "category", "categories"))
+    if len(variable.items) > 1:
+        parts.append(f"mean of {len(variable.items)} items")
+    if variable.reversed and variable.kind == "binary":
+        parts.append("reversed: 1 means that the answer was no")
+    elif variable.reversed:
+        parts.append("reversed: a high score means a low answer")
+    elif turned := sum(item.reversed for item in variable.items):
+        parts.append(f"{turned} reversed")
+    return ", ".join(parts)
+
+
+def _variable_row(role: str, variable: Variable) -> dict[str, object]:
+    gaps = int(np.isnan(variable.values).sum())
+    kind: str = variable.kind
+    if role == "feature":
+        kind = "category" if variable.levels else "number"
+    return {
+        "variable": variable.name,
+        "role": role,
+        "kind": kind,
+        "unit": variable.unit,
+        "better": variable.better if role == "measure" else "",
+        "per": "person" if variable.per_person else "rating",
+        "scoring": _scoring(variable),
+        "answers": len(variable.values) - gaps,
+        "gaps": gaps,
+    }
+
+
+def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
+    for measure in study.measures.values():
+        yield _variable_row("measure", measure)
+    for choice in study.choices.values():
+        yield {
+            "variable": choice.name,
+            "role": "choice",
+            "kind": _FORMS[choice.form],
+            "unit": "",
+            "better": "",
+            "per": "trial" if (np.diff(choice.person) == 0).any() else "person",
+            "scoring": count(len(choice.options), "option"),
+            "answers": len(choice),
+            "gaps": np.nan,
+        }
+    for role, variables in (("preference", study.preference_variables), ("feature", study.features)):
+        for variable in variables.values():
+            yield _variable_row(role, variable)
+
+
+def _variables_table(variables: pd.DataFrame) -> Table:
+    def kind(row: pd.Series) -> str:
+        return f"{row.kind} ({row.unit})" if row.unit else row.kind
+
+    return show_table(
+        "variables",
+        variables,
+        "The variables, with their answers and gaps.",
+        {
+            "Variable": "variable",
+            "Role": "role",
+            "Kind": kind,
+            "Better": "better",
+            "One per": "per",
+            "Scoring": "scoring",
+        },
+        {"Answers": column("answers", whole), "Gaps": column("gaps", whole)},
+        "A gap costs a row only in the analyses that use that variable.",
+    )
+
+
+def _sample(study: Study) -> str:
+    among = "In this simulated study" if study.settings.simulated else "In all"
+    people = count(len(study.participants), "person", "people")
+    choices = count(sum(map(len, study.choices.values())), "choice")
+    if not study.measures:
+        return f"{among}, {people} made {choices}."
+    only_ratings = all(measure.kind == "rating" for measure in study.measures.values())
+    ratings = count(len(study.person), "rating" if only_ratings else "response")
+    of = ""
+    if len(study.conditions) > 1:
+        listed = "" if len(study.factors) > 1 else f" ({names(study.conditions, 30)})"
+        of = f" {'of' if only_ratings else 'in'} {len(study.conditions)} conditions{listed}"
+    also = f", and made {choices}" if study.choices else ""
+    return f"{among}, {people} gave {ratings}{of} on {count(len(study.measures), 'measure')}{also}."
+
+
+def _design(study: Study) -> Iterator[str]:
+    if len(study.conditions) > 1:
+        yield f"The design was {study.design}."
+    elif study.measures:
+        yield f"There was {study.design}."
+    if len(study.factors) > 1:
+        factors = [f"{name(factor.name)} ({names(factor.levels, 12)})" for factor in study.factors]
+        yield f"Its factors were {series(factors)}."
+        yield from _empty_cells(study)
+    if study.stimulus and study.measures:
+        yield f"There {'were' if study.stimulus.varies else 'was'} {study.stimulus_design}."
+
+
+def _empty_cells(study: Study) -> Iterator[str]:
+    factors = study.factors
+    filled = {
+        tuple(factor.levels[factor.level_of_condition[condition]] for factor in factors)
+        for condition in np.unique(study.condition)
+    }
+    cells = product(*(factor.levels for factor in factors))
+    empty = list(islice((JOINER.join(cell) for cell in cells if cell not in filled), _MOST_EMPTY_CELLS + 1))
+    if len(empty) > _MOST_EMPTY_CELLS:
+        yield f"Among the empty cells are {names(empty[:3])}."
+    elif empty:
+        yield f"The empty {'cell was' if len(empty) == 1 else 'cells were'} {names(empty)}."
+
+
+def _left_out(study: Study) -> str:
+    dropped = [
+        f"{out.rule} ({count(out.ratings, 'rating') if out.ratings else count(out.rows, 'row')})"
+        for out in study.audit.left_out
+        if out.rows or out.ratings
+    ]
+    return f"We left out: {'; '.join(dropped)}." if dropped else ""
 
 
 def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
-    audit, checked, flow, variables = study.audit, design(study), _flow(study), _variables(study)
-    people, ratings = count(len(study.participants), "person", "people"), count(len(study.person), "rating")
+    audit = study.audit
+    checked = design(study)
+    flow = _flow(study)
+    variables = pd.DataFrame(_variable_rows(study))
     compared = len(study.conditions) > 1
-    of = f" of {len(study.conditions)} conditions ({names(study.conditions, 30)})" if compared else ""
-    among = "In this simulated study" if study.settings.simulated else "In all"
-    design_was = f"The design was {study.design}." if compared else f"There was {study.design}."
-    sample = f"{among}, {people} gave {ratings}{of} on {count(len(study.measures), 'measure')}."
+    described = [_sample(study), *_design(study)]
     blocks: list[Block] = [
-        prose(sample, design_was, f"The layout of the responses was {audit.layout}."),
+        prose(*described, f"The layout of the responses was {audit.layout}."),
         *bullets(f"{source.name}: {count(source.rows, 'row')} ({source.form})" for source in audit.sources),
-        show_table(
-            "audit",
-            flow,
-            "From the rows that were read to those that were analysed.",
-            {"Step": "step"},
-            {"Rows": column("rows", whole), "People": column("people", whole)},
-            "A row is counted under the first rule that removed it." if audit.left_out else "",
-        ),
-        show_table(
-            "variables",
-            variables,
-            "The variables, with their answers and gaps.",
-            {"Variable": "variable", "Kind": "kind", "One per": "unit", "Scoring": "scoring"},
-            {"Answers": column("answers", whole), "Gaps": column("gaps", whole)},
-            "A gap costs a row only in the analyses that use that variable.",
-        ),
+        _flow_table(study, flow),
+        _variables_table(variables),
+        *bullets(audit.steps, "Done as the study file declares"),
         *bullets(audit.guesses, "Guessed, because there is no study file"),
         *bullets(audit.notes, "Worth a look"),
         *bullets(audit.candidates, "Kept, but could be left out under [exclude]"),
@@ -72,7 +192,6 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
         caption = "People who rated both conditions of a pair. The diagonal has each condition's people."
         blocks.append(Figure("design", caption, "A matrix of counts of people, by pair of conditions.", checked.plot))
     blocks += bullets(not_analysed, "What was left out")
-    dropped = [f"{out.rule} ({count(out.rows, 'row')})" for out in audit.left_out if out.rows]
-    method = f"{sample} {design_was}" + (f" We left out: {'; '.join(dropped)}." if dropped else "")
+    method = " ".join(filter(None, [*described, _left_out(study)]))
     data = {"audit": flow, "variables": variables, "design": checked.table, "overlap": checked.overlap}
     return Section("data", "The data", blocks, data, method, not_analysed)
