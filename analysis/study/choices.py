@@ -10,7 +10,7 @@ from analysis.readers.keys import categories
 from analysis.readers.table import Table
 from analysis.study import spec
 from analysis.study.choice_forms.picks import read_picks
-from analysis.study.choice_forms.question import Question, fitting_columns, noted
+from analysis.study.choice_forms.question import ChoiceQuestion, find_columns, noted
 from analysis.study.choice_forms.ranks import read_ranks
 from analysis.study.choice_forms.record import Choice
 from analysis.study.choice_forms.sides import read_sides
@@ -27,7 +27,7 @@ def rows_with_choices(table: Table, settings: spec.Settings) -> np.ndarray:
     """Which rows of the responses answer any choice."""
     answered = np.zeros(len(table), bool)
     for given in settings.choices.values():
-        for column in fitting_columns(table, _answer_column(given)).values():
+        for column in find_columns(table, _answer_column(given)).columns.values():
             answered |= column.filled
     return answered
 
@@ -41,7 +41,6 @@ def _in_order(choice: Choice) -> Choice:
 def _without_copies(choice: Choice) -> Choice:
     """Count an answer once where a long table repeats it on each row of a person, or of a person and a stimulus."""
     content = pd.DataFrame(np.column_stack([choice.person, choice.shown, choice.merit]))
-    # Different options on offer are different trials, and so are one person's answers on different stimuli.
     distinct = ~content.duplicated().to_numpy()
     repeaters = np.count_nonzero(np.bincount(choice.person) > 1)
     differing = np.count_nonzero(np.bincount(choice.person[distinct]) > 1)
@@ -71,7 +70,7 @@ def _comparisons_only(choice: Choice) -> Choice:
     return replace(choice.take(compares), left_out=(*choice.left_out, sentence))
 
 
-def _checked_stimuli(choice: Choice, question: Question) -> Choice:
+def _checked_stimuli(choice: Choice, question: ChoiceQuestion) -> Choice:
     if choice.stimulus is None or len(np.unique(choice.stimulus)) < 2:
         return replace(choice, stimulus=None)
     if (choice.stimulus < 0).any():
@@ -82,7 +81,7 @@ def _checked_stimuli(choice: Choice, question: Question) -> Choice:
     return choice
 
 
-def _read_choice(question: Question) -> Choice:
+def _read_choice(question: ChoiceQuestion) -> Choice:
     if question.given.answer:
         choice = read_sides(question)
     elif question.given.pick:
@@ -97,7 +96,7 @@ def read_choices(
     settings: spec.Settings,
     person: np.ndarray,
     conditions: tuple[str, ...],
-    rated: np.ndarray | None = None,
+    rated: np.ndarray,
 ) -> dict[str, Choice]:
     """Read every choice that the study file declares.
 
@@ -118,5 +117,7 @@ def read_choices(
     for name, given in settings.choices.items():
         if name in settings.measures:
             raise InputError(f"A measure and a choice are both called {quote(name)}. Rename one of them.")
-        choices[name] = _read_choice(Question(name, given, responses, table, person[rows], stimulus, conditions, rated))
+        choices[name] = _read_choice(
+            ChoiceQuestion(name, given, responses, table, person[rows], stimulus, conditions, rated)
+        )
     return choices

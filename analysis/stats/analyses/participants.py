@@ -16,6 +16,7 @@ from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.result import Result
 from analysis.study.entries import people_who_vary
+from analysis.study.levels import JOINER
 from analysis.study.model import ALL, Study, Variable
 
 if TYPE_CHECKING:
@@ -145,11 +146,11 @@ def _groups(study: Study) -> dict[str, np.ndarray]:
     if not between:
         return {}
     labels = [
-        " / ".join(factor.levels[factor.level_of_condition[condition]] for factor in between)
+        JOINER.join(factor.levels[factor.level_of_condition[condition]] for factor in between)
         for condition in range(len(study.conditions))
     ]
-    cell_of_condition, names = pd.factorize(np.array(labels, object))
-    cell = cell_of_condition[study.condition]
+    names = study.groups_between_people
+    cell = np.array([names.index(label) for label in labels])[study.condition]
     cell_of_person = np.full(len(study.participants), -1)
     cell_of_person[study.person] = cell
     cell_of_person[people_who_vary(cell, study.person)] = -1
@@ -257,7 +258,7 @@ def participants(study: Study, *, variables: Sequence[str] | None = None) -> Par
     left_out += _group_notes(study, groups) if described else []
     groups = {name: people for name, people in groups.items() if len(people) >= FEWEST_PEOPLE}
     columns = {ALL: np.arange(len(study.participants)), **groups}
-    rows = []
+    rows: list[dict[str, object]] = []
     for variable in described:
         for condition, people in columns.items():
             rows += _summary_rows(variable, condition, _answers(variable, people))

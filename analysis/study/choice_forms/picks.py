@@ -1,33 +1,34 @@
 """One option picked among several."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from analysis.errors import count, listing, quote
 from analysis.readers.table import stack
-from analysis.study.choice_forms.question import Question, means_tie, noted, option_codes
+from analysis.study.choice_forms.question import ChoiceQuestion, means_tie, noted, option_codes, without
 from analysis.study.choice_forms.record import Choice
 
 
-def _offered_by_columns(question: Question, options: tuple[str, ...]) -> np.ndarray:
+def _offered_by_columns(question: ChoiceQuestion, options: tuple[str, ...]) -> np.ndarray:
     codes = np.column_stack([question.codes(question.names_in(name), options) for name in question.given.among])
     offered = np.zeros((len(codes), len(options) + 1), bool)
     np.put_along_axis(offered, codes, True, axis=1)
     return offered[:, :-1]  # blanks went to the last column
 
 
-def read_picks(question: Question) -> Choice:
+def read_picks(question: ChoiceQuestion) -> Choice:
     given = question.given
     assert given.pick
     question = question.over_trials([given.pick, *given.among])
     answers = question.names_in(given.pick)
-    named = option_codes(answers.counts, question.known_options)
-    undecided = {text for text in answers.counts if means_tie(text) and text not in named}
-    column = replace(answers, texts=["" if text in undecided else text for text in answers.texts])
-    options = question.options_named(
-        stack([question.names_in(name) for name in given.among]) if given.among else column
-    )
+    among = [question.names_in(name) for name in given.among]
+    # "None" may be the name of a condition.
+    names = [*question.known_options, *chain(*question.factor_levels), *chain(*(column.counts for column in among))]
+    undecided = set(filter(means_tie, answers.counts)) - option_codes(answers.counts, names).keys()
+    column = without(answers, undecided)
+    options = question.options_named(stack(among or [column]))
 
     picked = question.codes(column, options)[:, None] == np.arange(len(options))
     rows = np.flatnonzero(column.filled)
@@ -56,4 +57,6 @@ def read_picks(question: Question) -> Choice:
     if not people:
         return choice
     who = count(people, "person", "people")
-    return replace(choice, left_out=(f"{quote(question.name)} leaves out the answers in which {who} picked none.",))
+    return replace(
+        choice, left_out=(f"{quote(question.name)} leaves out the answers in which {who} picked no option.",)
+    )

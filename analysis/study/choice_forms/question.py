@@ -1,22 +1,25 @@
 """What each form of choice is read from, and how its cells are matched to options."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.errors import InputError, nearest, quote
 from analysis.readers import limits
 from analysis.readers.keys import categories
-from analysis.readers.numbers import BLANKS, is_listed, parse_number
+from analysis.readers.numbers import BLANKS
 from analysis.readers.table import Column, Table, fold, stack
 from analysis.study import spec
 from analysis.study.choice_forms.record import Choice, Form
 from analysis.study.design import are_strays
-from analysis.study.words import means_no_answer, word
+from analysis.study.levels import JOINER
+from analysis.study.scoring import listed_texts
+from analysis.study.templates import STIMULUS, Template, fill, match_templates, placeholders_in
+from analysis.study.words import word
 
-_HOLDER = re.compile(r"\{([^{}]+)\}")
 _TIE = re.compile(
     r"tied?|draw|equal(ly (good|bad))?|(about )?(the )?same|no (preference|difference)|neutral|undecided"
     r"|none( of (them|these|the above))?"
@@ -28,24 +31,16 @@ def means_tie(text: str) -> bool:
     return bool(_TIE.fullmatch(word(text)))
 
 
-def place_holder(table: Table, name: str) -> str:
-    """The word in braces, where a name stands for several columns. Otherwise it is empty."""
-    holder = _HOLDER.search(name)
-    return holder[1] if holder and not table.find(name) else ""
+def without(column: Column, texts: Collection[str]) -> Column:
+    """A column with blanks in place of these texts."""
+    return replace(column, texts=["" if text in texts else text for text in column.texts])
 
 
-def fitting_columns(table: Table, name: str) -> dict[str, Column]:
-    """The columns that a name stands for, by what fills its place-holder. A plain name has one, under ""."""
-    if not place_holder(table, name):
-        return {"": table[name]}
-    before, _, after = _HOLDER.split(name, maxsplit=1)
-    pattern = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
-    matches = [(pattern.fullmatch(column.name), column.name) for column in table.columns]
-    columns = {match[1].strip(): table[header] for match, header in matches if match}
-    if not columns:
-        hint = nearest(before + after, (column.name for column in table.columns))
-        raise InputError(f"{table.source} has no column that fits {quote(name, 200)}. {hint}")
-    return columns
+def find_columns(table: Table, name: str) -> Template:
+    """The columns that a name stands for. Without placeholders, that is one."""
+    if placeholders_in(name, table):
+        return match_templates(table, [name], {})[name]
+    return Template(name, (), {(): table[name]})
 
 
 def _loose(text: str) -> str:
@@ -64,7 +59,7 @@ def option_codes(texts: Iterable[str], options: Sequence[str]) -> dict[str, int]
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class ChoiceQuestion:
     """One declared choice, with the rows that may answer it."""
 
     name: str
@@ -74,7 +69,7 @@ class Question:
     person: np.ndarray  # of each row
     stimulus: np.ndarray | None  # of each row; -1 where it is blank
     conditions: tuple[str, ...]  # empty if the study has only one
-    rated: np.ndarray | None  # people by conditions: who rated which
+    rated: np.ndarray  # people by conditions: who rated which
 
     @property
     def owner(self) -> str:
@@ -84,37 +79,56 @@ class Question:
     def known_options(self) -> tuple[str, ...]:
         return self.given.options or self.conditions or self.responses.conditions
 
-    def over_trials(self, names: Sequence[str]) -> "Question":
+    @property
+    def missing(self) -> tuple[str, ...]:
+        return (self.responses.missing if self.given.missing is None else self.given.missing) or ()
+
+    @property
+    def factor_levels(self) -> list[tuple[str, ...]]:
+        """Each factor's levels, as the names of the conditions give them."""
+        parts = zip(*(condition.split(JOINER) for condition in self.conditions), strict=False)
+        return [tuple(dict.fromkeys(levels)) for levels in parts]
+
+    def over_trials(self, names: Sequence[str]) -> "ChoiceQuestion":
         """A row for each trial, where these names stand for a column per trial. The first is the answer's."""
-        holder = place_holder(self.table, names[0])
-        if not holder:
+        answers = find_columns(self.table, names[0])
+        if not answers.placeholders:
             return self
-        trials = list(fitting_columns(self.table, names[0]))
-        rows = np.tile(np.arange(len(self.table)), len(trials))
-        columns = []
-        for name in dict.fromkeys(names):
-            if place_holder(self.table, name) or self.table.find(name):
-                own = [self.table[name.replace(f"{{{holder}}}", trial)] for trial in trials]
-                columns.append(replace(stack(own), name=name))
-        table = replace(replace(self.table, columns=()).take(rows), columns=tuple(columns))
+
+        def in_each_trial(name: str) -> list[Column]:
+            if placeholders_in(name, self.table) == answers.placeholders:
+                own = find_columns(self.table, name).columns
+                if own.keys() >= answers.columns.keys():
+                    return [own[trial] for trial in answers.columns]
+            return [self.table[fill(name, answers.placeholders, trial)] for trial in answers.columns]
+
+        # A side may be named by its option, and then has no column.
+        trials = {name: in_each_trial(name) for name in names if self.table.find(name) or not self.is_option(name)}
+        # A long table of ratings repeats all of a person's trials on each of their rows.
+        content = [self.person, *(column.map(str, object) for columns in trials.values() for column in columns)]
+        once = np.flatnonzero(~pd.MultiIndex.from_arrays(content).duplicated())
+        rows = np.tile(once, len(answers.columns))
+
+        def stacked(columns: Sequence[Column]) -> Column:
+            return stack([column.take(once) for column in columns])
+
         stimulus = None if self.stimulus is None else self.stimulus[rows]
-        if holder == "stimulus":
-            stimulus = np.repeat(np.arange(len(trials)), len(self.table))
-        elif f"{{{holder}}}" in (template := self.responses.stimulus or ""):
-            stimulus, _ = categories(stack([self.table[template.replace(f"{{{holder}}}", trial)] for trial in trials]))
+        if STIMULUS in answers.placeholders:
+            place = answers.placeholders.index(STIMULUS)
+            stimulus, _ = pd.factorize(np.repeat([trial[place] for trial in answers.columns], len(once)), sort=True)
+        elif self.responses.stimulus and placeholders_in(self.responses.stimulus, self.table) == answers.placeholders:
+            stimulus, _ = categories(stacked(in_each_trial(self.responses.stimulus)))
+        columns = tuple(replace(stacked(own), name=name) for name, own in trials.items())
+        table = replace(replace(self.table, columns=()).take(rows), columns=columns)
         return replace(self, table=table, person=self.person[rows], stimulus=stimulus)
+
+    def is_option(self, text: str) -> bool:
+        return bool(option_codes([text], self.known_options))
 
     def cells(self, column: Column) -> Column:
         """A column in which every way of giving no answer is blank."""
-        missing = self.responses.missing if self.given.missing is None else self.given.missing
-        options = option_codes(column.counts, self.known_options)
-        blank = set()
-        for text in column.counts.keys() - options.keys():
-            label = column.labels.get(text, text)
-            listed = is_listed(text, parse_number(text), missing or ()) or is_listed(label, None, missing or ())
-            if listed or fold(text) in BLANKS or (means_no_answer(label) and not self.given.labels):
-                blank.add(text)
-        return replace(column, texts=["" if text in blank else text for text in column.texts])
+        blank = listed_texts(self.table, column, self.missing) | {t for t in column.counts if fold(t) in BLANKS}
+        return without(column, blank - option_codes(blank, self.known_options).keys())
 
     def names_in(self, name: str) -> Column:
         """A column whose cells name options. Its value labels are used, unless its codes are the options."""
@@ -127,8 +141,7 @@ class Question:
         """The declared options, else the conditions, else the levels of a factor, else the names that occur."""
         if self.given.options or option_codes(column.counts, self.known_options):
             return self.known_options
-        for factor in zip(*(condition.split(" / ") for condition in self.conditions), strict=False):
-            levels = tuple(dict.fromkeys(factor))
+        for levels in self.factor_levels:
             if len(option_codes(column.counts, levels)) == len(column.counts) > 0:
                 return levels
         if len(column.counts) > limits.CONDITIONS:
@@ -156,7 +169,7 @@ class Question:
 
         They do where people chose among the conditions that they rated. `named` marks the options in each answer.
         """
-        if self.rated is None or not set(options) <= set(self.conditions):
+        if not set(options) <= set(self.conditions):
             return None
         rated = self.rated[:, [self.conditions.index(option) for option in options]][self.person[rows]]
         seen = rated | named

@@ -8,9 +8,11 @@ import pandas as pd
 
 from analysis.errors import InputError, nearest, quote
 from analysis.readers.table import Column, stack, text_column
-from analysis.study.choice_forms.question import Question, fitting_columns, noted, option_codes, place_holder
+from analysis.study.choice_forms.question import ChoiceQuestion, find_columns, noted, option_codes
 from analysis.study.choice_forms.record import UNRANKED, Choice
+from analysis.study.levels import JOINER
 from analysis.study.scoring import read_answers
+from analysis.study.templates import POSITION
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _RANK = re.compile(r"(?:rank |#)?(\d{1,3})(?:st|nd|rd|th)?(?: (?:choice|place))?")
@@ -32,7 +34,7 @@ def _rank_in_words(text: str) -> float:
     return _ORDINALS.index(first_word) + 1 if first_word in _ORDINALS else np.nan
 
 
-def _rank_numbers(question: Question, column: Column, options: int) -> np.ndarray:
+def _rank_numbers(question: ChoiceQuestion, column: Column, options: int) -> np.ndarray:
     """A column's ranks, from 1 for the best."""
     column = question.cells(column)
     ranks = {
@@ -46,8 +48,7 @@ def _rank_numbers(question: Question, column: Column, options: int) -> np.ndarra
     return options + 1 - values if question.given.reverse else values
 
 
-def _by_option(question: Question, template: str) -> _Rankings:
-    columns = fitting_columns(question.table, template)
+def _by_option(question: ChoiceQuestion, template: str, columns: dict[str, Column]) -> _Rankings:
     options = question.options_named(text_column(template, columns))
     codes = option_codes(columns, options)
     unknown = [name for name in columns if name not in codes]
@@ -58,13 +59,15 @@ def _by_option(question: Question, template: str) -> _Rankings:
             f"the `options` of {question.owner}."
         )
     if len(set(codes.values())) < len(codes):
-        raise InputError(f"{question.table.source}: two columns that fit {quote(template, 200)} name one option.")
+        raise InputError(
+            f"{question.table.source}: two columns that fit {quote(template, 200)} name one option. Rename one."
+        )
     asked = sorted(codes, key=codes.__getitem__)
     ranks = np.column_stack([_rank_numbers(question, columns[name], len(options)) for name in asked])
     return _Rankings(tuple(options[codes[name]] for name in asked), np.arange(len(ranks)), ranks)
 
 
-def _from_places(question: Question, places: list[Column]) -> _Rankings:
+def _from_places(question: ChoiceQuestion, places: list[Column]) -> _Rankings:
     """`places` has a column for each rank in turn, whose cells name options."""
     if question.given.reverse:
         raise InputError(f"The cells of {question.owner} name options, best first, so it takes no `reverse`.")
@@ -82,8 +85,7 @@ def _from_places(question: Question, places: list[Column]) -> _Rankings:
     return _Rankings(options, np.arange(len(ranks)), ranks)
 
 
-def _by_rank(question: Question, template: str) -> _Rankings:
-    columns = fitting_columns(question.table, template)
+def _by_rank(question: ChoiceQuestion, template: str, columns: dict[str, Column]) -> _Rankings:
     ranks = {name: _rank_in_words(name.lower()) for name in columns}
     if unknown := [name for name, rank in ranks.items() if np.isnan(rank)]:
         raise InputError(
@@ -94,14 +96,14 @@ def _by_rank(question: Question, template: str) -> _Rankings:
     return _from_places(question, [question.names_in(columns[name].name) for name in in_order])
 
 
-def _by_list(question: Question, column: Column, separator: str) -> _Rankings:
+def _by_list(question: ChoiceQuestion, column: Column, separator: str) -> _Rankings:
     lists = [[part.strip() for part in text.split(separator) if part.strip()] for text in column.texts]
     longest = max(len(lists[code]) for code in column.used)
     places = [replace(column, texts=["".join(parts[i : i + 1]) for parts in lists]) for i in range(longest)]
     return _from_places(question, places)
 
 
-def _by_row(question: Question, column: Column) -> _Rankings:
+def _by_row(question: ChoiceQuestion, column: Column) -> _Rankings:
     """A person's rows about one stimulus make one ranking."""
     factors = question.responses.condition
     if not factors or not all(map(question.table.find, factors)):
@@ -110,7 +112,7 @@ def _by_row(question: Question, column: Column) -> _Rankings:
             'Name one in [responses], or give a column for each option, as in ranks = "rank_{condition}".'
         )
     cells = zip(*(question.names_in(name).map(str, object) for name in factors), strict=True)
-    conditions = text_column(factors[0], (" / ".join(parts) if all(parts) else "" for parts in cells))
+    conditions = text_column(factors[0], (JOINER.join(parts) if all(parts) else "" for parts in cells))
     options = question.options_named(conditions)
     option = question.codes(conditions, options)
     rank = _rank_numbers(question, column, len(options))
@@ -134,9 +136,13 @@ def _by_row(question: Question, column: Column) -> _Rankings:
     return _Rankings(options, given.index.to_numpy()[firsts], ranks)
 
 
-def _rankings(question: Question, name: str) -> _Rankings:
-    if holder := place_holder(question.table, name):
-        return _by_rank(question, name) if holder in ("rank", "position") else _by_option(question, name)
+def _rankings(question: ChoiceQuestion, name: str) -> _Rankings:
+    template = find_columns(question.table, name)
+    columns = {JOINER.join(filling): column for filling, column in template.columns.items()}
+    if template.placeholders in [("rank",), (POSITION,)]:
+        return _by_rank(question, name, columns)
+    if template.placeholders:
+        return _by_option(question, name, columns)
     column = question.cells(question.table[name])
     for separator in _SEPARATORS:
         if any(separator in text and not re.fullmatch(r"\d+,5", text) for text in column.counts):
@@ -149,7 +155,7 @@ def _lists_the_top(ranks: np.ndarray) -> np.ndarray:
     return np.nanmax(ranks, axis=1) <= np.count_nonzero(~np.isnan(ranks), axis=1)
 
 
-def read_ranks(question: Question) -> Choice:
+def read_ranks(question: ChoiceQuestion) -> Choice:
     assert question.given.ranks
     rankings = _rankings(question, question.given.ranks)
     answered = ~np.isnan(rankings.ranks).all(axis=1)

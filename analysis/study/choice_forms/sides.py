@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.errors import listing, quote
+from analysis.errors import InputError, listing, quote
 from analysis.readers.table import Column, fold, stack, text_column
 from analysis.study import spec
-from analysis.study.choice_forms.question import Question, means_tie, noted, option_codes
+from analysis.study.choice_forms.question import ChoiceQuestion, means_tie, noted, option_codes, without
 from analysis.study.choice_forms.record import Choice
 from analysis.study.scoring import read_answers, resolve_coding, score
-from analysis.study.words import word
+from analysis.study.words import known_words, word
 
 _SIDES = (("left", "right"), ("l", "r"), ("first", "second"), ("top", "bottom"), ("a", "b"), ("1", "2"))
 _NOUNS = {"the", "one", "side", "list", "system", "option", "model", "recommender", "response", "answer", "version"}
@@ -23,20 +23,23 @@ class _Reading:
     graded: bool = False
 
 
-def _side_column(question: Question, name: str) -> Column:
+def _side_column(question: ChoiceQuestion, name: str) -> Column:
     """Where a side always had the same option, the study file may name that in place of a column."""
-    if not question.table.find(name) and option_codes([name], question.known_options):
+    if not question.table.find(name) and question.is_option(name):
         return text_column(name, [name] * len(question.table))
     return question.names_in(name)
 
 
-def _on_scale(question: Question, column: Column, keys: spec.Coding) -> _Reading:
+def _on_scale(question: ChoiceQuestion, column: Column, keys: spec.Coding) -> _Reading:
     """The points are evenly spaced shares of the win: the lowest gives all of it to the left, and the middle half."""
-    coding = resolve_coding(f"The choice {quote(question.name)}", keys, spec.Coding(labels={}))
+    coding = resolve_coding(f"The choice {quote(question.name)}", spec.Coding(missing=question.missing), keys)
     scale = coding.scale
     middle = (scale.low + scale.high) / 2
     ties = {fold(text): middle for text in column.counts if means_tie(text)}
-    points = score(question.table, column, replace(coding, labels={**ties, **coding.labels}))
+    try:
+        points = score(question.table, column, replace(coding, labels={**ties, **coding.labels}))
+    except InputError as error:  # its remedy is for ratings, whose labels a choice with its own scale does not take
+        raise InputError(str(error).replace("[responses]", question.owner)) from None
     left_share = (scale.high - points) / (scale.high - scale.low)
     low_side, high_side = "left", "right"
     if question.given.reverse:
@@ -47,18 +50,11 @@ def _on_scale(question: Question, column: Column, keys: spec.Coding) -> _Reading
     return _Reading(left_share, note, graded)
 
 
-def _declared_scale(given: spec.Choice) -> tuple[float, float] | None:
-    if given.scale or not given.labels:
-        return given.scale
-    if isinstance(given.labels, dict):
-        return min(given.labels.values()), max(given.labels.values())
-    return 1, len(given.labels)
-
-
-def _by_option(question: Question, column: Column, options: tuple[str, ...], shown: np.ndarray) -> _Reading:
-    tie = column.map(means_tie, bool)
-    decided = replace(column, texts=["" if means_tie(text) else text for text in column.texts])
-    chosen = question.codes(decided, options)
+def _by_option(
+    question: ChoiceQuestion, column: Column, ties: set[str], options: tuple[str, ...], shown: np.ndarray
+) -> _Reading:
+    tie = column.map(ties.__contains__, bool)
+    chosen = question.codes(without(column, ties), options)
     not_shown = (chosen >= 0) & (shown != chosen[:, None]).all(axis=1)
     if not_shown.any():
         raise question.table.error(
@@ -76,48 +72,59 @@ def _side_word(text: str) -> str:
     return " ".join(part for part in word(text.removesuffix(".0")).split() if part not in _NOUNS)
 
 
-def _by_side(question: Question, column: Column, decided: list[str]) -> _Reading | None:
-    headers = (_side_word(question.given.left or ""), _side_word(question.given.right or ""))
+def _side_words(given: spec.Choice, decided: list[str], options: tuple[str, ...]) -> tuple[str, str] | None:
+    """The words by which the answers call the two sides. "List B" is no side if an option is called B."""
+    headers = (_side_word(given.left or ""), _side_word(given.right or ""))
     for left, right in (headers, *_SIDES):
-        if left != right and all(_side_word(text) in (left, right) for text in decided):
-            shares = dict.fromkeys(column.counts, 0.5) | {text: float(_side_word(text) == left) for text in decided}
-            left_share = column.map(lambda text, shares=shares: shares.get(text, np.nan))  # type: ignore[misc]
-            return _Reading(left_share, f"{quote(left)} was read as the left side, and {quote(right)} as the right")
+        unambiguous = left != right and not option_codes([left, right], options)
+        if unambiguous and all(_side_word(text) in (left, right) for text in decided):
+            return left, right
     return None
 
 
-def _fits_study_scale(question: Question, column: Column) -> bool:
+def _by_side(column: Column, ties: set[str], left: str, right: str) -> _Reading:
+    shares = {text: 0.5 if text in ties else float(_side_word(text) == left) for text in column.counts}
+    note = f"{quote(left)} was read as the left side, and {quote(right)} as the right"
+    return _Reading(column.map(lambda text: shares.get(text, np.nan)), note)
+
+
+def _fits_study_scale(question: ChoiceQuestion, column: Column) -> bool:
     """Answers that never pass the middle of the ratings' scale are probably on a shorter one of their own."""
     if not question.responses.scale:
         return False
-    numbers = [number for number, _ in read_answers(question.table, column).values()]
-    return any(number is None or 2 * number > sum(question.responses.scale) for number in numbers)
+    numbers = [number for number, _ in read_answers(question.table, column).values() if number is not None]
+    if not numbers:
+        return bool(question.responses.labels) or set(map(word, column.counts)) <= known_words()
+    return 2 * max(numbers) > sum(question.responses.scale)
 
 
-def _read_answer(question: Question, options: tuple[str, ...], shown: np.ndarray) -> _Reading:
+def _read_answer(question: ChoiceQuestion, options: tuple[str, ...], shown: np.ndarray) -> _Reading:
     given = question.given
     assert given.answer
     cells = question.cells(question.table[given.answer])
-    if scale := _declared_scale(given):
-        return _on_scale(question, cells, spec.Coding(scale=scale, labels=given.labels))
+    if given.ends:
+        return _on_scale(question, cells, spec.Coding(scale=given.ends, labels=given.labels))
 
     column = question.names_in(given.answer)
-    decided = [text for text in column.counts if not means_tie(text)]
-    if option_codes(decided, options):
-        return _by_option(question, column, options, shown)
-    if not given.reverse and (reading := _by_side(question, column, decided)):
-        return reading
+    named = option_codes(column.counts, options)
+    ties = set(filter(means_tie, column.counts)) - named.keys()
+    decided = [text for text in column.counts if text not in ties]
+    if named:
+        return _by_option(question, column, ties, options, shown)
+    if words := _side_words(given, decided, options):
+        return _by_side(column, ties, *words)
     if _fits_study_scale(question, cells):
-        return _on_scale(question, cells, question.responses.model_copy(update={"missing": None}))
+        return _on_scale(question, cells, question.responses)
     raise question.table.refuse(
         column,
         decided,
-        f"names neither a side nor one of {listing(options)}. Give {question.owner} a scale on which low favours the "
-        "left, as in scale = [1, 5], or list its answers from left to right, as in labels = [...].",
+        f"cannot all be read as the two sides, or as {listing(options)}. Give {question.owner} a scale on which low "
+        "favours the left, as in scale = [1, 5], or list its answers from left to right, as in labels = [...]. "
+        "List any that mean no answer under its `missing`.",
     )
 
 
-def read_sides(question: Question) -> Choice:
+def read_sides(question: ChoiceQuestion) -> Choice:
     given = question.given
     assert given.left and given.right and given.answer
     question = question.over_trials([given.answer, given.left, given.right])
