@@ -117,6 +117,12 @@ def test_a_pick_among_the_levels_of_a_factor():
     assert read(table, {"pick": "q"}, **RATINGS | {"condition": ["list", "size"]}).options == ("A", "B", "C")
 
 
+def test_people_pick_among_the_levels_that_they_rated():
+    table = rated(["AB", "BC"], q="AB", size=["short", "long"])
+    choice = read(table, {"pick": "q"}, **RATINGS | {"condition": ["list", "size"]})
+    assert answers(choice) == [{"A": 1, "B": 0}, {"B": 1, "C": 0}]
+
+
 def test_excluded_people_lose_their_choices():
     table = rated(["AB"] * 3, q="ABB", check=["no", "yes", "yes"])
     choice = read(table, {"pick": "q"}, **RATINGS, exclude={"attention": {"check": "yes"}})

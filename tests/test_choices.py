@@ -148,6 +148,7 @@ def test_an_option_that_always_wins(people, claimed, repeats):
     assert pair.claimed == claimed
     assert pair.p >= 2 * 0.5**people  # the sign test
     assert '"A" never lost and "B" never won' in text(result)
+    assert ("with odds of at least" in text(result)) == claimed
 
 
 def test_an_option_that_nobody_picks_loses_to_the_rest():
@@ -204,6 +205,8 @@ def test_an_option_that_few_people_met_leaves_the_others_their_tests():
 def test_without_any_comparison_the_analysis_is_unsupported():
     with pytest.raises(Unsupported, match="same option on both sides"):
         analysis.choices(study_of(trials(("A", "A", "left", 9)), SIDES))
+    with pytest.raises(Unsupported, match="no answer compares"):
+        analysis.choices(study_of(trials(("A", "B", "-9", 9)), SIDES, missing=[-9]))
 
 
 def test_stimuli_give_the_error_of_their_mean():

@@ -13,7 +13,7 @@ def _rows(pairs: pd.DataFrame, worths: pd.DataFrame) -> pd.DataFrame:
     if len(pairs) > MOST_PAIRS:
         rows = worths.sort_values("log_worth", ascending=False)
         return rows.assign(label=rows["option"], log_odds=rows["log_worth"], claimed=False)
-    labels = [f"{wrap(a, 30, 1)} over {wrap(b, 30, 1)}" for a, b in zip(pairs["a"], pairs["b"], strict=True)]
+    labels = [f"{wrap(a, 30, 1)} vs {wrap(b, 30, 1)}" for a, b in zip(pairs["a"], pairs["b"], strict=True)]
     return pairs.assign(label=labels)
 
 
@@ -24,14 +24,12 @@ def log_odds(table: pd.DataFrame, worths: pd.DataFrame) -> Figure:
         title = f"{name}: each option against the average, not adjusted" if len(pairs) > MOST_PAIRS else str(name)
         parts[title] = _rows(pairs, worths[worths["measure"] == name])
     blocks = [Block([title], list(rows["label"])) for title, rows in parts.items()]
-    figure, panels = panel_grid(blocks, "Log odds of being preferred, with 95% interval")
-    ends = np.concatenate(
-        [[0], *(rows[["log_odds", "ci_low", "ci_high"]].to_numpy().ravel() for rows in parts.values())]
-    )
+    figure, panels = panel_grid(blocks, "Log odds in favour of the first named, with 95% interval")
     for axes, rows in zip(panels, parts.values(), strict=True):
         claimed = rows["claimed"].to_numpy()
         colours = np.where(claimed, BLUE, GREY)
         dots(axes, range(len(rows)), rows["log_odds"], rows["ci_low"], rows["ci_high"], colours, claimed)
+        ends = np.append(rows[["log_odds", "ci_low", "ci_high"]], 0)
         set_range(axes, np.nanmin(ends), np.nanmax(ends), bins=6)
         zero_line(axes)
     return figure

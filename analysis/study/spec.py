@@ -388,6 +388,15 @@ class Choice(Coding):
     reverse: bool = False  # high favours the left, or is the best rank
     unranked: Literal["last", "unseen"] | None = None
 
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The ends of its own scale, which its labels give if `scale` does not."""
+        if self.scale or not self.labels:
+            return self.scale
+        if isinstance(self.labels, dict):
+            return min(self.labels.values()), max(self.labels.values())
+        return 1, len(self.labels)
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         sides = [self.left, self.right, self.answer]
@@ -399,8 +408,10 @@ class Choice(Coding):
             raise ValueError("`unranked` goes with `ranks`.")
         if (self.scale or self.labels) and not self.answer:
             raise ValueError("`scale` and `labels` go with `left`, `right` and `answer`.")
-        if self.reverse and self.pick:
-            raise ValueError("a pick has no direction to reverse.")
+        if self.reverse and not (self.ranks or self.ends):
+            raise ValueError("`reverse` goes with `ranks`, or with the choice's own `scale` or `labels`.")
+        if self.ends and not 0 < self.ends[1] - self.ends[0] <= 10_000:
+            raise ValueError("give `labels` for at least two points, at most 10,000 apart.")
         if self.left and self.left == self.right:
             raise ValueError("`left` and `right` must differ.")
         return self

@@ -62,6 +62,8 @@ def _preferences(claimed: pd.DataFrame, most: int) -> str:
         shown.append(f"in all, {len(won):,} pairs differed")
     top = next(won.nlargest(1, "log_odds").itertuples())
     odds = f"{ratio(top.log_odds)} to 1, 95% CI {interval(top, ratio)}"
+    if top.separated:  # the estimate depends on how it was kept finite
+        odds = f"at least {ratio(top.ci_low)} to 1 (the lower limit of the 95% CI)"
     if len(won) == 1:
         text = f"{shown[0]}, with odds of {odds}."
     else:
@@ -82,12 +84,12 @@ def _verdict(test: Any, pairs: pd.DataFrame, several: bool) -> str:
     if test.stimuli:
         answers += f" on {test.stimuli:,} stimuli"
     if np.isnan(test.p):
-        return f"In {name(test.measure)} ({answers}), no preference could be tested."
+        return f"In the choice {name(test.measure)} ({answers}), no preference could be tested."
     statistic = "range test"
     if np.isfinite(test.f):
         statistic = f"{italic('F')}({degrees(test.df1)}, {degrees(test.df2)}) = {number(test.f)}"
     shown_p = f"Holm {p_is(test.p_holm)}" if several else p_is(test.p)
-    opening = f"In {name(test.measure)} ({answers}; {statistic}, {shown_p})"
+    opening = f"In the choice {name(test.measure)} ({answers}; {statistic}, {shown_p})"
     if test.p_holm >= ALPHA:
         return f"{opening}, there was no evidence that any option is preferred to another."
     if not pairs["claimed"].any():
@@ -100,16 +102,17 @@ def _side_sentences(result: Choices) -> Iterator[str]:
     for side in result.sides.dropna(subset="p").itertuples():
         shown_p = f"Holm {p_is(side.p_holm)}" if several else p_is(side.p)
         size = f"(odds of left over right {ratio(side.log_odds)}, 95% CI {interval(side, ratio)}, {shown_p})"
+        opening = f"In the choice {name(side.measure)}"
         if side.p_holm < ALPHA:
             favoured = "left" if side.log_odds > 0 else "right"
-            yield f"In {name(side.measure)}, people favoured the {favoured} side {size}. The model allows for that."
+            yield f"{opening}, people favoured the {favoured} side {size}. The model allows for that."
         else:
-            yield f"In {name(side.measure)}, there was no evidence of a bias to one side {size}."
+            yield f"{opening}, there was no evidence of a bias to one side {size}."
     for measure, pairs in result.table[result.table["fixed_sides"]].groupby("measure", sort=False):
         which = series((f"{name(row.a)} against {name(row.b)}" for row in pairs.itertuples()), 4)
         yield (
-            f"In {name(str(measure))}, the sides were fixed, or nearly so. A bias to one side cannot be estimated, "
-            f"and would be part of the odds for {which}."
+            f"In the choice {name(str(measure))}, the sides were fixed, or nearly so. A bias to one side "
+            f"cannot be estimated, and would be part of the odds for {which}."
         )
 
 

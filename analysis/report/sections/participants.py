@@ -53,9 +53,11 @@ def _description(variable: str, rows: pd.DataFrame, people: int) -> str:
     if np.isfinite(first.mean):
         return f"The mean of {name(variable)} was {number(first.mean)} ({stat('SD', number(first.sd))}){among}."
     commonest = rows.nlargest(_MOST_IN_PROSE, "n")
-    shares = series(f"{name(row.level)} for {percent(row.share)}" for row in commonest.itertuples())
-    most_often = " most often" if len(commonest) < len(rows) else ""
-    return f"The value of {name(variable)} was{most_often} {shares}{among}."
+    shares = series(f"{name(row.level)} ({percent(row.share)})" for row in commonest.itertuples())
+    if len(rows) == 1:
+        return f"The only category of {name(variable)} was {shares}{among}."
+    categories = "commonest categories" if len(commonest) < len(rows) else "categories"
+    return f"The {categories} of {name(variable)} were {shares}{among}."
 
 
 def _descriptions(result: Participants) -> Iterator[str]:
@@ -126,7 +128,7 @@ def _participant_table(result: Participants) -> Block:
     rows = rows.assign(key=list(zip(rows["variable"], rows["level"], strict=True)))
     keys = {"Variable": "variable", "Category": "level"} if rows["level"].any() else {"Variable": "variable"}
     note = f"A number has its mean ({italic('SD')}), and a category its count (share of those who answered)."
-    if rows["level"].str.endswith("rarer categories)").any():
+    if rows["level"].str.endswith("rarer categories").any():
         note += " Categories of under five people are pooled, so that none can be singled out."
     caption = "The participants, overall and by group." if len(values) > 1 else "The participants."
     return show_table("participants", rows, caption, keys, values, note)

@@ -36,6 +36,7 @@ class Choices(Result):
         A row per choice and pair: measure, a, b, log_odds (a over b), se, ci_low, ci_high and p (Tukey's),
         df, p_unadjusted and claimed. Then wins, ties and losses count the answers that put a above, level
         with and below b, and fixed_sides marks a pair whose difference may be a preference for one side.
+        `separated` marks a choice in which some odds would be infinite, and are understated.
     omnibus : DataFrame
         A row per choice: measure, form, f, df1, df2, p, p_holm, n (answers), people and stimuli.
     worths : DataFrame
@@ -106,6 +107,7 @@ def _pair_table(name: str, model: ChoiceModel, tally: _Tally) -> pd.DataFrame:
             "ties": tally.ties[a, b],
             "losses": tally.wins[b, a],
             "fixed_sides": linked & model.fixed_sides(contrasts),
+            "separated": model.separated,
         }
     )
 
@@ -189,7 +191,7 @@ def _separation_note(name: str, model: ChoiceModel, tally: _Tally) -> str:
     cause = " and ".join(causes) or "some comparisons always went the same way"
     return (
         f"In {quote(name)}, {cause}, so some odds would be infinite. One imaginary person who has no preference was "
-        "added. The tests stay valid, but the largest odds and the far ends of their intervals may be understated."
+        "added, so the largest odds and the far ends of their intervals may be understated."
     )
 
 

@@ -114,11 +114,11 @@ def _pooled(variable: Variable) -> Variable:
     holders = np.bincount(codes, minlength=len(variable.levels))
     named = [code for code in range(len(holders)) if holders[code] >= FEWEST_PEOPLE]
     rare_holders = holders[holders < FEWEST_PEOPLE].sum()
-    rest = ["(rarer categories)"] if rare_holders else []
+    rest = ["rarer categories"] if rare_holders else []
     if named and 0 < rare_holders < FEWEST_PEOPLE:
         smallest = min(named, key=holders.__getitem__)
         named.remove(smallest)
-        rest = [f"{variable.levels[smallest]} (with rarer categories)"]
+        rest = [f"{variable.levels[smallest]} or rarer categories"]
 
     new_code = np.full(len(holders), len(named))
     new_code[named] = np.arange(len(named))

@@ -1,7 +1,6 @@
 """A choice's answers as occasions, on each of which some options share one win."""
 
 from dataclasses import dataclass, fields
-from itertools import combinations
 
 import numpy as np
 
@@ -71,13 +70,17 @@ def occasions(choice: Choice) -> Occasions:
 def head_to_head(choice: Choice) -> Occasions:
     """An occasion for every two options that an answer puts in order. A tie is half a win for each."""
     ordered = (choice.shown >= 0) & (choice.merit > (0 if choice.form == "pick" else UNRANKED))
-    steps = []
-    for step, (i, j) in enumerate(combinations(range(choice.shown.shape[1]), 2)):
-        both_shown = (choice.shown[:, i] >= 0) & (choice.shown[:, j] >= 0)
-        offered = np.zeros(choice.shown.shape, bool)
-        offered[:, [i, j]] = (both_shown & (ordered[:, i] | ordered[:, j]))[:, None]
-        share = np.zeros(choice.shown.shape)
-        share[:, i] = (choice.merit[:, i] > choice.merit[:, j]) + (choice.merit[:, i] == choice.merit[:, j]) / 2
-        share[:, j] = 1 - share[:, i]
-        steps.append(_step(choice, step, offered, share, np.ones(len(choice))))
-    return _joined(steps)
+    places = np.column_stack(np.triu_indices(choice.shown.shape[1], 1))  # a row for every two columns
+    compared = (choice.shown >= 0)[:, places].all(axis=2) & ordered[:, places].any(axis=2)
+    answer, step = np.nonzero(compared)
+    merit = choice.merit[answer[:, None], places[step]]
+    opposing = merit[:, ::-1]
+    unsorted = Occasions(
+        answer=np.repeat(answer, 2),
+        step=np.repeat(step, 2),
+        option=choice.shown[answer[:, None], places[step]].ravel(),
+        share=((merit > opposing) + (merit == opposing) / 2).ravel(),
+        weight=np.ones(2 * len(answer)),
+        on_left=np.tile([choice.has_sides, False], len(answer)),
+    )
+    return _joined([unsorted])

@@ -44,7 +44,7 @@ def read_picks(question: ChoiceQuestion) -> Choice:
         note = "each person was taken to pick among the conditions that they rated"
     else:
         offered = np.ones((len(rows), len(options)), bool)
-        if set(options) != set(question.known_options):
+        if options not in (question.known_options, *question.factor_levels):
             note = (
                 f"all of {listing(options, 12)} were taken to be on offer. List any that nobody picked under `options`"
             )

@@ -169,9 +169,11 @@ class ChoiceQuestion:
 
         They do where people chose among the conditions that they rated. `named` marks the options in each answer.
         """
-        if not set(options) <= set(self.conditions):
+        # An option is a condition, or a level that several conditions have.
+        is_about = [[option in (name, *name.split(JOINER)) for option in options] for name in self.conditions]
+        if not is_about or not np.any(is_about, axis=0).all():
             return None
-        rated = self.rated[:, [self.conditions.index(option) for option in options]][self.person[rows]]
+        rated = self.rated[self.person[rows]] @ np.array(is_about, bool)
         seen = rated | named
         unrelated = (named & ~rated).any(axis=1) | (seen.sum(axis=1) < 2)
         if are_strays(len(np.unique(self.person[rows][unrelated])), len(np.unique(self.person[rows]))):
@@ -183,6 +185,11 @@ class ChoiceQuestion:
     ) -> Choice:
         """The record of the answers in these rows. It is not yet in order."""
         stimulus = None if self.stimulus is None else self.stimulus[rows]
+        # Of many options, each answer may have few. Those go to the front, and the empty columns go.
+        width = np.count_nonzero(shown >= 0, axis=1).max(initial=2)
+        order = np.argsort(shown < 0, axis=1, kind="stable")[:, :width]
+        shown = np.take_along_axis(shown, order, axis=1)
+        merit = np.take_along_axis(merit, order, axis=1)
         return Choice(self.name, form, tuple(options), self.person[rows], shown, merit, stimulus)
 
 

@@ -98,7 +98,7 @@ def _by_rank(question: ChoiceQuestion, template: str, columns: dict[str, Column]
 
 def _by_list(question: ChoiceQuestion, column: Column, separator: str) -> _Rankings:
     lists = [[part.strip() for part in text.split(separator) if part.strip()] for text in column.texts]
-    longest = max(len(lists[code]) for code in column.used)
+    longest = max(1, *(len(lists[code]) for code in column.used))
     places = [replace(column, texts=["".join(parts[i : i + 1]) for parts in lists]) for i in range(longest)]
     return _from_places(question, places)
 
