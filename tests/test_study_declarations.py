@@ -98,6 +98,11 @@ def test_filters_take_bounds_exceptions_and_derived_columns(tmp_path):
     assert counts(study) == [(2, 0, 0), (2, 1, 0)]
 
 
+def test_a_value_that_misses_a_filter_by_its_punctuation_is_pointed_out(tmp_path):
+    study = load(tmp_path, TRIALS.replace("main,b", "main.,b"), 'post = "post"', MAIN)
+    assert 'In 1 row, "type" differs from a value in [filter]' in study.audit.notes[0]
+
+
 def test_a_filter_names_only_values_that_five_people_share():
     table = pd.DataFrame({"id": [f"who{n}" for n in range(8)], "type": ["main"] * 7 + ["other"], "q": 3})
     rules = {"type": "main", "id": {"none_of": "who1"}}

@@ -13,9 +13,9 @@ def composite_score(items: Sequence[np.ndarray], scale: Scale | None) -> np.ndar
     Items differ in how high they are rated. A plain mean of the answered ones would therefore favour
     any condition in which a low item is skipped more often. So a skipped item j of row i is filled in
     as level_i + offset_j, from the least-squares fit of answer_ij = level_i + offset_j, and is kept
-    within the scale, or else within the range of the answers. This is two-way imputation
-    (Bernaards & Sijtsma, 2000), without added noise.
-    A complete row keeps its plain mean, and a row with no answer has no score.
+    within the scale, or else within the range of the answers. This is two-way imputation (Bernaards &
+    Sijtsma, 2000), without added noise. A complete row keeps its plain mean, and a row with no answer
+    has no score.
     """
     items = [item for item in items if not np.isnan(item).all()] or items[:1]
     if len(items) == 1:

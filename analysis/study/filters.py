@@ -6,8 +6,9 @@ import numpy as np
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers.keys import categories
-from analysis.readers.numbers import BLANKS, is_listed, quantities
+from analysis.readers.numbers import BLANKS, is_listed, parse_number, quantities
 from analysis.readers.table import Column, Table, fold
+from analysis.readers.tools import plain
 from analysis.study import spec
 from analysis.study.design import are_strays, distinct_per_group
 from analysis.study.entries import Values
@@ -52,6 +53,21 @@ def fails_filter(
         remedy = "A filter with `min` or `max` needs numbers."
         passes &= within_bounds(numbers_in(table, still_in, responses, remedy), wanted)
     return judged & ~passes
+
+
+def near_misses(table: Table, name: str, wanted: spec.Filter) -> list[str]:
+    """A note on values that a filter does not match, although only punctuation sets them apart from one it lists."""
+    listed = (*wanted.one_of, *wanted.none_of)
+    words = {plain(value) for value in listed if parse_number(value) is None}
+    column = table[name]
+    alike = {text for text in column.counts if plain(text) in words} - listed_texts(table, column, listed)
+    rows = sum(column.counts[text] for text in alike)
+    if not rows:
+        return []
+    return [
+        f"In {count(rows, 'row')}, {quote(name)} differs from a value in [filter] only in punctuation, and does not "
+        "count as that value. If it is a slip, correct it with [recode]."
+    ]
 
 
 def filter_rule(name: str, wanted: spec.Filter, table: Table, column: Column, person: np.ndarray) -> str:

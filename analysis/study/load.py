@@ -152,7 +152,7 @@ def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source
         steps=(*prepared.steps, *selected.steps),
     )
     study = build_study(name, settings, audit, scored, kept, names, assignment)
-    notes = (*_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
+    notes = (*prepared.notes, *_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
     audit = replace(audit, notes=notes, retention=retention(study, whole, sieve, assignment))
     return replace(study, audit=audit, free_text=free_text)
 

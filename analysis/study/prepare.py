@@ -12,7 +12,7 @@ from analysis.readers.table import Table
 from analysis.study import spec
 from analysis.study.derive import derive, recode
 from analysis.study.features import key_columns
-from analysis.study.filters import fails_filter
+from analysis.study.filters import fails_filter, near_misses
 from analysis.study.merge import merge
 
 
@@ -22,6 +22,7 @@ class Prepared:
     filtered: dict[str, np.ndarray]  # for each filter on whole rows, in the order applied: the rows that it removes
     sources: tuple[Source, ...]
     steps: tuple[str, ...]  # what was done, in sentences
+    notes: tuple[str, ...]
 
 
 def prepare(table: Table, settings: spec.Settings, folder: Path) -> Prepared:
@@ -53,4 +54,5 @@ def prepare(table: Table, settings: spec.Settings, folder: Path) -> Prepared:
         table, sentence = derive(table, name, derived, responses, needed)
         steps.append(sentence)
         filter_rows()
-    return Prepared(table, filtered, tuple(sources), tuple(steps))
+    notes = [note for name in filtered for note in near_misses(table, name, settings.filter[name])]
+    return Prepared(table, filtered, tuple(sources), tuple(steps), tuple(notes))
