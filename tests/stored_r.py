@@ -18,6 +18,14 @@ def study(name):
     return study_of(table, measures=measures, features=["logins"], position="position")
 
 
+@cache
+def study_with_kinds():
+    kinds = {"x": "rating", "y": "rating", "seconds": "duration", "queries": "count", "clicked": "binary"}
+    measures = {name: {"items": name, "kind": kind} for name, kind in kinds.items()}
+    table = pd.read_csv(R / "data" / "simulated-kinds.csv")
+    return study_of(table, measures=measures, features=["length"], position="position", stimulus="stimulus")
+
+
 def expected(table, **where):
     rows = pd.read_csv(R / "expected" / f"{table}.csv", dtype={"covariates": str})
     for key, value in where.items():

@@ -266,11 +266,12 @@ def preference_study(people, **columns):
 
 @pytest.mark.parametrize(("people", "tested"), [(4, False), (5, True)])
 def test_a_test_of_preferences_needs_five_people(people, tested):
-    result = analysis.preferences(preference_study(people))
+    study = preference_study(people)
+    result = analysis.preferences(study)
     for table in (result.differences, result.gaps):
         assert table["difference"].notna().all()
         assert (table[["ci_low", "ci_high", "p", "p_holm"]].notna() == tested).all(axis=None)
-    section = preferences_section(result)
+    section = preferences_section(result, study)
     assert ("paired tests" in section.method) == tested
     assert len(section.left_out) == (0 if tested else 2)
     assert all(reason.startswith("preferences: ") and "fewer than 5 people" in reason for reason in section.left_out)
@@ -284,9 +285,10 @@ def test_many_trials_by_four_people_are_still_four_people():
 
 
 def test_preferences_that_cannot_be_compared_are_listed():
-    constant = analysis.preferences(preference_study(8, matters=5, wish=3))
+    study = preference_study(8, matters=5, wish=3)
+    constant = analysis.preferences(study)
     assert any('on "trust": the difference is the same for everyone' in reason for reason in constant.left_out)
-    assert preferences_section(constant).method.startswith("Ratings were compared")
+    assert preferences_section(constant, study).method.startswith("Ratings were compared")
 
     unanswered = analysis.preferences(preference_study(8, matters=np.nan))
     assert unanswered.left_out[0] == 'Nobody gave the importance of "trust".'
@@ -304,9 +306,10 @@ def test_a_sentence_on_preferences_needs_the_corrected_test():
     for name, difference in differences.items():
         table[f"{name}_matters"] = 3 + np.array(difference)
     asked = {name: {"importance": f"{name}_matters", "level": "wish"} for name in differences}
-    result = analysis.preferences(study_of(table, measures=list(differences), preferences=asked))
+    study = study_of(table, measures=list(differences), preferences=asked)
+    result = analysis.preferences(study)
     assert result.differences["p"][2] < 0.05 < result.differences["p_holm"][2]
-    section = preferences_section(result)
+    section = preferences_section(result, study)
     shown = [block for block in section.blocks if isinstance(block, Table)][1]
     assert shown.rows[2] == ["weak", "10", "0.40", "[0.03, 0.77]", ".074"]  # twice the paired t test's .037
     text = text_of(section)
@@ -340,7 +343,7 @@ def test_degenerate_answers_raise_no_warning_and_no_test_is_undefined(trust):
     study = study_of(table, measures=["trust"], position="position", preferences=asked)
     analysis.descriptives(study)
     analysis.design(study)
-    preferences_section(analysis.preferences(study))
+    preferences_section(analysis.preferences(study), study)
     classical_left_out(study)
     try:
         tests = analysis.classical_tests(study)

@@ -68,11 +68,12 @@ def test_a_features_trend_is_corrected_for_the_number_of_features():
 
 
 def test_a_condition_predicts_only_where_the_contrasts_find_a_difference():
-    table = frame(200, "AB", ["satisfaction"], effect=0.6)
-    # The difference goes with a covariate, for which the contrasts are adjusted and the trees are not.
-    exposure = (table["condition"] == "B") + np.random.default_rng(0).normal(0, 0.01, len(table))
-    keys = {"measures": ["satisfaction"], "position": "exposure", "contrasts": {"covariates": ["position"]}}
-    study = study_of(table.assign(exposure=exposure), **keys)
+    rng = np.random.default_rng(0)
+    person, condition = simulators.crossed(200, 2)
+    # The difference comes from the order, for which the contrasts are adjusted and the trees are not.
+    second = np.where(person < 180, condition, 1 - condition)
+    y = 2.7 + 0.8 * second + simulators.independent(rng, person, 1)[0]
+    study = simulators.study_of(person, condition, {"y": y}, columns={"position": second + 1}, position="position")
     assert not analysis.contrasts(study).table["claimed"].any()
     rows = analysis.impact(study).table
     assert (rows["p"].min() < 0.05, rows["p_trend"].isna().all()) == (True, True)

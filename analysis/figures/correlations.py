@@ -1,21 +1,23 @@
 """Correlation matrices, one for each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from analysis.figures.canvas import WIDTH, Figure, add_axes, new_figure, write
 from analysis.figures.matrix import fill, matrix_axes, short_labels
+from analysis.figures.measures import label
+from analysis.study.model import Variable
 
-_TITLES = {"spearman": "Spearman, pooled", "adjusted": "Adjusted for condition", "within": "Within people"}
+_TITLES = {"spearman": "Spearman, pooled", "adjusted": "Adjusted", "within": "Within people"}
 _LEGIBLE = 0.27  # the narrowest cell that holds a number
 
 
-def matrices(table: pd.DataFrame, measures: Sequence[str]) -> Figure:
+def matrices(table: pd.DataFrame, measures: Mapping[str, Variable]) -> Figure:
     """Side by side where they fit, else one below another. Bold marks what survives Holm's correction."""
     kinds = [kind for kind in _TITLES if (table["kind"] == kind).any()]
-    labels, k = short_labels(measures), len(measures) - 1
+    labels, k = short_labels([label(name, measures) for name in measures]), len(measures) - 1
     room = WIDTH - labels.width - 0.05
     across = len(kinds) if (room - 0.15 * (len(kinds) - 1)) / (k * len(kinds)) >= _LEGIBLE else 1
     cell = max(min((room - 0.15 * (across - 1)) / (k * across), 0.45), 0.14)
@@ -29,7 +31,7 @@ def matrices(table: pd.DataFrame, measures: Sequence[str]) -> Figure:
         axes = matrix_axes(figure, left, top, cell, [""] * k if n % across else labels.texts[1:], labels.texts[:-1])
         write(figure, left, top - 0.05, _TITLES[kind], fontweight="bold", ha="left", va="bottom")
         values, texts = np.full((k, k), np.nan), {}
-        for row in table[table["kind"] == kind].itertuples():
+        for row in table[table["kind"] == kind].dropna(subset="estimate").itertuples():
             at = place[row.y] - 1, place[row.x]
             values[at] = (row.estimate + 1) / 2
             texts[at] = f"{round(row.estimate, 2) + 0.0:.2f}".replace("0.", ".").replace("-", "−"), row.p_holm < 0.05

@@ -1,5 +1,6 @@
 """SHAP values: a beeswarm beside bars, and dependence plots."""
 
+from collections.abc import Mapping
 from math import ceil
 
 import numpy as np
@@ -8,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from analysis.figures.canvas import (
     BLUE,
+    FAINT,
     GREY,
     INK,
     ORANGE,
@@ -26,7 +28,10 @@ from analysis.figures.canvas import (
     wrap,
     write,
 )
-from analysis.figures.panels import number, set_range, zero_line
+from analysis.figures.measures import label, shown_factor, with_unit
+from analysis.figures.panels import number, rules, set_range, zero_line
+from analysis.stats.model.transform import Transform, transform_of
+from analysis.study.model import Variable
 
 TOP = 20
 MOST_DEPENDENCIES = 8
@@ -72,10 +77,22 @@ def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: object, alpha: float
     )
 
 
-def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) -> Figure:
+def _shap_unit(target: Variable, name: str) -> str:
+    if transform_of(target).is_log:
+        return f"logarithm of {name}"
+    if target.kind == "binary":
+        return f"percentage points of {name}"
+    unit = target.unit or ("points" if target.kind == "rating" else "units")
+    return f"{wrap(unit, 16, 1)} of {name}"
+
+
+def beeswarm_and_bars(
+    table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame, measures: Mapping[str, Variable]
+) -> Figure:
+    target = measures[table["target"].iloc[0]]
     top, drawn = table.head(TOP), _sample(len(shap))
     names, passed = list(top["feature"]), top["above_noise"].to_numpy()
-    labels = [wrap(name, 34) for name in names]
+    labels = [wrap(label(name, measures), 34) for name in names]
     left, height = text_width(labels) + 0.14, max(len(names) * max(text_height(labels), 0.185), 0.6)
     figure = new_figure(WIDTH, height + 0.78)
     swarm_width = (WIDTH - left) * 0.63
@@ -84,7 +101,7 @@ def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.Data
     label_rows(swarm, labels, [INK if real else GREY for real in passed])
     label_rows(bars, [""] * len(names))
 
-    x = shap.iloc[drawn][names].to_numpy(float).T
+    x = shown_factor(target) * shap.iloc[drawn][names].to_numpy(float).T
     y = np.array([row + _swarm(values, np.ptp(x) + 1e-9) for row, values in enumerate(x)])
     shade = np.array([_shade(values) for values in features.iloc[drawn][names].to_numpy(float).T])
     for share in np.array_split(np.arange(len(drawn)), 4):  # in turns, so that no colour always lies on top
@@ -94,11 +111,12 @@ def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.Data
     set_range(swarm, min(x.min(), 0), max(x.max(), 0), bins=6)
     zero_line(swarm)
 
-    sizes = top["mean_abs_shap"].to_numpy()
+    sizes = shown_factor(target) * top["mean_abs_shap"].to_numpy()
     bars.barh(np.arange(len(names)), sizes, 0.66, color=list(np.where(passed, "#444444", _WEAK)))
     set_range(bars, 0, sizes.max() * 1.05)
     bars.set_xlim(left=0)
-    write(figure, left + swarm_width / 2, height + 0.36, f"SHAP value (points of {wrap(top['target'].iloc[0], 36, 1)})")
+    unit = _shap_unit(target, wrap(label(target.name, measures), 36, 1))
+    write(figure, left + swarm_width / 2, height + 0.36, f"SHAP value ({unit})")
     write(figure, (left + swarm_width + 0.14 + WIDTH) / 2, height + 0.36, "Mean absolute SHAP value")
     handles: list[object] = [Line2D([], [], color=c, marker="o", markersize=4, linewidth=0) for c in (BLUE, ORANGE)]
     handles += [Patch(color="#444444"), Patch(color=_WEAK)]
@@ -106,26 +124,55 @@ def beeswarm_and_bars(table: pd.DataFrame, features: pd.DataFrame, shap: pd.Data
     return figure
 
 
-def dependence(table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame) -> Figure:
+def _set_log_range(axes: Axes, x: np.ndarray, transform: Transform) -> None:
+    """The range of logged values, with ticks at zero and at round values of the feature's own units."""
+    low = np.nanmin(x)
+    high = np.nanmax(x)
+    axes.set_xlim(low - 0.05 * (high - low) - 1e-9, high + 0.05 * (high - low) + 1e-9)
+    steps = [1.0] if high - low > np.log(100) else [1.0, 3.0]
+    values = np.array(LogLocator(subs=steps, numticks=50).tick_values(transform.offset, np.exp(high)))
+    values = np.append(0, values[values >= transform.offset])
+    places = transform.rescale(values)
+    inside = (places >= low - 1e-6) & (places <= high + 1e-6)
+    if inside.sum() < 2:  # a narrow range, in which the logarithm hardly matters
+        ends = transform.undo(np.array([low, high]))
+        values = np.maximum(MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*ends), 0)
+        places = transform.rescale(values)
+        inside = (places >= low) & (places <= high)
+    every = 1 + inside.sum() // 6
+    axes.set_xticks(places[inside][::every], [number(value) for value in values[inside][::every]])
+    rules(axes, places[inside][::every].tolist(), color=FAINT, linewidth=0.5)
+
+
+def dependence(
+    table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame, measures: Mapping[str, Variable]
+) -> Figure:
     names, drawn = list(table.loc[table["above_noise"], "feature"][:MOST_DEPENDENCIES]), _sample(len(shap))
     lines = ceil(len(names) / 4)
     across = ceil(len(names) / lines)
     width = min((WIDTH - 0.6) / across, 2.2)
-    labels = [wrap(name, int((width - 0.15) * 15.5), 3) for name in names]
+    transforms = [transform_of(measures[name]) if name in measures else Transform() for name in names]
+    labels = []
+    for name, transform in zip(names, transforms, strict=True):
+        title = with_unit(measures[name]) if name in measures and measures[name].unit else label(name, measures)
+        labels.append(wrap(f"{title}, log axis" if transform.is_log else title, int((width - 0.15) * 15.5), 3))
     height = 1.3 + 0.3 + text_height(labels)
     figure = new_figure(0.6 + width * across, height * lines + 0.05)
-    y = shap.iloc[drawn][names].to_numpy(float)
+    y = shown_factor(measures[table["target"].iloc[0]]) * shap.iloc[drawn][names].to_numpy(float)
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(y.min(), y.max())
     for i, name in enumerate(names):
         left, top = 0.6 + i % across * width, 0.07 + i // across * height
-        axes, x = add_axes(figure, left, top, width - 0.15, 1.3), features[name].to_numpy()[drawn]
+        axes = add_axes(figure, left, top, width - 0.15, 1.3)
+        x = transforms[i].apply(features[name].to_numpy()[drawn])
         distinct = np.unique(x[~np.isnan(x)])
         if 1 < len(distinct) <= 12:  # spread the dots of each answer, so that they can be seen
             x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * np.diff(distinct).min()
         _dots(axes, x, y[:, i], BLUE, alpha=0.35)
-        set_range(
-            axes, np.nanmin(x), np.nanmax(x), bins=5 if len(distinct) <= 12 else 3, whole=not (distinct % 1).any()
-        )
+        if transforms[i].is_log:
+            _set_log_range(axes, x, transforms[i])
+        else:
+            bins = 5 if len(distinct) <= 12 else 3
+            set_range(axes, np.nanmin(x), np.nanmax(x), bins=bins, whole=not (distinct % 1).any())
         axes.axhline(0, color=GREY, linewidth=0.7, zorder=0)
         axes.set_yticks(ticks, [""] * len(ticks) if i % across else [number(tick) for tick in ticks])
         axes.set_ylim(y.min() - 0.06 * np.ptp(y), y.max() + 0.06 * np.ptp(y))

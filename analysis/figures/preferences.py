@@ -1,6 +1,6 @@
 """Importance beside preferred level, and each condition against the preferred level."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 
 import numpy as np
@@ -19,22 +19,23 @@ from analysis.figures.canvas import (
     wrap,
     write,
 )
-from analysis.figures.descriptives import measure_panels
+from analysis.figures.measures import label, measure_panels, shared_range
 from analysis.figures.panels import dots, number, panel_grid, set_range, zero_line
+from analysis.study.model import Variable
 
 _KINDS = {"importance": ("Importance", "#7fb8d8"), "level": ("Preferred level", "#f2c57f")}
 _ACROSS = 7
 _SMOOTHING = 0.08  # of the scale's length
 
 
-def violins(table: pd.DataFrame, distributions: pd.DataFrame) -> Figure:
+def violins(table: pd.DataFrame, distributions: pd.DataFrame, variables: Mapping[str, Variable]) -> Figure:
     """Each violin is the answers' counts, smoothed. Inside it are the quartiles and the median."""
     measures = list(table["measure"].unique())
     most = _ACROSS if max(map(len, measures)) <= 30 else 4
     across = ceil(len(measures) / ceil(len(measures) / most))
     lines = [measures[start : start + across] for start in range(0, len(measures), across)]
     slot = min((WIDTH - 0.5) / len(lines[0]), 1.5)
-    names = {measure: wrap(measure, int(slot * 16), 3) for measure in measures}
+    names = {measure: wrap(label(measure, variables), int(slot * 16), 3) for measure in measures}
     height = 1.9 + text_height(names.values()) + 0.16
     figure = new_figure(max(0.5 + slot * len(lines[0]), 2.6), height * len(lines) + 0.28)
     figure.breaks = [height * (line + 1) for line in range(len(lines))]
@@ -62,19 +63,20 @@ def violins(table: pd.DataFrame, distributions: pd.DataFrame) -> Figure:
                 axes.plot([x, x], [row.q1, row.q3], color=INK, linewidth=2.2, solid_capstyle="butt")
                 axes.plot(x, row.median, "o", color="white", markeredgecolor=INK, markeredgewidth=0.7, markersize=3.8)
     kinds = [_KINDS[kind] for kind in _KINDS if kind in set(table["kind"])]
-    add_legend(figure, [Patch(color=colour) for _, colour in kinds], [label for label, _ in kinds], 2)
+    add_legend(figure, [Patch(color=colour) for _, colour in kinds], [name for name, _ in kinds], 2)
     return figure
 
 
-def gaps(table: pd.DataFrame, conditions: Sequence[str]) -> Figure:
+def gaps(table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable]) -> Figure:
     """Each condition's mean gap to the preferred level, in a panel per measure."""
-    blocks, parts = measure_panels(table)
-    figure, panels = panel_grid(blocks, "Rating minus preferred level, with 95% interval")
+    blocks, panels = measure_panels(table, measures)
+    figure, all_axes = panel_grid(blocks, "Rating minus preferred level, with 95% interval")
     colour_of = condition_colours(conditions)
-    ends = np.append(table[["difference", "ci_low", "ci_high"]].to_numpy(float), 0)
-    for axes, part in zip(panels, parts, strict=True):
-        colours = [colour_of.get(name, INK) for name in part["condition"]]
-        dots(axes, part["row"], part["difference"], part["ci_low"], part["ci_high"], colours)
-        set_range(axes, np.nanmin(ends), np.nanmax(ends))
+    columns = ["difference", "ci_low", "ci_high"]
+    for axes, panel in zip(all_axes, panels, strict=True):
+        gap, low, high = panel.factor * panel.table[columns].to_numpy(float).T
+        dots(axes, panel.table["row"], gap, low, high, [colour_of.get(name, INK) for name in panel.table["condition"]])
+        lowest, highest = shared_range(panel, panels, columns)
+        set_range(axes, min(lowest, 0), max(highest, 0))
         zero_line(axes)
     return figure

@@ -30,7 +30,8 @@ describe <- function(study, measure, condition, cell) {
   d <- subset(cell, !is.na(answer))
   fit <- clustered_mean(d$answer, droplevels(d$participant))
   keep("descriptives", study, measure, condition, n = nrow(d), mean = mean(d$answer), sd = sd(d$answer),
-       people = length(unique(d$participant)), ci_low = fit$ci_low, ci_high = fit$ci_high)
+       people = length(unique(d$participant)), ci_low = fit$ci_low, ci_high = fit$ci_high,
+       q1 = quantile(d$answer, 0.25), median = median(d$answer), q3 = quantile(d$answer, 0.75))
   keep("design", study, measure, condition, n = nrow(d), gaps = sum(is.na(cell$answer)),
        floor = mean(d$answer == 1), ceiling = mean(d$answer == 5))
   if (study %in% c("gappy", "uneven")) {
@@ -99,6 +100,24 @@ for (measure in c("x", "y")) {
 }
 for (family in c("preference_differences", "preference_gaps")) {
   found[[family]]$p_holm <- p.adjust(found[[family]]$p, "holm")
+}
+
+# Intervals for the other kinds of measure, on the study that relations.R simulates.
+kinds <- read.csv("data/simulated-kinds.csv")
+for (condition in c("A", "B")) {
+  d <- kinds[kinds$condition == condition, ]
+  n <- nrow(d)
+  for (measure in c("seconds", "queries")) {
+    # clubSandwich's CR2 for a log-linear model with only an intercept
+    fit <- glm(d[[measure]] ~ 1, quasipoisson, control = list(epsilon = 1e-14))
+    limits <- conf_int(fit, vcov = "CR2", cluster = d$participant)
+    keep("kind_intervals", measure, condition, ci_low = exp(limits$CI_L), ci_high = exp(limits$CI_U))
+  }
+  share <- conf_int(lm(clicked ~ 1, d), vcov = "CR2", cluster = d$participant)
+  design_effect <- max(share$SE^2 / (var(d$clicked) / n), 1)
+  worth <- n / design_effect * (qt(0.975, n - 1) / qt(0.975, share$df))^2
+  limits <- prop.test(share$beta * worth, worth, correct = FALSE)$conf.int
+  keep("kind_intervals", measure = "clicked", condition, ci_low = limits[1], ci_high = limits[2])
 }
 
 save_tables()

@@ -5,7 +5,8 @@ source("common.R")
 # person's weight, which is that person's influence.
 weighted_ranks <- function(values, w) sapply(values, function(v) sum(w[values < v]) + sum(w[values == v]) / 2)
 correlation <- function(d, kind) {
-  terms <- switch(kind, spearman = "1", adjusted = c("condition", "position"), within = c("participant", "condition", "position"))
+  design <- intersect(c("condition", "position", "shared"), names(d))
+  terms <- switch(kind, spearman = "1", adjusted = design, within = c("participant", design))
   x <- model.matrix(reformulate(Filter(function(term) term == "1" || nlevels(factor(d[[term]])) > 1, terms)), d)
   residuals_at <- function(w) {
     values <- cbind(d$u, d$v)
@@ -64,5 +65,44 @@ d$rank <- rank(d$x)
 keep("shape", turning_point = -b[2] / (2 * b[3]), z_curved = min(abs(c(probit(d$x), probit(normal_scores)))),
      p_turns = max(p_of("x", subset(d, x <= 3)), p_of("x", subset(d, x >= 3))),
      p_trend = min(p_of("rank", d) / 0.8, p_of(c("rank", "I(rank^2)"), d) / 0.2))
+
+# A simulated study with stimuli and every kind of measure. 30 people rate 6 of 12 stimuli. The last six people
+# have some stimuli of their own, and two of those are shared only across conditions.
+set.seed(2)
+d <- data.frame(participant = rep(1:30, each = 6), position = 1:6, condition = c("A", "B"), stimulus = c(replicate(30, sample(12, 6))))
+d$stimulus[c(151, 158, 163, 170, 175, 176, 145)] <- c(13, 13, 14, 14, 15, 16, 17)
+latent <- function() rnorm(30, 0, 0.6)[d$participant] + rnorm(17, 0, 0.5)[d$stimulus] + rnorm(nrow(d), 0, 0.8)
+x <- latent()
+d$length <- round(rnorm(17), 2)[d$stimulus]
+d <- transform(d, x = pmin(pmax(round(3 + x), 1), 5), y = pmin(pmax(round(3 + 0.9 * x + 0.6 * length + 0.5 * latent()), 1), 5),
+               seconds = round(20 * exp(latent() + 0.4 * x)), queries = rpois(nrow(d), exp(latent())), clicked = +(latent() > 1))
+d$seconds[1:3] <- c(0, 9000, 0)
+write.csv(d, "data/simulated-kinds.csv", row.names = FALSE, quote = FALSE)
+
+people_at <- function(level, rows = TRUE) ave(d$participant[rows], level[rows], FUN = function(p) length(unique(p)))
+d$shared <- paste(d$stimulus, d$condition)
+alone <- people_at(d$shared) == 1
+d$shared[alone] <- ifelse(people_at(d$stimulus, alone) > 1, d$stimulus[alone], d$condition[alone])
+d <- transform(d, participant = factor(participant), position = factor(position))
+for (kind in c("adjusted", "within")) keep("stimulus_correlations", x = "x", y = "y", correlation(transform(d, u = x, v = y), kind))
+
+# Mundlak's regression: each stimulus's means of the other columns stand in for its dummy.
+trend_p <- function(columns, outcome, cluster, means_by = NULL) {
+  columns <- cbind(model.matrix(~ condition + position, d)[, -1], columns)
+  if (!is.null(means_by)) columns <- cbind(apply(columns, 2, ave, means_by), columns)
+  tail(coef_test(lm(outcome ~ unname(columns)), "CR2", cluster = cluster)$p_Satt, 1)
+}
+trend <- function(x, ...) min(trend_p(rank(x), d$y, ...) / 0.8, trend_p(cbind(rank(x), (rank(x) - mean(rank(x)))^2), d$y, ...) / 0.2)
+keep("stimulus_trends", feature = c("x", "length"),
+     p_trend = c(trend(d$x, d$participant, d$shared), max(trend(d$length, d$participant), trend(d$length, d$stimulus))))
+
+# A count over a duration, both as logarithms. The predictor's outliers go, and the outcome's move to the fences.
+fences <- function(v) quantile(v, c(0.25, 0.75)) + c(-1.5, 1.5) * IQR(v)
+x_offset <- median(d$seconds[d$seconds > 0]) / 10
+u <- log(d$seconds + x_offset)
+v <- log1p(d$queries)
+inside <- data.frame(u, v = pmin(pmax(v, fences(v)[1]), fences(v)[2]), person = d$participant)[u >= fences(u)[1] & u <= fences(u)[2], ]
+b <- coef_test(lm(v ~ u + I(u^2), inside), "CR2", cluster = inside$person)
+keep("log_parabola", x = "seconds", y = "queries", b0 = b$beta[1], b1 = b$beta[2], b2 = b$beta[3], se_b2 = b$SE[3], n = nrow(inside), x_offset)
 
 save_tables()

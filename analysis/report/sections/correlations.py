@@ -29,12 +29,14 @@ from analysis.stats.analyses.quadratic import Turning
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study.model import Study
 
-_KINDS = {"spearman": "Pooled", "adjusted": "Adjusted for condition", "within": "Within people"}
+_KINDS = {"spearman": "Pooled", "adjusted": "Adjusted", "within": "Within people"}
 
 
 def _correlation(row: Any, turning: Turning, words: Glossary) -> str:
     symbol = "r" if row.kind == "within" else "\N{GREEK SMALL LETTER RHO}"  # the others are of ranks
     size = f"{stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
+    if row.over_stimuli:
+        size += ", over stimuli"
     if frozenset([row.x, row.y]) in turning:
         size += ", on average over a relation that turns"
     return f"{words.name(row.x)} with {words.name(row.y)} ({size})"
@@ -57,6 +59,12 @@ def _sentences(table: pd.DataFrame, labels: dict[str, str], turning: Turning, wo
         yield f"{labels[kind]}, {share} correlated{link} {strongest(clear, turning, 2, words)}."
 
 
+def held_equal(study: Study) -> list[str]:
+    """What a relation between measures is adjusted for, in words."""
+    present = {"condition": len(study.conditions) > 1, "position": study.position, "stimulus": study.stimulus}
+    return [effect for effect, is_present in present.items() if is_present]
+
+
 def _shown_rows(table: pd.DataFrame) -> pd.DataFrame:
     """With nothing to adjust for, the adjusted correlations are the pooled ones, and are shown as those."""
     pooled = table["estimate"][table["kind"] == "spearman"]
@@ -73,14 +81,13 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
 
     def cell(kind: str, pair: Any) -> str:
         row = by_pair.get((pair.x, pair.y, kind))
-        if row is None:
+        if row is None or np.isnan(row.estimate):
             return NOTHING
         star = "*" if row.p_holm < ALPHA else ""
         return f"{bounded(row.estimate)}{star} {interval(row, bounded)}"
 
-    effects = ["condition"] if len(study.conditions) > 1 else []
-    if study.position:
-        effects.append("position")
+    words = glossary(study)
+    effects = held_equal(study)
     labels = _KINDS | {"adjusted": f"Adjusted for {series(effects)}"}
     explanation = ["Pooled correlations are Spearman's, over all ratings."]
     method = "We computed Spearman correlations"
@@ -94,11 +101,13 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
         removed = series(["person", *effects])
         explanation.append(f"Those within people are Pearson's, after the effects of {removed} are removed.")
         method += f", and Pearson correlations after removing the effects of {removed}"
+        if any(study.measures[name].kind != "rating" for name in result.measures):
+            explanation.append("A measure that is no rating enters them by its ranks.")
     method += ", with intervals clustered by person and Holm's correction (Holm, 1979)."
 
     blocks = [
         prose(*explanation, "A pair counts as correlated if it survives Holm's correction.", *result.notes),
-        *bullets(_sentences(table, labels, turning, glossary(study))),
+        *bullets(_sentences(table, labels, turning, words)),
         Figure(
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",
@@ -109,8 +118,8 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
             "correlations",
             table[table["kind"] == "spearman"],
             "Correlations, with 95% intervals clustered by person.",
-            {"Measure": "x", "With": "y"},
-            {**{_KINDS[kind]: partial(cell, kind) for kind in kinds}, N: column("n", whole)},
+            {"Measure": column("x", words.label), "With": column("y", words.label)},
+            {**{labels[kind]: partial(cell, kind) for kind in kinds}, N: column("n", whole)},
             f"* {italic('p')} < .05 after Holm's correction within the column.",
             smallest="p",
         ),

@@ -12,7 +12,7 @@ from analysis.report.sections.contrasts import generality
 from analysis.report.sections.correlations import strongest
 from analysis.report.sections.differences import FIXED_ORDER, described, rankings
 from analysis.report.sections.effects import term_sentences
-from analysis.report.sections.impact import leanings
+from analysis.report.sections.impact import predicted_by
 from analysis.report.sections.paths import associations, more_of
 from analysis.report.sections.quadratic import curve
 from analysis.report.wording import bullets, fitting, prose, series
@@ -81,10 +81,8 @@ def _sentences(tables: Tables, study: Study, turning: Turning, compared: Contras
             causes = associations(rows, 3, turning, glossary(study))
             yield f"In the path model, {more_of(outcome, glossary(study))} went with {causes}."
     if "impact" in claims:
-        for target, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
-            words = glossary(study)
-            features = leanings(rows, turning, 4, words)
-            yield f"For unseen people, higher {words.name(target)} was predicted by {features}."
+        for _, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
+            yield f"For unseen people, {predicted_by(rows, turning, 4, glossary(study))}."
 
 
 def _claimed(tables: Tables) -> set[str]:

@@ -8,7 +8,9 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.sections.paths import more_of
 from analysis.report.wording import (
+    Cell,
     P,
     bounded,
     column,
@@ -23,6 +25,7 @@ from analysis.report.wording import (
 from analysis.stats.analyses.impact import Impact
 from analysis.stats.analyses.quadratic import Turning
 from analysis.stats.estimators.trees import FOLDS
+from analysis.stats.model.transform import transform_of
 from analysis.study.model import Study
 
 R2 = italic("R") + "²"
@@ -31,10 +34,10 @@ _SHOWN = 12
 
 def _leaning(row: Any, turning: Turning, words: Glossary) -> str:
     factor, is_dummy, level = row.feature.partition(" = ")
-    if is_dummy and row.trend:
+    if is_dummy and row.trend and row.feature not in words.measures:
         return f"{name(factor)} {'being' if row.trend == 'rising' else 'not being'} {name(level)}"
     if row.trend and frozenset([row.feature, row.target]) not in turning:
-        return f"{'higher' if row.trend == 'rising' else 'lower'} {words.name(row.feature)}"
+        return more_of(row.feature, words, row.trend == "rising")
     return f"{words.name(row.feature)} (in no one direction)"
 
 
@@ -43,28 +46,42 @@ def leanings(rows: pd.DataFrame, turning: Turning, most: int, words: Glossary) -
     return series((_leaning(row, turning, words) for row in rows.itertuples()), most)
 
 
+def predicted_by(rows: pd.DataFrame, turning: Turning, most: int, words: Glossary) -> str:
+    """A clause on one target's features, as in "higher trust was predicted by lower novelty"."""
+    target = rows["target"].iloc[0]
+    verb = "were" if words.measures[target].kind in ("count", "duration") else "was"
+    return f"{more_of(target, words)} {verb} predicted by {leanings(rows, turning, most, words)}"
+
+
 def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iterator[Block]:
     from analysis.figures.impact import MOST_DEPENDENCIES  # matplotlib is slow to load
 
-    table, target, scores = result.table, words.name(result.target), result.prediction.set_index("model")
+    table = result.table
+    measure = words.measures[result.target]
+    target = words.name(result.target)
+    r2 = result.prediction.set_index("model")["r2"]
     passed = table[table["above_noise"]]
     found = f"No feature passed the noise test for {target}."
     if len(passed):
         opening = "Beyond noise, and strongest first," if len(passed) > 1 else "Beyond noise,"
-        found = f"{opening} higher {target} was predicted by {leanings(passed, turning, 8, words)}."
-    yield Heading(result.target)
-    yield prose(
-        f"On people that they had not seen, the trees reached {R2} = {bounded(scores['r2']['xgboost'])}, and a linear "
-        f"model {bounded(scores['r2']['linear'])}.",
-        "The trees did no better than the mean, so their explanations carry little weight."
-        * int(scores["r2"]["xgboost"] <= 0),
-        found,
-        f"For {count(len(table) - len(passed), 'other feature')}, there was no evidence beyond noise."
-        * (0 < len(passed) < len(table)),
-    )
+        found = f"{opening} {predicted_by(passed, turning, 8, words)}."
+    scale = " for its logarithm" if transform_of(measure).is_log else ""
+    sentences = [
+        f"On people that they had not seen, the trees reached {R2} = {bounded(r2['xgboost'])}{scale}, and a linear "
+        f"model {bounded(r2['linear'])}."
+    ]
+    if r2["xgboost"] <= 0:
+        sentences.append("The trees did no better than the mean, so their explanations carry little weight.")
+    sentences.append(found)
+    if 0 < len(passed) < len(table):
+        sentences.append(f"For {count(len(table) - len(passed), 'other feature')}, there was no evidence beyond noise.")
+    yield Heading(words.label(result.target))
+    yield prose(*sentences, *result.notes)
+
+    row = "a rating" if measure.kind == "rating" else "an answer"
     yield Figure(
         f"impact-{key}",
-        f"SHAP values for {target}. Left: each dot is a rating, placed by how far the feature moved its prediction. "
+        f"SHAP values for {target}. Left: each dot is {row}, placed by how far the feature moved its prediction. "
         "Right: the mean size of those moves. Grey features did not pass the noise test.",
         f"A beeswarm and bars of SHAP values. {found}",
         result.plot,
@@ -72,7 +89,7 @@ def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iter
     if len(passed):
         which = "each feature" if len(passed) <= MOST_DEPENDENCIES else f"the {MOST_DEPENDENCIES} strongest features"
         caption = f"How the prediction of {target} depends on {which} that passed the noise test."
-        alt = f"Scatter plots of SHAP values against the values of {series(map(name, passed['feature']))}."
+        alt = f"Scatter plots of SHAP values against the values of {series(map(words.name, passed['feature']))}."
         yield Figure(f"dependence-{key}", caption, alt, result.plot_dependence)
     values = {
         "Mean absolute SHAP": column("mean_abs_shap", lambda size: number(round(size, 3), 3)),
@@ -83,29 +100,38 @@ def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iter
     shown = table[(table.index < _SHOWN) | table["above_noise"]]
     caption = f"The strongest features for {target}."
     note = f"The trend is tested only where the error falls. Its {P} is shown before Holm's correction."
-    yield show_table("impact", shown, caption, {"Feature": "feature"}, values, note, suffix=f"-{key}")
+    if measure.kind == "binary":
+        note += " SHAP values are shares here, and percentage points in the figures."
+    keys = {"Feature": column("feature", words.label)}
+    yield show_table("impact", shown, caption, keys, values, note, suffix=f"-{key}")
+
+
+def _prediction_table(prediction: pd.DataFrame, words: Glossary) -> Block:
+    values = {R2: column("r2", bounded)}
+    notes = []
+    if prediction["accuracy"].notna().any():
+        values = {"Accuracy": column("accuracy", percent), **values}
+        notes.append("Accuracy is the share of answers hit after rounding. “majority” always gives the commonest one.")
+    if any(transform_of(words.measures[target]).is_log for target in prediction["target"].unique()):
+        notes.append("A count or duration is predicted on the log scale.")
+    caption = "How well each target was predicted for people that the model had not seen."
+    keys: dict[str, str | Cell] = {"Target": column("target", words.label), "Model": "model"}
+    return show_table("prediction", prediction, caption, keys, values, " ".join(notes))
 
 
 def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[str], turning: Turning) -> Section:
     words = glossary(study)
     prediction = pd.concat([result.prediction for result in results], ignore_index=True)
+    equal = "the condition and the stimulus" if study.stimulus else "the condition"
     blocks = [
         prose(
             "Boosted trees predicted each target from the other measures and from any preferences, features and "
-            f"conditions; the goal, {words.name(study.goal)}, was never a predictor. "
-            "A feature passes the noise test if it lowers "
-            f"the error on unseen people (one-sided {P} < .05), and if the target also has a slope or a curve over it, "
-            "with the condition held equal and Holm's correction for the number of features. "
-            "What predicts a rating need not cause it.",
+            f"conditions; the goal, {words.name(study.goal)}, was never a predictor.",
+            f"A feature passes the noise test if it lowers the error on unseen people (one-sided {P} < .05), and if "
+            f"the target also has a slope or a curve over it, with {equal} held equal and Holm's correction for the "
+            "number of features. What predicts a measure need not cause it.",
         ),
-        show_table(
-            "prediction",
-            prediction,
-            "How well each target was predicted for people that the model had not seen.",
-            {"Target": "target", "Model": "model"},
-            {"Accuracy": column("accuracy", percent), R2: column("r2", bounded)},
-            "Accuracy is the share of ratings hit after rounding. “majority” always gives the commonest answer.",
-        ),
+        _prediction_table(prediction, words),
         *(block for key, result in enumerate(results, start=1) for block in _target(result, key, turning, words)),
         *map(prose, left_out),
     ]

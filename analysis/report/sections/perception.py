@@ -3,6 +3,9 @@
 from typing import Any
 
 from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.glossary import Glossary, glossary
+from analysis.report.sections.correlations import held_equal
+from analysis.report.sections.paths import more_of
 from analysis.report.wording import (
     P_HOLM,
     N,
@@ -10,46 +13,65 @@ from analysis.report.wording import (
     bullets,
     column,
     interval,
-    name,
     p_value,
     prose,
+    series,
     show_table,
     stat,
     whole,
 )
 from analysis.stats.analyses.correlations import may_claim
 from analysis.stats.analyses.perception import Perception
+from analysis.study.model import Study
 
-_KINDS = {"spearman": "Over all ratings", "adjusted": "Adjusted for condition", "within": "Within people"}
-_OPENINGS = _KINDS | {"within": "Within people and adjusted for condition"}
+_KINDS = {"spearman": "Over all ratings", "adjusted": "Adjusted", "within": "Within people"}
 
 
-def _sentence(row: Any) -> str:
+def _opening(row: Any, study: Study) -> str:
+    """The words that say which kind of correlation a sentence rests on."""
+    effects = series(effect for effect in held_equal(study) if effect != "stimulus" or not row.over_stimuli)
+    scope = "Over stimuli" if row.over_stimuli else _KINDS["within" if row.kind == "within" else "spearman"]
+    if row.kind == "spearman" or not effects:
+        return scope
+    if row.kind == "adjusted" and not row.over_stimuli:
+        return f"Adjusted for {effects}"
+    return f"{scope} and adjusted for {effects}"
+
+
+def _sentence(row: Any, study: Study, words: Glossary) -> str:
     size = f"{stat('r', bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
     metric = row.x.replace("_", " ")
-    start = _OPENINGS[row.kind]
+    start = _opening(row, study)
+    is_rating = study.measures[row.y].kind == "rating"
     if not row.claimed:
-        return f"{start}, there was no evidence that {metric} goes with rated {name(row.y)} ({size})."
+        measure = f"rated {words.name(row.y)}" if is_rating else words.name(row.y)
+        return f"{start}, there was no evidence that {metric} goes with {measure} ({size})."
+    if not is_rating:
+        return f"{start}, lists with higher {metric} had {more_of(row.y, words, row.estimate > 0)} ({size})."
     side = "higher" if row.estimate > 0 else "lower"
-    return f"{start}, lists with higher {metric} were rated {side} on {name(row.y)} ({size})."
+    return f"{start}, lists with higher {metric} were rated {side} on {words.name(row.y)} ({size})."
 
 
-def perception_section(result: Perception) -> Section:
+def perception_section(result: Perception, study: Study) -> Section:
     table = result.table
+    words = glossary(study)
+    only_ratings = all(study.measures[name].kind == "rating" for name in table["y"])
     keys: dict[str, Any] = {
         "Computed": lambda row: row.x.removeprefix("computed_"),
-        "Rated": "y",
+        "Rated" if only_ratings else "Measure": column("y", words.label),
         "Kind": lambda row: _KINDS[row.kind],
     }
     values = {italic("r"): column("estimate", bounded), "95% CI": lambda row: interval(row, bounded)}
     values |= {P_HOLM: column("p_holm", p_value), N: column("n", whole)}
     method = "Each list's metrics were computed from the ratings behind it, and correlated with how it was rated."
-    caption = "The mean rating in each sixth of the computed values, with its 95% interval."
+    mean = "mean rating" if only_ratings else "mean"
+    scope = " for these stimuli" if study.stimulus else ""
+    caption = f"The {mean} in each sixth of the computed values, with its 95% interval{scope}."
     strictest = table[may_claim(table) & table["p"].notna()].drop_duplicates("x", keep="last")
     blocks: list[Block] = [
         prose(method, "A correlation near 1 would let the computed metric stand in for asking people.", *result.notes),
-        *bullets(map(_sentence, strictest.itertuples())),
-        Figure("perception", caption, "Line plots of the mean rating against each computed metric.", result.plot),
+        *bullets(_sentence(row, study, words) for row in strictest.itertuples()),
+        Figure("perception", caption, f"Line plots of the {mean} against each computed metric.", result.plot),
         show_table("perception", table, "Computed against perceived metrics, clustered by person.", keys, values),
     ]
     left_out = [f"perception: {reason}" for reason in result.left_out]

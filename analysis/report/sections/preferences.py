@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.glossary import Glossary, glossary
 from analysis.report.wording import (
     P_HOLM,
+    Cell,
     N,
     column,
     interval,
-    name,
-    names,
     number,
     p_value,
     prose,
@@ -22,6 +22,7 @@ from analysis.report.wording import (
 )
 from analysis.stats.analyses.preferences import KINDS, Preferences
 from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.study.model import Study
 
 _SUMMARY = {N: column("n", whole), italic("M"): column("mean"), italic("SD"): column("sd"), "95% CI": interval}
 _PAIRED = {
@@ -33,10 +34,11 @@ _PAIRED = {
 _PAIRED_NOTE = f"The intervals are not corrected for the number of tests, so judge a difference by {P_HOLM}."
 
 
-def preferences_section(result: Preferences) -> Section:
+def preferences_section(result: Preferences, study: Study) -> Section:
     """Report the importance and preferred level of each measure, and the paired tests against that level."""
+    words = glossary(study)
     blocks: list[Block] = [
-        prose(*_sample_order(result.table), *_clear_differences(result.differences), *result.notes),
+        prose(*_sample_order(result.table, words), *_clear_differences(result.differences, words), *result.notes),
         Figure(
             "preferences",
             "How important people find each quality, and the level of it that they prefer. The dot is the median and "
@@ -48,51 +50,58 @@ def preferences_section(result: Preferences) -> Section:
             "preferences",
             result.table,
             "Importance and preferred level.",
-            {"Measure": "measure", "Question": "kind"},
+            {"Measure": column("measure", words.label), "Question": "kind"},
             _SUMMARY,
         ),
     ]
     data = {"preferences": result.table}
     if len(result.differences):
         data["preference_differences"] = result.differences
-        blocks.append(_differences_table(result.differences))
+        blocks.append(_differences_table(result.differences, words))
     if result.gaps["difference"].notna().any():
         data["preference_gaps"] = result.gaps
-        blocks += _gap_blocks(result)
+        blocks += _gap_blocks(result, words)
     left_out = [f"preferences: {reason}" for reason in result.left_out]
     return Section("preferences", "What people prefer", blocks, data, _method(result), left_out)
 
 
-def _sample_order(table: pd.DataFrame) -> Iterator[str]:
+def _sample_order(table: pd.DataFrame, words: Glossary) -> Iterator[str]:
     """The measures are not tested against each other, so their order is stated only of the sample."""
-    for kind, words in KINDS.items():
+    for kind, question in KINDS.items():
         rows = table[table["kind"] == kind].sort_values("mean", ascending=False)
-        means = series(f"{name(row.measure)} ({stat('M', number(row.mean))})" for row in rows.itertuples())
+        means = series(f"{words.name(row.measure)} ({stat('M', number(row.mean))})" for row in rows.itertuples())
         if len(rows) == 1:
-            yield f"The {words} was asked of {means}."
+            yield f"The {question} was asked of {means}."
         elif len(rows) > 1:
-            yield f"By mean {words}, the order in this sample was {means}."
+            yield f"By mean {question}, the order in this sample was {means}."
 
 
-def _clear_differences(differences: pd.DataFrame) -> Iterator[str]:
+def _clear_differences(differences: pd.DataFrame, words: Glossary) -> Iterator[str]:
     """Name only the differences that survive Holm's correction."""
     clear = differences[differences["p_holm"] < ALPHA]
     sides = {"above": clear[clear["difference"] > 0], "below": clear[clear["difference"] < 0]}
     for side, rows in sides.items():
         if len(rows):
-            yield f"Importance was rated {side} the preferred level for {names(rows['measure'])}."
+            yield f"Importance was rated {side} the preferred level for {words.names(rows['measure'])}."
 
 
-def _differences_table(differences: pd.DataFrame) -> Block:
+def _differences_table(differences: pd.DataFrame, words: Glossary) -> Block:
     caption = "Importance minus preferred level, within each person."
-    return show_table("preference_differences", differences, caption, {"Measure": "measure"}, _PAIRED, _PAIRED_NOTE)
+    return show_table(
+        "preference_differences",
+        differences,
+        caption,
+        {"Measure": column("measure", words.label)},
+        _PAIRED,
+        _PAIRED_NOTE,
+    )
 
 
-def _gap_blocks(result: Preferences) -> list[Block]:
+def _gap_blocks(result: Preferences, words: Glossary) -> list[Block]:
     caption = "Each rating minus the level that the same person prefers."
     reading = "Above zero, this sample's ratings exceeded that level; the table says which gaps are reliable."
     alt = "A dot plot of the gap to the preferred level, by measure and condition. The table below has the gaps."
-    keys = {"Measure": "measure", "Condition": "condition"}
+    keys: dict[str, str | Cell] = {"Measure": column("measure", words.label), "Condition": "condition"}
     return [
         Figure("preference-gaps", f"{caption} {reading}", alt, result.plot_gaps),
         show_table("preference_gaps", result.gaps, caption, keys, _PAIRED, _PAIRED_NOTE, smallest="p"),

@@ -2,14 +2,20 @@
 
 from typing import Any
 
+import numpy as np
+
 from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.wording import P_HOLM, bullets, column, interval, number, p_value, prose, show_table
-from analysis.stats.analyses.quadratic import Quadratic
+from analysis.stats.analyses.quadratic import Quadratic, can_bend
 from analysis.study.model import Study
 
 _MOST_CURVES = 8  # that are listed
+_ONLY_TURNS = (
+    "With a binary measure, a count or a duration, only a peak or trough counts, since a mere bend depends on "
+    "whether one looks at the values or at their logarithm."
+)
 _B2 = italic("b") + "2"
 
 
@@ -22,7 +28,14 @@ def curve(row: Any, words: Glossary) -> str:
     y = words.name(row.y)
     if row.shape == "curved":
         return f"{y} bends {'downwards' if row.b2 < 0 else 'upwards'} over {x}"
-    return f"{y} is {'highest' if row.shape == 'peak' else 'lowest'} where {x} is near {number(row.turning_point, 1)}"
+    if words.measures[row.y].kind == "binary":
+        y = f"the rate of {y}"
+    predictor = words.measures[row.x]
+    digits = 1
+    if predictor.kind != "rating" and row.turning_point:  # two significant digits, whatever the unit
+        digits = int(np.clip(1 - np.floor(np.log10(abs(row.turning_point))), 0, 6))
+    place = f"{number(row.turning_point, digits)} {predictor.unit}".rstrip()
+    return f"{y} is {'highest' if row.shape == 'peak' else 'lowest'} where {x} is near {place}"
 
 
 def quadratic_section(result: Quadratic, study: Study) -> Section:
@@ -30,7 +43,9 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
     table = result.table
     curved = table[table["shape"] != ""].sort_values("p_curved")
     pairs = count(len(table), "ordered pair")
-    verdict = f"There was no evidence of a curve in any of the {pairs}"
+    only_turns = not all(can_bend(words.measures[row.x], words.measures[row.y]) for row in table.itertuples())
+    equal = "the condition and the stimulus" if study.stimulus else "the condition"
+    verdict = f"There was no evidence of {'such a shape' if only_turns else 'a curve'} in any of the {pairs}"
     if len(curved):
         verdict = f"Of {pairs}, {count(len(curved), 'was', 'were')} curved"
     values = {
@@ -41,13 +56,17 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
     }
     note = (
         "The outcome is b0 + b1 x + b2 x², where x is the predictor. Errors are clustered by person. A significant "
-        "b2 without a shape may come from the end of a scale or from differences between conditions."
+        "b2 without a shape may come from the end of a scale or from differences between conditions"
+        f"{' or stimuli' if study.stimulus else ''}."
     )
+    if table[["x_offset", "y_offset"]].notna().any(axis=None):
+        note += " A count or duration enters as ln(value + offset); quadratic.csv has the offsets."
     blocks = [
         prose(
             "More of a quality need not always go with more of another. A relation counts as curved only if the "
-            "curve remains in an ordered model, which the ends of the scales cannot bend, with the condition held "
+            f"curve remains in an ordered model, which the ends of the scales cannot bend, with {equal} held "
             "equal. A peak or trough is named only if the answers rise on one side of it and fall on the other.",
+            _ONLY_TURNS if only_turns else "",
             f"{verdict} after Holm's correction.",
             f"The clearest {_MOST_CURVES} follow." if len(curved) > _MOST_CURVES else "",
             *result.notes,
@@ -59,7 +78,8 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
         ),
         Figure(
             "quadratic",
-            "A parabola for every ordered pair of measures, with its 95% band.",
+            "A parabola for every ordered pair of measures, with its 95% band."
+            + (" The bands are for these stimuli only." if study.stimulus else ""),
             f"A grid of fitted parabolas. {verdict}.",
             result.plot,
         ),
@@ -67,7 +87,7 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
             "quadratic",
             table,
             "Coefficients of the parabolas.",
-            {"Predictor": "x", "Outcome": "y"},
+            {"Predictor": column("x", words.label), "Outcome": column("y", words.label)},
             values,
             note,
             smallest="p_b2",

@@ -5,10 +5,16 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from analysis.errors import count, listing
+from analysis.errors import Unsupported, count, listing
 from analysis.study.model import ALL, Rows, Study, Variable
 
 _MOST_NAMED = 6  # cells in one sentence
+
+
+def check_measures(study: Study) -> None:
+    """Raise Unsupported for a study that has only choices."""
+    if not study.measures:
+        raise Unsupported("The study has choices, but no measures.")
 
 
 def split_by_condition(study: Study, measure: Variable, rows: Rows) -> dict[str, Rows]:

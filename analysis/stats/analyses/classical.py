@@ -10,6 +10,8 @@ import pandas as pd
 from analysis.errors import Unsupported, listing
 from analysis.stats.estimators.classical import ClassicalTest, friedman, kruskal_wallis, repeated_measures_anova
 from analysis.stats.estimators.groups import count_groups, group_means
+from analysis.stats.model.comparison import check_conditions
+from analysis.stats.model.held_equal import shared_stimuli
 from analysis.study.design import are_strays
 from analysis.study.model import Rows, Study, Variable
 
@@ -24,6 +26,9 @@ _TRIALS = "it needs a complete design with one answer per person and condition, 
 _INCOMPLETE = "it needs a complete design, and some people did not answer about every condition"
 _ALL_TIED = "nobody's answers differ between the conditions"
 _NO_ERROR = "the conditions differ by the same amounts for everyone, which leaves no error variance"
+_NOT_NORMAL = "it supposes normal errors, which a binary measure, a count or a duration does not have"
+_FACTORIAL = "it would take the cells of a factorial design for the levels of one factor; see the effects instead"
+_STIMULI = "it would take chance differences between the shared stimuli for differences between the conditions"
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,8 @@ def classical_tests(study: Study) -> pd.DataFrame:
 
     Where everyone answered about every condition, the tests are repeated-measures ANOVA and Friedman's.
     Nobody is dropped to make such a design complete. Where each person was in one condition, the test
-    is Kruskal and Wallis's.
+    is Kruskal and Wallis's. A binary measure, a count or a duration gets only the test of ranks; for a
+    binary measure, Friedman's is Cochran's Q. A factorial design gets none, nor does one with shared stimuli.
 
     A few stray rows block no test. If a few people rated a condition twice, their mean counts. The few
     who rated several conditions of a design between people belong to no group, and take no part;
@@ -70,8 +76,7 @@ def classical_tests(study: Study) -> pd.DataFrame:
     Unsupported
         If no measure allows a test.
     """
-    if len(study.conditions) < 2:
-        raise Unsupported("The study has one condition, so there is nothing to compare.")
+    check_conditions(study)
     plans = _plans(study)
     rows = []
     for measure, plan in plans.items():
@@ -93,12 +98,13 @@ def classical_left_out(study: Study) -> tuple[str, ...]:
     Returns
     -------
     tuple of str
-        A sentence for each reason. There is none if every measure has its tests, or if no measure has
-        any, since there is then no table.
+        A sentence for each reason. There is none if every measure has its tests. Where no measure has
+        any, only the factors or the stimuli are given as a reason, since a reader might expect the table there.
     """
     plans = _plans(study)
     if not any(plan.tests for plan in plans.values()):
-        return ()
+        unsuited = (_Omission(_FACTORIAL), _Omission(_STIMULI))
+        plans = {measure: plan for measure, plan in plans.items() if plan.omission in unsuited}
     return tuple(_omissions(plans))
 
 
@@ -120,12 +126,16 @@ def _no_test(reason: str) -> _Plan:
 
 
 def _plan(study: Study, measure: Variable) -> _Plan:
+    if len(study.factors) > 1:
+        return _no_test(_FACTORIAL)
     if not study.by_condition(measure):
         return _no_test(_ASKED_ONCE)
     rows = _without_strays(study, study.rows([measure]))
     conditions = count_groups(rows.condition)
     if conditions < 2:
         return _no_test(_ONE_CONDITION)
+    if not rows.per_person and shared_stimuli(study, rows):
+        return _no_test(_STIMULI)
     if rows.people <= conditions:
         return _no_test(_TOO_FEW)
 
@@ -140,7 +150,7 @@ def _plan(study: Study, measure: Variable) -> _Plan:
     if len(answers) == rows.people:
         return _plan_between(answers, rows.condition[is_first])
     if len(answers) == rows.people * conditions:
-        return _plan_within(answers.reshape(rows.people, conditions))
+        return _plan_within(answers.reshape(rows.people, conditions), measure)
     return _no_test(_INCOMPLETE)
 
 
@@ -157,13 +167,16 @@ def _plan_between(answers: np.ndarray, condition: np.ndarray) -> _Plan:
     return _Plan(tests=(partial(kruskal_wallis, groups),), people=len(answers))
 
 
-def _plan_within(answers: np.ndarray) -> _Plan:
+def _plan_within(answers: np.ndarray, measure: Variable) -> _Plan:
     """`answers` has a row per person and a column per condition."""
     differences = answers - answers[:, :1]  # from the same person's first condition
     if not differences.any():
         return _no_test(_ALL_TIED)
     by_ranks = partial(friedman, answers)
-    if np.ptp(differences, axis=0).max() <= _ROUNDING_ERROR * np.abs(answers).max():
-        omission = _Omission(_NO_ERROR, test="repeated-measures ANOVA")
-        return _Plan(tests=(by_ranks,), people=len(answers), omission=omission)
-    return _Plan(tests=(partial(repeated_measures_anova, answers), by_ranks), people=len(answers))
+    if measure.kind not in ("rating", "number"):
+        reason = _NOT_NORMAL
+    elif np.ptp(differences, axis=0).max() <= _ROUNDING_ERROR * np.abs(answers).max():
+        reason = _NO_ERROR
+    else:
+        return _Plan(tests=(partial(repeated_measures_anova, answers), by_ranks), people=len(answers))
+    return _Plan(tests=(by_ranks,), people=len(answers), omission=_Omission(reason, test="repeated-measures ANOVA"))

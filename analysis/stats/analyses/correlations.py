@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -11,16 +11,23 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, listing
+from analysis.stats.analyses.cells import check_measures
+from analysis.stats.estimators.absorption import Absorbed, absorb
 from analysis.stats.estimators.correlation import Correlation, correlate, midranks, partial_out, value_order
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, people_off_mode
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, people_off_mode, people_per_level
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.adjustment import design_columns
+from analysis.stats.model.held_equal import SharedStimuli, related_rows, shared_stimuli
 from analysis.stats.model.inference import t_estimates
 from analysis.stats.result import Result
-from analysis.study.model import Study, Variable
+from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
+
+# Why a pair has no test. Each ends a sentence.
+_TOO_FEW_PEOPLE = "too few people's answers vary beyond what the design explains, or they agree perfectly"
+_TOO_FEW_STIMULI = "one is constant within each stimulus, and too few stimuli differ"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,12 +37,15 @@ class Correlations(Result):
     Attributes
     ----------
     table : DataFrame
-        x, y, kind, estimate, ci_low, ci_high, p, p_holm, n, people, claimed. The kind `spearman` is pooled
-        over all ratings. `adjusted` correlates the ranks after the effects of condition and position are
-        removed. `within` is Pearson's correlation after those effects and each person's are removed.
+        x, y, kind, estimate, ci_low, ci_high, p, p_holm, n, people, claimed, over_stimuli. The kind
+        `spearman` is pooled over all ratings. `adjusted` correlates the ranks after the effects of condition,
+        position and stimulus are removed. `within` is Pearson's correlation after those effects and each
+        person's are removed; a measure that is no rating enters it by its ranks. `over_stimuli` marks a pair
+        in which one variable is constant within each stimulus. Its adjusted correlation keeps the
+        differences between stimuli, and its error allows for their number.
     """
 
-    measures: tuple[str, ...]
+    measures: Mapping[str, Variable]  # those that vary
 
     def plot(self) -> Figure:
         from analysis.figures.correlations import matrices
@@ -45,6 +55,7 @@ class Correlations(Result):
 
 def varying_measures(study: Study) -> tuple[list[Variable], tuple[str, ...]]:
     """The measures that can be related to each other, and a sentence on any that cannot."""
+    check_measures(study)
     usable = [measure for measure in study.measures.values() if measure.varies]
     if len(usable) < 2:
         raise Unsupported("It takes two measures whose answers vary.")
@@ -61,32 +72,111 @@ def _order_of(variable: Variable) -> Variable:
     return Variable(variable.name, value_order(variable.values).astype(float), variable.per_person)
 
 
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """The rows on which two variables both have an answer."""
+
+    rows: Rows
+    orders: np.ndarray  # each variable's `value_order`, n by 2
+    ranks: np.ndarray
+    are_ratings: np.ndarray  # for each variable, whether Pearson's correlation suits it
+    design: np.ndarray  # the columns of the condition and the position
+
+    @property
+    def skewed(self) -> bool:
+        return not self.are_ratings.all()
+
+
+def _pooled(pair: _Pair) -> Correlation | None:
+    centred = pair.ranks - pair.ranks.mean(axis=0)
+    return correlate(centred, pair.rows.person, len(pair.rows) - 1, 0, pair.orders, pair.skewed)
+
+
+def _adjusted(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
+    """The correlation of the ranks, less the effects of the condition, the position and any shared stimuli."""
+    n = len(pair.rows)
+    person = pair.rows.person
+    adjusted_for: float
+    if stimuli is None:
+        residuals = partial_out(pair.ranks, pair.design)
+        adjusted_for = residuals.columns - 1
+    else:
+        residuals = partial_out(centre_within(pair.ranks, stimuli.group), centre_within(pair.design, stimuli.group))
+        # A person's rows in one group go together, so a group's mean uses up as many rows as one person has there.
+        people_in_groups = people_per_level(stimuli.group, person)
+        adjusted_for = residuals.columns + (len(people_in_groups) - 1) * n / people_in_groups.sum()
+    return correlate(residuals.values, person, n - 1, adjusted_for, pair.orders, pair.skewed)
+
+
+def _within(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
+    """Pearson's correlation, less each person's effect too. A measure that may have a long tail enters by its ranks."""
+    person = pair.rows.person
+    columns = np.column_stack([np.where(pair.are_ratings, pair.rows.values, pair.ranks), pair.design])
+    if stimuli is None:
+        # Centring everything on each person's mean removes the people's effects (Frisch & Waugh, 1933).
+        absorbed = Absorbed(centre_within(columns, person), effects=0)
+    else:
+        absorbed = absorb(columns, person, stimuli.group)
+    residuals = partial_out(absorbed.values[:, :2], absorbed.values[:, 2:])
+    df = len(pair.rows) - pair.rows.people
+    adjusted_for = absorbed.effects + residuals.columns
+    if adjusted_for >= df:
+        return None
+    return correlate(residuals.values, person, df, adjusted_for, skewed=pair.skewed)
+
+
+def _over_stimuli(pair: _Pair, stimuli: SharedStimuli) -> Correlation | None:
+    """The adjusted correlation for a variable that is constant within each stimulus.
+
+    Its evidence is only as large as the number of stimuli. So the error is clustered once by person and
+    once by stimulus, and the larger error goes with the smaller degrees of freedom.
+    """
+    by_person = _adjusted(pair, None)
+    residuals = partial_out(pair.ranks, pair.design).values
+    df = int(stimuli.cell.max())
+    by_stimulus = correlate(residuals, stimuli.stimulus, df, int(stimuli.condition.max()), pair.orders)
+    if by_person is None or by_stimulus is None:
+        return None
+    if min(people_off_mode(order, stimuli.stimulus) for order in pair.orders.T) < FEWEST_PEOPLE:
+        return Correlation(by_person.r, np.nan, np.nan)
+    se_z = np.maximum(by_person.se_z, by_stimulus.se_z)
+    return Correlation(by_person.r, se_z, np.minimum(by_person.df, by_stimulus.df))
+
+
 def _correlate_pair(
     study: Study, x: Variable, y: Variable, order_of: dict[Variable, Variable]
 ) -> list[dict[str, object]]:
     """A table row for each kind of correlation that the pair allows."""
-    rows = study.rows([x, y]).complete()
-    n = len(rows)
-    if n < 3:
+    rows = related_rows(study, [x, y])
+    if len(rows) < 3:
         return []
     orders = np.column_stack([study.values_at(rows, order_of[variable]) for variable in (x, y)]).astype(np.intp)
     ranks = np.column_stack([midranks(order) for order in orders.T])
-    kinds = {"spearman": correlate(ranks - ranks.mean(axis=0), rows.person, n - 1, orders=orders)}
+    are_ratings = np.array([x.kind == "rating", y.kind == "rating"])
+    pair = _Pair(rows, orders, ranks, are_ratings, design_columns(study, rows))
+    pooled = _pooled(pair)
+    if pooled is None:
+        return []
 
-    design = design_columns(study, rows)
-    if study.by_condition(x) or study.by_condition(y):
-        residuals = partial_out(ranks, design)
-        kinds["adjusted"] = correlate(residuals.values, rows.person, n - 1, residuals.columns - 1, orders)
-    if rows.people < n and not (x.per_person or y.per_person):
-        # Centring everything on each person's mean removes the people's effects (Frisch & Waugh, 1933).
-        residuals = partial_out(centre_within(rows.values, rows.person), centre_within(design, rows.person))
-        kinds["within"] = correlate(residuals.values, rows.person, n - rows.people, residuals.columns)
+    # Where the design explains a variable wholly, an empty row keeps the pooled correlation from being claimed.
+    unknown = Correlation(np.nan, np.nan, np.nan)
+    kinds = {"spearman": pooled}
+    stimuli = shared_stimuli(study, rows)
+    over_stimuli = stimuli is not None and any(stimuli.determine(values) for values in rows.values.T)
+    if stimuli and over_stimuli:
+        kinds["adjusted"] = _over_stimuli(pair, stimuli) or unknown
+    elif rows.condition.max() >= 0 or (stimuli and stimuli.group.any()):
+        kinds["adjusted"] = _adjusted(pair, stimuli) or unknown
+    if rows.people < len(rows) and not (x.per_person or y.per_person or over_stimuli):
+        within = _within(pair, stimuli)
+        if within:
+            kinds["within"] = within
 
     testable = min(people_off_mode(order, rows.person) for order in orders.T) >= FEWEST_PEOPLE
+    sizes = {"n": len(rows), "people": rows.people, "over_stimuli": over_stimuli}
     return [
-        {"x": x.name, "y": y.name, "kind": kind, **_fisher_test(found, testable), "n": n, "people": rows.people}
-        for kind, found in kinds.items()
-        if found
+        {"x": x.name, "y": y.name, "kind": kind, **_fisher_test(correlation, testable), **sizes}
+        for kind, correlation in kinds.items()
     ]
 
 
@@ -121,19 +211,31 @@ def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) ->
     if table.empty:
         raise Unsupported("No two measures were answered together often enough.")
     table.insert(7, "p_holm", table.groupby("kind")["p"].transform(holm))
-    table["claimed"] = may_claim(table) & (table["p_holm"] < ALPHA)
+    table.insert(10, "claimed", may_claim(table) & (table["p_holm"] < ALPHA))
 
-    tested = {(row.x, row.y) for row in table.dropna(subset="p").itertuples()}
-    untested = [f"{x.name} with {y.name}" for x, y in pairs if (x.name, y.name) not in tested]
-    if untested:
-        return table, (
-            f"There is no test of {listing(untested)}: too few people's answers vary, or they agree perfectly.",
-        )
-    return table, ()
+    tested = {(row.x, row.y) for row in table[may_claim(table)].dropna(subset="p").itertuples()}
+    over_stimuli = {(row.x, row.y) for row in table[table["over_stimuli"]].itertuples()}
+    untested: dict[str, list[str]] = {}
+    for x, y in pairs:
+        if (x.name, y.name) not in tested:
+            reason = _TOO_FEW_STIMULI if (x.name, y.name) in over_stimuli else _TOO_FEW_PEOPLE
+            untested.setdefault(reason, []).append(f"{x.name} with {y.name}")
+    return table, tuple(f"There is no test of {listing(names)}: {reason}." for reason, names in untested.items())
+
+
+def note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
+    """Name the pairs that were tested over stimuli, if there are any."""
+    rows = table[table["over_stimuli"] & may_claim(table) & table["p"].notna()]
+    if rows.empty:
+        return ()
+    return (
+        f"In {listing(rows['x'] + ' with ' + rows['y'])}, one variable is constant within each stimulus. So the "
+        "stimulus is not held equal there, and the error allows for the number of stimuli instead.",
+    )
 
 
 def correlations(study: Study) -> Correlations:
-    """Correlate each pair of measures: pooled, adjusted for condition and position, and within people.
+    """Correlate each pair of measures: pooled, adjusted for condition, position and stimulus, and within people.
 
     Errors are clustered by person, intervals are made on Fisher's scale, and Holm's correction runs
     within each kind.
@@ -149,9 +251,9 @@ def correlations(study: Study) -> Correlations:
     measures, constant = varying_measures(study)
     table, untested = correlate_pairs(study, list(combinations(measures, 2)))
     left_out = (*constant, *untested)
-    notes = left_out
-    if len(study.conditions) == 1 and study.position is None:
+    notes = (*left_out, *note_on_stimuli(table))
+    if len(study.conditions) == 1 and study.position is None and study.stimulus is None:
         notes += ("With one condition, the adjusted correlations equal the pooled ones.",)
     return Correlations(
-        table=table, measures=tuple(measure.name for measure in measures), notes=notes, left_out=left_out
+        table=table, measures={measure.name: measure for measure in measures}, notes=notes, left_out=left_out
     )

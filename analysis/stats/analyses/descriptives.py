@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.analyses.cells import name_cells, split_by_condition, unplaced_answers
+from analysis.errors import Unsupported
+from analysis.stats.analyses.cells import check_measures, name_cells, split_by_condition, unplaced_answers
 from analysis.stats.estimators.mean import fit_mean
+from analysis.stats.estimators.proportions import clustered_wilson
 from analysis.stats.model.inference import estimate_coefficients
+from analysis.stats.model.transform import is_quantity
 from analysis.stats.result import Result
-from analysis.study.model import Rows, Scale, Study
+from analysis.study.model import Rows, Scale, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 MOST_POINTS = 11  # a longer scale is shown in bands
+_QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
+_QUANTILES = {"min": 0, "p5": 0.05, **_QUARTILES, "p95": 0.95, "max": 1}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,34 +33,49 @@ class Descriptives(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        measure, condition, n, mean, sd, people, ci_low, ci_high.
+        measure, condition, n, mean, sd, people, ci_low, ci_high, q1, median, q3. The mean of a binary measure
+        is its share. The intervals are for other people who meet the same stimuli.
     distributions : pandas.DataFrame
-        measure, condition, answer, count, share.
+        measure, condition, answer, count, share, for ratings and binary measures.
+    quantiles : pandas.DataFrame
+        measure, condition, min, p5, q1, median, q3, p95, max, for counts, durations and plain numbers.
     conditions : tuple of str
         The study's conditions, in their order.
     """
 
     distributions: pd.DataFrame
+    quantiles: pd.DataFrame
     conditions: tuple[str, ...]
+    measures: Mapping[str, Variable]
 
     def plot(self) -> Figure:
         """Draw the means with their intervals."""
         from analysis.figures.descriptives import means
 
-        return means(self.table, self.conditions)
+        return means(self.table, self.conditions, self.measures)
 
     def plot_distributions(self) -> Figure:
-        """Draw the share of the answers at each point of the scale."""
+        """Draw the share of the answers at each point of the scale, or box plots if no measure has points."""
         from analysis.figures.descriptives import distributions
 
-        return distributions(self.distributions)
+        if self.distributions.empty:
+            return self.plot_quantiles()
+        return distributions(self.distributions, self.measures)
+
+    def plot_quantiles(self) -> Figure:
+        """Draw box plots of the counts, durations and plain numbers."""
+        from analysis.figures.descriptives import boxes
+
+        if self.quantiles.empty:
+            raise Unsupported("The study has no count, duration or plain number. Use plot_distributions().")
+        return boxes(self.quantiles, self.conditions, self.measures)
 
 
 def descriptives(study: Study) -> Descriptives:
     """Describe the answers to each measure in each condition.
 
-    A measure that was asked once is described by condition if the design is between people.
-    Otherwise it has the one condition "all".
+    A measure that was asked once is described by condition if the design is between people, and
+    by the groups between people if it is mixed. Otherwise it has the one condition "all".
 
     Parameters
     ----------
@@ -70,53 +91,95 @@ def descriptives(study: Study) -> Descriptives:
     --------
     >>> analysis.descriptives(analysis.example_study()).table
     """
+    check_measures(study)
+    between = study.between_cells()
     summaries = []
     distributions = []
+    quantiles = []
     for name, measure in study.measures.items():
-        assert measure.scale
-        for condition, rows in split_by_condition(study, measure, study.rows([measure])).items():
+        part = between if between and measure.per_person else study
+        for condition, rows in split_by_condition(part, measure, part.rows([measure])).items():
             cell = {"measure": name, "condition": condition}
-            summaries.append({**cell, **summarise(rows)})
-            for answer, count in answer_counts(rows.values[:, 0], measure.scale).items():
+            values = rows.values[:, 0]
+            summaries.append({**cell, **summarise(rows, measure)})
+            for answer, count in _distribution(values, measure).items():
                 share = count / max(len(rows), 1)
                 distributions.append({**cell, "answer": answer, "count": count, "share": share})
+            if is_quantity(measure):
+                quantiles.append({**cell, **_quantiles(values, _QUANTILES)})
 
     table = pd.DataFrame(summaries)
-    left_out = (*unplaced_answers(study, study.measures.values()), *_missing_intervals(table))
+    left_out = (*unplaced_answers(between or study, study.measures.values()), *_missing_intervals(table))
     return Descriptives(
         table=table,
-        distributions=pd.DataFrame(distributions),
+        distributions=pd.DataFrame(distributions, columns=["measure", "condition", "answer", "count", "share"]),
+        quantiles=pd.DataFrame(quantiles, columns=["measure", "condition", *_QUANTILES]),
         conditions=study.conditions,
+        measures=study.measures,
         notes=left_out,
         left_out=left_out,
     )
 
 
-def summarise(rows: Rows) -> dict[str, float]:
+def summarise(rows: Rows, measure: Variable) -> dict[str, float]:
     """Summarise the first column of some rows.
 
     Parameters
     ----------
     rows : Rows
         Their first column has no missing value.
+    measure : Variable
+        What that column holds. Its kind decides the interval.
 
     Returns
     -------
     dict of str to float
-        n, mean, sd (with the divisor n - 1), people, and ci_low and ci_high, the limits of the mean's
-        95% interval by `fit_mean`. What the rows cannot support is NaN.
+        n, mean, sd (with the divisor n - 1), people, ci_low and ci_high (the limits of the mean's 95%
+        interval), and the quartiles q1, median and q3. What the rows cannot support is NaN.
     """
     values = rows.values[:, 0]
-    mean = estimate_coefficients(fit_mean(values, rows.person), 0)
-    interval = mean.interval()
+    low, high = _interval(values, rows.person, measure) if rows.people > 1 else (np.nan, np.nan)
     return {
         "n": len(values),
-        "mean": mean.estimate.item(),
+        "mean": values.mean() if len(values) else np.nan,
         "sd": values.std(ddof=1) if len(values) > 1 else np.nan,
         "people": rows.people,
-        "ci_low": interval.low.item(),
-        "ci_high": interval.high.item(),
+        "ci_low": low,
+        "ci_high": high,
+        **_quantiles(values, _QUARTILES),
     }
+
+
+def _interval(values: np.ndarray, person: np.ndarray, measure: Variable) -> tuple[float, float]:
+    """Wilson's interval for a share, and otherwise the t interval with CR2 errors.
+
+    For a count or duration it is made for the mean's logarithm, whose error is se / mean by the delta
+    method. It then stays above zero, and reaches further on the side of the long tail.
+    """
+    if measure.kind == "binary":
+        return clustered_wilson(values, person, max(len(measure.items), 1))
+    interval = estimate_coefficients(fit_mean(values, person), 0).interval()
+    low = interval.low.item()
+    high = interval.high.item()
+    if measure.kind in ("count", "duration") and not np.isnan(low):
+        mean = values.mean()
+        factor = np.exp((high - mean) / mean)
+        return mean / factor, mean * factor
+    return low, high
+
+
+def _quantiles(values: np.ndarray, shares: Mapping[str, float]) -> dict[str, float]:
+    if not len(values):
+        return dict.fromkeys(shares, np.nan)
+    return dict(zip(shares, np.quantile(values, list(shares.values())), strict=True))
+
+
+def _distribution(values: np.ndarray, measure: Variable) -> dict[float, float]:
+    if measure.kind == "binary":  # a mean of several items counts in part for each answer
+        return {0.0: len(values) - values.sum(), 1.0: values.sum()}
+    if is_quantity(measure) or measure.scale is None:
+        return {}
+    return answer_counts(values, measure.scale)
 
 
 def answer_counts(values: np.ndarray, scale: Scale) -> dict[float, float]:

@@ -18,10 +18,13 @@ if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 CROWDED = 0.4  # of a cell's answers at one end of the scale
+CROWDED_BINARY = 0.95  # a binary measure has only ends, and hides differences when one holds nearly all
 UNBALANCED = 1.5  # times as many ratings in one condition as in another
 _FEWEST_ANSWERS = 5  # in a cell that is called crowded
 _FEWEST_POINTS = 4  # on a shorter scale, an end is crowded as a matter of course
 _FEW_RATINGS = 15  # per condition; up to here, chance alone often unbalances the order
+_CELL_COLUMNS = ["measure", "condition", "n", "gaps", "floor", "ceiling"]
+_OVERLAP_COLUMNS = ["a", "b", "people", "compared"]
 
 # How two conditions can be compared.
 _WITHIN = "within people"
@@ -38,7 +41,8 @@ class Design(Result):
     ----------
     table : pandas.DataFrame
         measure, condition, n (answers), gaps (missing values), and floor and ceiling, the shares of the
-        answers at the two ends of the scale.
+        answers at the two ends of the scale. The floor of a count or duration is zero. An end that a measure
+        does not have is NaN. A study without measures has no rows here or in `overlap`.
     overlap : pandas.DataFrame
         a, b, people (who rated both), and compared, which says how the pair can be compared. Each
         condition is also paired with itself.
@@ -73,6 +77,8 @@ def design(study: Study) -> Design:
     --------
     >>> analysis.design(analysis.example_study()).notes
     """
+    if not study.measures:
+        return Design(table=pd.DataFrame(columns=_CELL_COLUMNS), overlap=pd.DataFrame(columns=_OVERLAP_COLUMNS))
     cells = pd.DataFrame([cell for measure in study.measures.values() for cell in _cells(study, measure)])
     overlap = _overlap(study)
     notes = (
@@ -88,7 +94,6 @@ def design(study: Study) -> Design:
 
 def _cells(study: Study, measure: Variable) -> Iterator[dict[str, object]]:
     """Count a measure's answers, its missing values and the answers at each end, in each condition."""
-    assert measure.scale
     if not study.by_condition(measure):
         names: tuple[str, ...] = (ALL,)
         condition = np.zeros(len(measure.values), np.intp)
@@ -103,18 +108,17 @@ def _cells(study: Study, measure: Variable) -> Iterator[dict[str, object]]:
     is_missing = np.isnan(measure.values)
     answers = per_condition(~is_missing)
     missing = per_condition(is_missing)
-    lowest = per_condition(measure.values == measure.scale.low)
-    highest = per_condition(measure.values == measure.scale.high)
+    at_end = {end: per_condition(measure.values == value) for end, value in _ends(measure).items()}
     for code, name in enumerate(names):
         n = answers[code]
-        yield {
-            "measure": measure.name,
-            "condition": name,
-            "n": n,
-            "gaps": missing[code],
-            "floor": lowest[code] / n if n else np.nan,
-            "ceiling": highest[code] / n if n else np.nan,
-        }
+        shares = {end: at_end[end][code] / n if n and end in at_end else np.nan for end in ("floor", "ceiling")}
+        yield {"measure": measure.name, "condition": name, "n": n, "gaps": missing[code], **shares}
+
+
+def _ends(measure: Variable) -> dict[str, float]:
+    if measure.scale:
+        return {"floor": measure.scale.low, "ceiling": measure.scale.high}
+    return {"floor": 0} if measure.kind in ("count", "duration") else {}
 
 
 def _overlap(study: Study) -> pd.DataFrame:
@@ -201,9 +205,11 @@ def _notes_on_crowded_ends(study: Study, cells: pd.DataFrame) -> Iterator[str]:
         for name, measure in study.measures.items()
         if measure.scale and len(measure.scale.points) >= _FEWEST_POINTS
     ]
-    judged = cells["measure"].isin(on_long_scales) & (cells["n"] >= _FEWEST_ANSWERS)
-    for end, extreme in (("ceiling", "highest"), ("floor", "lowest")):
-        crowded = cells[judged & (cells[end] > CROWDED)]
-        if len(crowded):
-            cause = f"over {CROWDED:.0%} of the answers are the {extreme} possible on {name_cells(crowded)}"
-            yield f"A {end} may hide differences: {cause}."
+    binary = [name for name, measure in study.measures.items() if measure.kind == "binary"]
+    for measures, limit in ((on_long_scales, CROWDED), (binary, CROWDED_BINARY)):
+        judged = cells["measure"].isin(measures) & (cells["n"] >= _FEWEST_ANSWERS)
+        for end, extreme in (("ceiling", "highest"), ("floor", "lowest")):
+            crowded = cells[judged & (cells[end] > limit)]
+            if len(crowded):
+                cause = f"over {limit:.0%} of the answers are the {extreme} possible on {name_cells(crowded)}"
+                yield f"A {end} may hide differences: {cause}."

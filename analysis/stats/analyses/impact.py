@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported, count, quote
+from analysis.errors import Unsupported, count, listing, quote
 from analysis.parallel import cores
+from analysis.stats.analyses.cells import check_measures
 from analysis.stats.estimators import trees
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
 from analysis.stats.estimators.multiplicity import ALPHA, holm
-from analysis.stats.model.adjustment import design_columns, find_adjustment, position_columns
-from analysis.stats.model.comparison import comparison, fit_linear
+from analysis.stats.model.adjustment import find_adjustment, position_columns
+from analysis.stats.model.comparison import comparison
+from analysis.stats.model.fitting import fit_comparison
+from analysis.stats.model.held_equal import HeldEqual, hold_equal, related_rows, shared_stimuli
 from analysis.stats.model.inference import t_estimates
 from analysis.stats.model.matrix import indicators
 from analysis.stats.model.pairwise import omnibus_test
 from analysis.stats.model.shape import Trend, rank_trend
+from analysis.stats.model.transform import Transform, is_quantity, note_on_outliers, transform_of
 from analysis.stats.result import Result
-from analysis.study.model import Rows, Scale, Study, Variable
+from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
 PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
 FEWEST_TO_PREDICT = 20  # people, so that each fold has a few
 _LARGEST_VALUE = 1e30  # xgboost's single precision overflows not far beyond
+_UNTESTED = Trend(p=np.nan, slope_sign=0)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -39,16 +45,19 @@ class Impact(Result):
     ----------
     table : DataFrame
         A row per feature, strongest first: target, feature, mean_abs_shap, p, above_noise, p_holm,
-        direction, p_trend and trend. `p` is the test that the feature lowers the held-out error. Where
-        it does, `p_trend` tests the feature's own slope or curvature. `above_noise` needs both, the
+        direction, p_trend, trend and over_stimuli. `p` tests that the feature lowers the held-out error.
+        Where it does, `p_trend` tests the feature's own slope or curvature. `above_noise` needs both, the
         second with Holm's correction for all features. `direction` is the correlation of the feature with
-        its SHAP value, and `trend` is "rising" or "falling" where that and the slope agree.
+        its SHAP value, and `trend` is "rising" or "falling" where that and the slope agree. `over_stimuli`
+        marks a trend that was tested over stimuli, because the feature or target is constant within each.
     prediction : DataFrame
-        target, model, accuracy, r2, n, people, all on people whom the model did not see.
+        target, model, accuracy, r2, n, people, all on people whom the model did not see. Accuracy and the
+        model `majority` are for ratings and binary measures only.
     features : DataFrame
         The features' values, a row per rating.
     shap_values : DataFrame
-        Likewise, each from the model that did not see that person.
+        Likewise, each from the model that did not see that person. They are in the target's own units, but
+        in those of its logarithm for a count or duration.
     """
 
     target: str
@@ -56,11 +65,12 @@ class Impact(Result):
     features: pd.DataFrame
     shap_values: pd.DataFrame
     base_values: np.ndarray
+    measures: Mapping[str, Variable]
 
     def plot(self) -> Figure:
         from analysis.figures.impact import beeswarm_and_bars
 
-        return beeswarm_and_bars(self.table, self.features, self.shap_values)
+        return beeswarm_and_bars(self.table, self.features, self.shap_values, self.measures)
 
     def plot_dependence(self) -> Figure:
         """The SHAP value against the feature's value, for the features that passed the noise test."""
@@ -68,7 +78,7 @@ class Impact(Result):
 
         if not self.table["above_noise"].any():
             raise Unsupported(f"No feature passed the noise test for {quote(self.target)}.")
-        return dependence(self.table, self.features, self.shap_values)
+        return dependence(self.table, self.features, self.shap_values, self.measures)
 
     def explanation(self) -> Any:
         """A `shap.Explanation`, for shap's own plots."""
@@ -84,6 +94,8 @@ class Impact(Result):
 
 def impact_targets(study: Study) -> tuple[str, ...]:
     """The study file's targets, else the paper's four if they are there, else the goal."""
+    if not study.measures:
+        return ()
     named = study.settings.impact.targets
     if named:
         return tuple(study.measure(name).name for name in dict.fromkeys(named))
@@ -115,9 +127,8 @@ def _dummies(study: Study, variable: Variable) -> list[Variable]:
 
 def _predictors(study: Study, target: Variable) -> list[Variable]:
     """The other measures but for the goal, the preferences and the features."""
-    goal = study.measures[study.goal]
     predictors = [
-        measure for measure in study.measures.values() if measure is not goal and not measure.shares_item(target)
+        measure for measure in study.measures.values() if measure.name != study.goal and not measure.shares_item(target)
     ]
     predictors += study.preference_variables.values()
     for feature in study.features.values():
@@ -141,15 +152,30 @@ def _nearest_point(values: np.ndarray) -> np.ndarray:
     return np.floor(values + 0.5)
 
 
-def _prediction_table(target: str, scale: Scale, rows: Rows, predictions: dict[str, np.ndarray]) -> pd.DataFrame:
+def _has_points(target: Variable) -> bool:
+    """Whether a prediction can hit an answer. The mean of several binary items is a share, which has no points."""
+    return target.kind == "rating" or (target.kind == "binary" and len(target.items) <= 1)
+
+
+def _prediction_table(target: Variable, y: np.ndarray, predictions: dict[str, np.ndarray]) -> pd.DataFrame:
     """Accuracy is the share of answers hit after rounding, and R² = 1 - (mean squared error) / variance."""
-    y = rows.values[:, 0]
     scores = []
     for model, predicted in predictions.items():
-        hits = _nearest_point(predicted.clip(scale.low, scale.high)) == _nearest_point(y)
+        accuracy = np.nan
+        if target.scale and _has_points(target):
+            within_scale = predicted.clip(target.scale.low, target.scale.high)
+            accuracy = np.mean(_nearest_point(within_scale) == _nearest_point(y))
         r2 = 1 - np.mean((y - predicted) ** 2) / y.var()
-        scores.append({"target": target, "model": model, "accuracy": hits.mean(), "r2": r2})
-    return pd.DataFrame(scores).assign(n=len(rows), people=rows.people)
+        scores.append({"target": target.name, "model": model, "accuracy": accuracy, "r2": r2})
+    return pd.DataFrame(scores)
+
+
+def _transformed(features: pd.DataFrame, transforms: Mapping[str, Transform]) -> np.ndarray:
+    """The features as the models see them. Trees need only their order, but a line would follow a long tail."""
+    x = features.to_numpy(copy=bool(transforms))
+    for name, transform in transforms.items():
+        x[:, features.columns.get_loc(name)] = transform.apply(features[name].to_numpy())
+    return x
 
 
 def _saves_loss_p(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> float:
@@ -181,17 +207,56 @@ def _conditions_differ(study: Study, target: Variable) -> bool:
     """
     try:
         design = comparison(study, target, find_adjustment(study))
-        return omnibus_test(design, fit_linear(design)).p * len(study.measures) < ALPHA
+        return omnibus_test(design, fit_comparison(design)).p * len(study.measures) < ALPHA
     except Unsupported:
         return False
 
 
+class _Trends:
+    """Tests of the target's own trend over a feature."""
+
+    def __init__(self, study: Study, target: Variable, rows: Rows) -> None:
+        self.study = study
+        self.target = target
+        self.rows = rows
+        self.stimuli = shared_stimuli(study, rows)
+        self.held_equal = hold_equal(study, rows, self.stimuli)
+
+    def _test(self, values: np.ndarray, held_equal: HeldEqual) -> Trend:
+        return rank_trend(values, self.rows.values[:, 0], held_equal, skewed=self.target.kind != "rating")
+
+    @cached_property
+    def _conditions_differ(self) -> bool:
+        return _conditions_differ(self.study, self.target)
+
+    @cached_property
+    def _target_is_of_stimuli(self) -> bool:
+        return self.stimuli is not None and self.stimuli.determine(self.rows.values[:, 0])
+
+    def is_over_stimuli(self, values: np.ndarray) -> bool:
+        """Whether the feature or the target is constant within each stimulus."""
+        return self.stimuli is not None and (self._target_is_of_stimuli or self.stimuli.determine(values))
+
+    def of_condition(self, dummy: np.ndarray) -> Trend:
+        if not self._conditions_differ:
+            return _UNTESTED
+        return self._test(dummy, HeldEqual(position_columns(self.study, self.rows), self.rows.person))
+
+    def of_feature(self, values: np.ndarray) -> Trend:
+        """Where the stimulus cannot be held equal, the trend must hold with errors by person and by stimulus."""
+        if self.stimuli is None or not self.is_over_stimuli(values):
+            return self._test(values, self.held_equal)
+        by_person = self._test(values, HeldEqual(self.held_equal.columns, self.rows.person))
+        by_stimulus = self._test(values, HeldEqual(self.held_equal.columns, self.stimuli.stimulus))
+        return max(by_person, by_stimulus, key=lambda trend: trend.p)
+
+
 def _feature_table(
-    study: Study,
-    target: Variable,
-    rows: Rows,
+    trends: _Trends,
     features: pd.DataFrame,
-    explained: trees.Explained,
+    x: np.ndarray,
+    residuals: np.ndarray,
+    shap_values: np.ndarray,
     condition_dummies: set[str],
 ) -> pd.DataFrame:
     """Test each feature.
@@ -199,20 +264,15 @@ def _feature_table(
     Among many features, some lower the held-out error by chance, and a correction of that test alone
     leaves it little power. So a feature must also have a trend of its own, and that test is corrected.
     """
-    y = rows.values[:, 0]
-    residuals = y - explained.predicted
-    design = design_columns(study, rows)
-    conditions_differ = cache(partial(_conditions_differ, study, target))
     tests = []
-    for name, shap in zip(features.columns, explained.shap.T, strict=True):
-        values = features[name].to_numpy(float)
-        p = _saves_loss_p(residuals, shap, rows)
+    for name, column, shap in zip(features.columns, x.T, shap_values.T, strict=True):
+        values = column.astype(float)
+        p = _saves_loss_p(residuals, shap, trends.rows)
         direction = _direction(values, shap)
-        trend = Trend(p=np.nan, slope_sign=0)
-        if p < ALPHA and name not in condition_dummies:
-            trend = rank_trend(values, y, design, rows.person)
-        elif p < ALPHA and conditions_differ():
-            trend = rank_trend(values, y, position_columns(study, rows), rows.person)
+        is_condition = name in condition_dummies
+        trend = _UNTESTED
+        if p < ALPHA:
+            trend = trends.of_condition(values) if is_condition else trends.of_feature(values)
         tests.append(
             {
                 "feature": name,
@@ -221,6 +281,7 @@ def _feature_table(
                 "direction": direction,
                 "p_trend": trend.p,
                 "trend": _trend_word(trend, direction),
+                "over_stimuli": p < ALPHA and not is_condition and trends.is_over_stimuli(values),
             }
         )
     table = pd.DataFrame(tests)
@@ -229,11 +290,22 @@ def _feature_table(
     return table.sort_values("mean_abs_shap", ascending=False, kind="stable", ignore_index=True)
 
 
+def _note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
+    names = table["feature"][table["over_stimuli"]]
+    if names.empty:
+        return ()
+    return (
+        f"The stimulus cannot be held equal for {listing(names)}, since the feature or the target is constant within "
+        f"each. Such a trend is tested over the stimuli, of which at least {FEWEST_PEOPLE} must differ.",
+    )
+
+
 def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int | None = None) -> Impact:
     """Explain one measure by the other measures, the preferences, the features and the condition.
 
     Boosted trees are fitted in five folds by person, and each rating is explained by the trees that
-    did not see it.
+    did not see it. A count or duration is predicted on the log scale, and the outliers of any measure
+    without a scale are moved to Tukey's fences.
 
     Parameters
     ----------
@@ -250,41 +322,46 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     Impact
     """
     measure = study.measure(target or study.goal)
-    rows = study.rows([measure])
+    rows = related_rows(study, [measure])
     if rows.people < FEWEST_TO_PREDICT:
         people = count(rows.people, "person", "people")
         raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_TO_PREDICT}.")
     if not measure.varies:
         raise Unsupported(f"{quote(measure.name)} does not vary.")
     conditions = _dummies(study, Variable("condition", study.condition.astype(float), levels=study.conditions))
-    features = _feature_matrix(study, rows, [*_predictors(study, measure), *conditions])
+    predictors = _predictors(study, measure)
+    features = _feature_matrix(study, rows, [*predictors, *conditions])
     if features.empty:
         raise Unsupported(f"{quote(measure.name)} has nothing to be predicted from.")
 
-    x = features.to_numpy()
-    y = rows.values[:, 0]
+    transforms = {own.name: transform_of(own) for own in predictors if is_quantity(own) and own.name in features}
+    x = _transformed(features, transforms)
+    y = transform_of(measure).apply(rows.values[:, 0])
     fold = trees.folds_by_person(rows.person, seed)
     explained = trees.explain_held_out(x, y, fold, cores(jobs))
-    predictions = {
-        "xgboost": explained.predicted,
-        "linear": trees.linear_held_out(x, y, fold),
-        "majority": trees.majority_held_out(_nearest_point(y), fold),
-    }
-    table = _feature_table(study, measure, rows, features, explained, {dummy.name for dummy in conditions})
+    predictions = {"xgboost": explained.predicted, "linear": trees.linear_held_out(x, y, fold)}
+    if _has_points(measure):
+        predictions["majority"] = trees.majority_held_out(_nearest_point(y), fold)
+
+    trends = _Trends(study, measure, rows)
+    residuals = y - explained.predicted
+    table = _feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
     table.insert(0, "target", measure.name)
-    assert measure.scale
     return Impact(
         table=table,
         target=measure.name,
-        prediction=_prediction_table(measure.name, measure.scale, rows, predictions),
+        prediction=_prediction_table(measure, y, predictions).assign(n=len(rows), people=rows.people),
         features=features,
         shap_values=pd.DataFrame(explained.shap, columns=features.columns, copy=False),
         base_values=explained.base,
+        measures=study.measures,
+        notes=(*note_on_outliers([measure], "They count as if they lay at that limit."), *_note_on_stimuli(table)),
     )
 
 
 def impact_on_targets(study: Study, seed: int, jobs: int | None) -> tuple[list[Impact], list[str]]:
     """The result for each of the study's targets, and the reason for each target that has none."""
+    check_measures(study)
     results = []
     reasons = []
     for target in impact_targets(study):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, quote
-from analysis.stats.analyses.correlations import correlate_pairs
+from analysis.stats.analyses.cells import check_measures
+from analysis.stats.analyses.correlations import correlate_pairs, note_on_stimuli
 from analysis.stats.analyses.descriptives import summarise
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
@@ -34,17 +36,18 @@ class Perception(Result):
     """
 
     bins: pd.DataFrame
+    measures: Mapping[str, Variable]
 
     def plot(self) -> Figure:
         from analysis.figures.perception import trends
 
-        return trends(self.bins)
+        return trends(self.bins, self.measures)
 
 
 def perceived_pairs(study: Study) -> list[tuple[Variable, Variable]]:
     """Each computed metric with the measure of its name, or the one that the study file gives it."""
     lists = study.settings.lists
-    if not lists:
+    if not lists or not study.measures:
         return []
     measure_of = {name.lower(): name for name in study.measures}
     measure_of |= {str(metric): name for metric, name in lists.perceived.items()}
@@ -64,7 +67,8 @@ def _binned_means(study: Study, computed: Variable, rated: Variable) -> list[dic
     means: list[dict[str, object]] = []
     for index in np.unique(bin_of_row):
         own = bin_of_row == index
-        means.append({"x": computed.name, "y": rated.name, "at": metric[own].mean(), **summarise(rows.where(own))})
+        summary = summarise(rows.where(own), rated)
+        means.append({"x": computed.name, "y": rated.name, "at": metric[own].mean(), **summary})
     return means
 
 
@@ -80,6 +84,7 @@ def perception(study: Study) -> Perception:
     -------
     Perception
     """
+    check_measures(study)
     if not study.settings.lists:
         raise Unsupported("The study file does not give the lists that people saw, under [lists].")
     pairs = []
@@ -95,4 +100,5 @@ def perception(study: Study) -> Perception:
     left_out += untested
     correlated = [(computed, rated) for computed, rated in pairs if computed.name in set(table["x"])]
     bins = pd.DataFrame([row for computed, rated in correlated for row in _binned_means(study, computed, rated)])
-    return Perception(table=table, bins=bins, notes=tuple(left_out), left_out=tuple(left_out))
+    notes = (*left_out, *note_on_stimuli(table))
+    return Perception(table=table, bins=bins, measures=study.measures, notes=notes, left_out=tuple(left_out))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, listing, quote
-from analysis.stats.analyses.cells import name_cells, split_by_condition, unplaced_answers
+from analysis.stats.analyses.cells import check_measures, name_cells, split_by_condition, unplaced_answers
 from analysis.stats.analyses.descriptives import answer_counts, summarise
 from analysis.stats.estimators.groups import FEWEST_PEOPLE
+from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.mean import fit_mean
 from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.estimators.two_way import with_stimuli
+from analysis.stats.model.held_equal import shared_stimuli
 from analysis.stats.model.inference import estimate_coefficients
 from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 KINDS = {"importance": "importance", "level": "preferred level"}  # the two questions, and their names in a sentence
-_TEST_COLUMNS = ["n", "people", "difference", "ci_low", "ci_high", "p"]
+_REASONS = ["people", "one_stimulus"]  # the columns that explain a missing test
+_TEST_COLUMNS = ["n", *_REASONS, "difference", "ci_low", "ci_high", "p"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -48,18 +52,19 @@ class Preferences(Result):
     gaps: pd.DataFrame
     distributions: pd.DataFrame
     conditions: tuple[str, ...]
+    measures: Mapping[str, Variable]
 
     def plot(self) -> Figure:
         """Draw the distributions of importance and preferred level."""
         from analysis.figures.preferences import violins
 
-        return violins(self.table, self.distributions)
+        return violins(self.table, self.distributions, self.measures)
 
     def plot_gaps(self) -> Figure:
         """Draw each condition's gap to the preferred level, with its interval."""
         from analysis.figures.preferences import gaps
 
-        return gaps(self.gaps, self.conditions)
+        return gaps(self.gaps, self.conditions, self.measures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +81,7 @@ def preferences(study: Study) -> Preferences:
     """Describe people's preferences, and compare their ratings with the levels that they prefer.
 
     Each comparison is a paired test that needs five people. Holm's correction runs once over
-    `differences` and once over `gaps`. The intervals are not corrected.
+    `differences` and once over `gaps`. The intervals are not corrected. The gaps' errors allow for shared stimuli.
 
     Parameters
     ----------
@@ -97,6 +102,7 @@ def preferences(study: Study) -> Preferences:
     --------
     >>> analysis.preferences(analysis.example_study()).gaps
     """
+    check_measures(study)
     questions = list(_questions(study))
     answered = [question for question in questions if len(question.rows)]
     if not answered:
@@ -113,10 +119,11 @@ def preferences(study: Study) -> Preferences:
     )
     return Preferences(
         table=pd.DataFrame([_summary(question) for question in answered]).drop(columns="people"),
-        differences=differences.drop(columns="people"),
-        gaps=gaps.drop(columns="people"),
+        differences=differences.drop(columns=_REASONS),
+        gaps=gaps.drop(columns=_REASONS),
         distributions=pd.DataFrame([point for question in answered for point in _distribution(question)]),
         conditions=study.conditions,
+        measures=study.measures,
         notes=left_out,
         left_out=left_out,
     )
@@ -130,9 +137,7 @@ def _questions(study: Study) -> Iterator[_Question]:
 
 
 def _summary(question: _Question) -> dict[str, object]:
-    q1, median, q3 = np.quantile(question.rows.values, [0.25, 0.5, 0.75])
-    quartiles = {"q1": q1, "median": median, "q3": q3}
-    return {"measure": question.measure, "kind": question.kind, **summarise(question.rows), **quartiles}
+    return {"measure": question.measure, "kind": question.kind, **summarise(question.rows, question.variable)}
 
 
 def _distribution(question: _Question) -> Iterator[dict[str, object]]:
@@ -157,19 +162,32 @@ def _rating_less_level(study: Study) -> Iterator[dict[str, object]]:
             continue
         pairs = study.rows([measure, level]).complete()
         for condition, rows in split_by_condition(study, measure, pairs).items():
-            yield {"measure": name, "condition": condition, **_paired_test(rows)}
+            yield {"measure": name, "condition": condition, **_paired_test(rows, _sampled_stimuli(study, rows))}
 
 
-def _paired_test(rows: Rows) -> dict[str, float]:
+def _sampled_stimuli(study: Study, rows: Rows) -> np.ndarray | None:
+    """Each rating's stimulus, where people share them."""
+    stimuli = None if rows.per_person else shared_stimuli(study, rows)
+    return stimuli.stimulus if stimuli else None
+
+
+def _paired_test(rows: Rows, stimulus: np.ndarray | None = None) -> dict[str, float]:
     """Test whether the first column less the second has a mean of zero.
 
-    With one row per person this is the paired t test. With more, the error is clustered by person.
+    With one row per person this is the paired t test. With more, the error is clustered by person,
+    and with shared stimuli by those too.
     """
-    fit = fit_mean(rows.values[:, 0] - rows.values[:, 1], rows.person)
-    difference = estimate_coefficients(fit, 0)
-    described = {"n": len(rows), "people": rows.people, "difference": difference.estimate.item()}
-    if rows.people < FEWEST_PEOPLE:
+    differences = rows.values[:, 0] - rows.values[:, 1]
+    fit = fit_mean(differences, rows.person)
+    one_stimulus = stimulus is not None and not stimulus.any()
+    described = {"n": len(rows), "people": rows.people, "one_stimulus": one_stimulus, "difference": fit.coefficients[0]}
+    if rows.people < FEWEST_PEOPLE or one_stimulus:
         return {**described, "ci_low": np.nan, "ci_high": np.nan, "p": np.nan}
+    if stimulus is not None:
+        ones = np.ones((len(rows), 1))
+        by_person = fit_least_squares(ones, differences, rows.person)
+        fit = with_stimuli(by_person, ones, differences - differences.mean(), rows.person, stimulus)
+    difference = estimate_coefficients(fit, 0)
     interval = difference.interval()
     return {**described, "ci_low": interval.low.item(), "ci_high": interval.high.item(), "p": difference.p.item()}
 
@@ -187,10 +205,10 @@ def _unanswered(questions: list[_Question]) -> Iterator[str]:
 
 
 def _on_other_scales(study: Study) -> Iterator[str]:
-    """A preference has one scale for both of its questions, but the ratings may have another."""
+    """A preference has one scale for both of its questions, but the measure may have another, or none."""
     for name, preference in study.preferences.items():
         if preference.level and preference.level.scale != study.measures[name].scale:
-            yield f"The preferred level of {quote(name)} has another scale than its ratings, so they are not compared."
+            yield f"The preferred level of {quote(name)} has another scale than its answers, so they are not compared."
 
 
 def _untested(tests: pd.DataFrame, subject: str, name_rows: Callable[[pd.DataFrame], str]) -> Iterator[str]:
@@ -201,7 +219,8 @@ def _untested(tests: pd.DataFrame, subject: str, name_rows: Callable[[pd.DataFra
     too_few = tests["people"] < FEWEST_PEOPLE
     reasons = {
         f"fewer than {FEWEST_PEOPLE} people gave both answers": too_few,
-        "the difference is the same for everyone": untested & ~too_few,
+        "one stimulus cannot show how much stimuli differ": tests["one_stimulus"] & ~too_few,
+        "the difference is the same for everyone": untested & ~too_few & ~tests["one_stimulus"],
     }
     for reason, applies in reasons.items():
         if applies.any():

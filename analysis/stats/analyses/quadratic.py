@@ -2,33 +2,46 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import Unsupported, count
+from analysis.errors import Unsupported, count, listing
 from analysis.stats.analyses.correlations import varying_measures
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_means, people_off_mode
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA, holm
-from analysis.stats.model.adjustment import design_columns
+from analysis.stats.model.held_equal import hold_equal, related_rows, shared_stimuli
 from analysis.stats.model.inference import estimate_coefficients, standard_errors, t_estimates
 from analysis.stats.model.shape import curvature_p, two_lines_p
+from analysis.stats.model.transform import Transform, note_on_outliers, transform_of
 from analysis.stats.result import Result
-from analysis.study.model import Rows, Scale, Study
+from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 _POINTS_OF_CURVE = 17
 _MOST_BINS = 10
+_OUTLIERS = "As values of a predictor they are left out, and as outcomes they count as if they lay at that limit."
 
 Pair = tuple[str, str]  # the predictor and the outcome
 Turning = frozenset[frozenset[str]]  # pairs of measures whose relation has a peak or a trough
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The range over which a measure's parabolas are fitted and drawn, after its transform."""
+
+    low: float
+    high: float
+    step: float  # between the observed means
+    transform: Transform
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,11 +51,14 @@ class Quadratic(Result):
     Attributes
     ----------
     table : DataFrame
-        x, y, b0, b1, b2, se_b2, p_b2, df, ci_low, ci_high, n, turning_point, p_holm, shape, p_curved and
-        p_turns. `shape` is "curved" where `p_curved` survives Holm's correction, and "peak" or "trough"
-        where `p_turns` does too. `p_curved` is the largest p of b2 and of the tests that rule out the
-        ends of the scales and the conditions as its cause. `p_turns` is that of the two-lines test. The
-        further tests are made only where they could change the shape.
+        x, y, b0, b1, b2, se_b2, p_b2, df, ci_low, ci_high, n, turning_point, p_holm, shape, p_curved, p_turns,
+        x_offset and y_offset. `shape` is "curved" where `p_curved` survives Holm's correction, and "peak"
+        or "trough" where `p_turns` does too. `p_curved` is the largest p of b2 and of the tests that rule
+        out the ends of the scales, the conditions and the stimuli as its cause. `p_turns` is that of the
+        two-lines test. The further tests are made only where they could change the shape. A pair with a
+        binary measure, a count or a duration has no shape but a peak or trough. A count or duration enters
+        as ln(value + offset), here and in `curves` and `means`, but `turning_point` is in x's own units.
+        `left_out` counts the outliers of those and of plain numbers, and says how they are treated.
     curves : DataFrame
         Each parabola with its 95% band: x, y, at, fitted, ci_low, ci_high.
     means : DataFrame
@@ -51,7 +67,8 @@ class Quadratic(Result):
 
     curves: pd.DataFrame
     means: pd.DataFrame
-    scales: dict[str, Scale]
+    axes: Mapping[str, Axis]
+    measures: Mapping[str, Variable]
 
     @property
     def turning(self) -> Turning:
@@ -62,8 +79,7 @@ class Quadratic(Result):
     def plot(self) -> Figure:
         from analysis.figures.quadratic import grid
 
-        ends = {name: (scale.low, scale.high) for name, scale in self.scales.items()}
-        return grid(self.table, self.curves, self.means, ends)
+        return grid(self.table, self.curves, self.means, self.axes, self.measures)
 
 
 def _powers(x: np.ndarray) -> np.ndarray:
@@ -94,10 +110,9 @@ def _curve(fit: Fit, x: np.ndarray, df: float) -> dict[str, np.ndarray]:
     return {"at": at, "fitted": fitted.estimate, "ci_low": band.low, "ci_high": band.high}
 
 
-def _observed_means(rows: Rows, scale: Scale) -> dict[str, np.ndarray]:
+def _observed_means(rows: Rows, axis: Axis) -> dict[str, np.ndarray]:
     """The mean of both measures at each point of the predictor's scale, or in each tenth of a long one."""
-    bin_width = max(1, (scale.high - scale.low) / _MOST_BINS)
-    bin_of_row = np.rint((rows.values[:, 0] - scale.low) / bin_width).astype(np.intp)
+    bin_of_row = np.rint((rows.values[:, 0] - axis.low) / axis.step).astype(np.intp)
     sizes = np.bincount(bin_of_row)
     means = group_means(rows.values, bin_of_row)[sizes > 0]
     return {"at": means[:, 0], "mean": means[:, 1], "n": sizes[sizes > 0]}
@@ -115,38 +130,82 @@ def _stacked(parts: dict[Pair, dict[str, np.ndarray]]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _pair_rows(study: Study, x: str, y: str) -> Rows:
-    return study.rows([study.measures[x], study.measures[y]]).complete()
+def _axis(measure: Variable) -> Axis:
+    transform = transform_of(measure)
+    if measure.kind == "rating" and measure.scale:
+        scale = measure.scale
+        return Axis(scale.low, scale.high, max(1, (scale.high - scale.low) / _MOST_BINS), transform)
+    values = transform.apply(measure.values)
+    low = float(np.nanmin(values))
+    high = float(np.nanmax(values))
+    return Axis(low, high, (high - low) / _MOST_BINS, transform)
 
 
-def _with_shapes(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+def _pair_rows(study: Study, axes: Mapping[str, Axis], x: str, y: str) -> Rows:
+    """Both measures after their transforms. The predictor's outliers are left out, since moving them bends a line."""
+    rows = related_rows(study, [study.measures[x], study.measures[y]])
+    transformed = [axes[name].transform.apply(answers) for name, answers in zip((x, y), rows.values.T, strict=True)]
+    return replace(rows, values=np.column_stack(transformed)).where(~axes[x].transform.is_outlier(rows.values[:, 0]))
+
+
+def can_bend(x: Variable, y: Variable) -> bool:
+    """Whether a curve without a turn means anything for this pair.
+
+    What is straight in seconds is curved in their logarithm, and what is straight in a probability is
+    curved in its log odds. A peak or trough is one on any of those scales.
+    """
+    return {x.kind, y.kind} <= {"rating", "number"}
+
+
+def _with_shapes(study: Study, axes: Mapping[str, Axis], table: pd.DataFrame) -> pd.DataFrame:
     """A shape is claimed only if every one of its tests agrees, so its p is their largest (Berger, 1982)."""
     vertex = -table["b1"] / (2 * table["b2"])
     p_curved = table["p_b2"].copy()
     for pair in table[table["p_holm"] < ALPHA].itertuples():
-        rows = _pair_rows(study, pair.x, pair.y)
+        rows = _pair_rows(study, axes, pair.x, pair.y)
         x, y = rows.values.T
-        beyond_scales = curvature_p(x, y, design_columns(study, rows), rows.person, np.sign(pair.b2))
-        p_curved[pair.Index] = max(pair.p_b2, beyond_scales)
+        held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
+        p_curved[pair.Index] = max(pair.p_b2, curvature_p(x, y, held_equal, np.sign(pair.b2)))
     curved = holm(p_curved) < ALPHA
 
     p_turns = pd.Series(np.nan, table.index)
     for pair in table[curved].itertuples():
-        rows = _pair_rows(study, pair.x, pair.y)
+        rows = _pair_rows(study, axes, pair.x, pair.y)
         x, y = rows.values.T
-        design = design_columns(study, rows)
-        p_turns[pair.Index] = two_lines_p(x, y, design, rows.person, vertex[pair.Index], np.sign(pair.b2))
+        held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
+        skewed = study.measures[pair.y].kind != "rating"
+        p_turns[pair.Index] = two_lines_p(x, y, held_equal, vertex[pair.Index], np.sign(pair.b2), skewed)
     turns = holm(p_turns) < ALPHA
 
-    shape = np.select([turns & (table["b2"] < 0), turns, curved], ["peak", "trough", "curved"], "")
-    return table.assign(turning_point=vertex.where(turns), shape=shape, p_curved=p_curved, p_turns=p_turns)
+    bends = curved & [can_bend(study.measures[pair.x], study.measures[pair.y]) for pair in table.itertuples()]
+    shape = np.select([turns & (table["b2"] < 0), turns, bends], ["peak", "trough", "curved"], "")
+    turning_point = table["turning_point"].copy()
+    for pair in table[turns].itertuples():
+        turning_point[pair.Index] = Transform(pair.x_offset).undo(vertex[pair.Index])
+    return table.assign(turning_point=turning_point, shape=shape, p_curved=p_curved, p_turns=p_turns)
+
+
+def _untestable(study: Study, measures: list[Variable]) -> Iterator[str]:
+    """Say which measures can have no curve by their nature."""
+    binary = [measure.name for measure in measures if measure.kind == "binary"]
+    if binary:
+        yield f"No curve is fitted over {listing(binary)}: a binary measure has only two values."
+    of_stimuli = []
+    for measure in measures if study.stimulus else []:
+        rows = study.rows([measure])
+        stimuli = shared_stimuli(study, rows)
+        if stimuli and stimuli.determine(rows.values[:, 0]):
+            of_stimuli.append(measure.name)
+    if of_stimuli:
+        yield f"No shape can be shown for {listing(of_stimuli)}: too little varies with the stimulus held equal."
 
 
 def quadratic(study: Study) -> Quadratic:
     """Fit a parabola to every ordered pair of measures, and test which relations are curved and which turn.
 
     The parabolas are least squares with CR2 errors. A curve must also show in an ordered probit model
-    that holds the condition equal, and a peak or trough must pass the two-lines test (Simonsohn, 2018).
+    that holds the condition and the stimulus equal, and a peak or trough must pass the two-lines test
+    (Simonsohn, 2018).
 
     Parameters
     ----------
@@ -157,13 +216,14 @@ def quadratic(study: Study) -> Quadratic:
     Quadratic
     """
     measures, left_out = varying_measures(study)
-    scales = {measure.name: measure.scale for measure in measures if measure.scale}
+    left_out += (*_untestable(study, measures), *note_on_outliers(measures, _OUTLIERS))
+    axes = {measure.name: _axis(measure) for measure in measures}
     fits = []
     curves = {}
     means = {}
-    pairs = list(permutations(scales, 2))
+    pairs = [(x, y) for x, y in permutations(axes, 2) if study.measures[x].kind != "binary"]
     for predictor, outcome in pairs:
-        rows = _pair_rows(study, predictor, outcome)
+        rows = _pair_rows(study, axes, predictor, outcome)
         x, y = rows.values.T
         if len(pd.unique(x.round(10))) < 3 or rows.people < FEWEST_PEOPLE:
             continue
@@ -171,22 +231,27 @@ def quadratic(study: Study) -> Quadratic:
         coefficients = _coefficients(fit)
         if min(people_off_mode(x, rows.person), people_off_mode(y, rows.person)) < FEWEST_PEOPLE:
             coefficients |= dict.fromkeys(["p_b2", "df", "ci_low", "ci_high"], np.nan)
-        fits.append({"x": predictor, "y": outcome, **coefficients, "n": len(rows), "turning_point": np.nan})
+        offsets = {"x_offset": axes[predictor].transform.offset, "y_offset": axes[outcome].transform.offset}
+        fits.append({"x": predictor, "y": outcome, **coefficients, "n": len(rows), "turning_point": np.nan, **offsets})
         curves[predictor, outcome] = _curve(fit, x, coefficients["df"])
-        means[predictor, outcome] = _observed_means(rows, scales[predictor])
+        means[predictor, outcome] = _observed_means(rows, axes[predictor])
     if not fits:
         raise Unsupported("A parabola takes three different answers to one measure, and no pair has them.")
 
     table = pd.DataFrame(fits)
     table["p_holm"] = holm(table["p_b2"])
+    table = _with_shapes(study, axes, table)
+    for offset in ("x_offset", "y_offset"):  # these go last
+        table[offset] = table.pop(offset)
     untested = len(pairs) - int(table["p_b2"].count())
     if untested:
         left_out += (f"{count(untested, 'pair')} had too few people, or too few different answers, to test a curve.",)
     return Quadratic(
-        table=_with_shapes(study, table),
+        table=table,
         curves=_stacked(curves),
         means=_stacked(means),
-        scales=scales,
+        axes=axes,
+        measures=study.measures,
         notes=left_out,
         left_out=left_out,
     )

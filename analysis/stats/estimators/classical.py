@@ -106,14 +106,19 @@ def friedman(answers: np.ndarray) -> ClassicalTest:
     -------
     ClassicalTest
     """
-    import pingouin
+    from scipy import stats
 
-    result = pingouin.friedman(pd.DataFrame(answers)).iloc[0]
+    n, k = answers.shape
+    if k == 2:  # scipy's function refuses two conditions, for which Q is the chi-square of the sign test
+        first, second = answers.T
+        result = stats.chisquare([np.sum(first > second), np.sum(first < second)])
+    else:
+        result = stats.friedmanchisquare(*answers.T)
     return ClassicalTest(
         test="Friedman",
-        statistic=result["Q"],
-        df1=result["ddof1"],
-        p=result["p_unc"],
-        effect_size=result["W"],
+        statistic=result.statistic,
+        df1=k - 1,
+        p=result.pvalue,
+        effect_size=result.statistic / (n * (k - 1)),
         effect="Kendall's W",
     )

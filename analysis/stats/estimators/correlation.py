@@ -52,8 +52,25 @@ def partial_out(values: np.ndarray, x: np.ndarray) -> Residuals:
     return Residuals(values - x @ coefficients, int(kept.sum()))
 
 
+def _variance_if_independent(a: np.ndarray, b: np.ndarray, person: np.ndarray) -> float:
+    """The variance of r = a'b for independent columns of unit length: 1 / n + S_a S_b / M.
+
+    M counts the ordered pairs of rows that share a person, and S_a sums a_i a_j over those pairs.
+    """
+    sizes = np.bincount(person)
+    pairs = max(int(sizes @ (sizes - 1)), 1)
+    s_a = np.sum(group_sums(a, person) ** 2) - 1
+    s_b = np.sum(group_sums(b, person) ** 2) - 1
+    return float(1 / len(a) + s_a * s_b / pairs)
+
+
 def correlate(
-    residuals: np.ndarray, person: np.ndarray, df: int, adjusted_for: int = 0, orders: np.ndarray | None = None
+    residuals: np.ndarray,
+    person: np.ndarray,
+    df: int,
+    adjusted_for: float = 0,
+    orders: np.ndarray | None = None,
+    skewed: bool = False,
 ) -> Correlation | None:
     """Correlate two columns with mean zero, or return None if one of them does not vary.
 
@@ -63,6 +80,9 @@ def correlate(
     `df` is the number of rows less the means that were removed, and `adjusted_for` the number of further
     columns. Those leave less to estimate r from, so the variance is multiplied by df / (df - adjusted_for).
     `orders` is given where the columns come from ranks, and holds each one's `value_order`.
+
+    Two rare events may by chance never meet. No row then has much influence, and that variance is far too
+    small. So for `skewed` columns, z's variance is at least what it would be if they were independent.
     """
     lengths = np.sqrt(np.einsum("ij,ij->j", residuals, residuals))
     if lengths.min() < 1e-9 * np.sqrt(len(residuals)):
@@ -84,5 +104,7 @@ def correlate(
     # Someone who holds much of the variance pulls the estimate their way, which hides their influence.
     leverage = group_sums(a**2 + b**2, person) / 2
     person_influence /= np.sqrt((1 - leverage).clip(0.01))
-    variance = cr1_covariance(person_influence, np.arange(len(person_influence))) * df / residual_df
-    return Correlation(r, float(np.sqrt(variance)) / (1 - r**2), min(people, residual_df) - 1)
+    variance_of_z = float(cr1_covariance(person_influence, np.arange(len(person_influence)))) / (1 - r**2) ** 2
+    if skewed:
+        variance_of_z = max(variance_of_z, _variance_if_independent(a, b, person), 1 / df)
+    return Correlation(r, float(np.sqrt(variance_of_z * df / residual_df)), min(people, residual_df) - 1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from analysis.stats.estimators.mean import fit_mean
 from analysis.stats.estimators.multiplicity import ALPHA
 
 
@@ -41,6 +42,46 @@ def clopper_pearson(successes: np.ndarray, trials: np.ndarray) -> Proportions:
         low=np.where(successes == 0, 0, low),
         high=np.where(failures == 0, 1, high),
     )
+
+
+def clustered_wilson(values: np.ndarray, person: np.ndarray, items: int = 1) -> tuple[float, float]:
+    """Find Wilson's (1927) 95% interval for a share, on the effective sample size of Korn and Graubard (1998).
+
+    For a share p of n rows, with the CR2 variance V on df degrees of freedom, the rows are worth
+
+        n_effective = n / (n - 1) p (1 - p) / V [t(n - 1) / t(df)]^2
+
+    independent ones, but never more than there are answers. With a row per person that is n. A share of
+    0 or 1 says nothing of how far a person's answers agree, so there each person counts once.
+
+    Parameters
+    ----------
+    values : numpy.ndarray
+        Zeros and ones, or each row's mean of several such items.
+    person : numpy.ndarray
+        Who gave each row, numbered 0, 1, 2, ... There are at least two people.
+    items : int
+        The answers in each row.
+
+    Returns
+    -------
+    tuple of float
+        The lower and the upper limit.
+    """
+    from statsmodels.stats.proportion import proportion_confint  # it takes half a second to load
+
+    n = len(values)
+    share = float(values.mean())
+    if share in (0, 1):
+        n_effective = n**2 / np.sum(np.bincount(person) ** 2)  # Kish's (1965) effective number of people
+    else:
+        errors = fit_mean(values, person).errors
+        least_variance = share * (1 - share) / (n - 1) / items
+        variance = max(errors.covariance.item(), least_variance)
+        t_rows, t_people = special.stdtrit([n - 1, errors.df(np.ones((1, 1))).item()], 1 - ALPHA / 2)
+        n_effective = n / (n - 1) * share * (1 - share) / variance * (t_rows / t_people) ** 2
+    low, high = proportion_confint(share * n_effective, n_effective, ALPHA, "wilson")
+    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
 
 
 @dataclass(frozen=True, eq=False)

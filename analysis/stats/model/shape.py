@@ -1,9 +1,9 @@
 """Whether a relation between two variables has a trend, is curved, or turns, with the design held equal.
 
-`design` holds the columns that are held equal. A function that takes a `sign` returns the two-sided
-p value if its estimate has that sign, and otherwise 1.
+A function that takes a `sign` returns the two-sided p value if its estimate has that sign, and otherwise 1.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,54 +14,58 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.stats.model.held_equal import HeldEqual
 from analysis.stats.model.inference import estimate_coefficients
-from analysis.stats.model.matrix import extend, with_term
 
 _SLOPE_SHARE = 0.8
 
 
-def _directed_p(fit: Fit | None, sign: float) -> float:
-    """The p value of a fit's last coefficient."""
+def _directed_p(fit: Fit | None, sign: float, skewed: bool = False) -> float:
+    """The p value of a fit's last coefficient.
+
+    Where an outcome is `skewed`, as a rare event is, a part of the rows may by chance not vary at all.
+    The sandwich then takes that for precision. So the test must also hold by the model's own error.
+    """
     if fit is None:
         return 1.0
     last = estimate_coefficients(fit, -1)
-    if np.sign(last.estimate[0]) != sign or np.isnan(last.p[0]):
+    p = last.p[0]
+    if skewed:
+        p = np.maximum(p, estimate_coefficients(fit.model_based(), -1).p[0])
+    if np.sign(last.estimate[0]) != sign or np.isnan(p):
         return 1.0
-    return float(last.p[0])
+    return float(p)
 
 
-def _square_term(design: np.ndarray, x: np.ndarray) -> np.ndarray | None:
-    return with_term(extend(design, [x[:, None]]), (x - x.mean()) ** 2)
-
-
-def curvature_p(x: np.ndarray, y: np.ndarray, design: np.ndarray, person: np.ndarray, sign: float) -> float:
+def curvature_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, sign: float) -> float:
     """Test for a curve that the ends of the scales cannot explain.
 
     The ordered probit model assumes nothing about the spacing of y's answers, so a ceiling on y does not
     bend it. It is fitted to x and x^2, and again to x's normal scores and their square, which undoes a
-    ceiling on x. The square must be significant in both. `design` has full rank and spans the intercept.
+    ceiling on x. The square must be significant in both.
     """
     category = coarsen(value_order(y))
     largest = 0.0
     for predictor in (normal_scores(value_order(x)), x):
-        matrix = _square_term(design, predictor)
+        matrix = held_equal.matrix([predictor, (predictor - predictor.mean()) ** 2])
         if matrix is None or category.max() == 0:
             return 1.0
-        largest = max(largest, _directed_p(fit_clustered_probit(matrix, category, person), sign))
+        largest = max(largest, _directed_p(fit_clustered_probit(matrix, category, held_equal.cluster), sign))
         if largest >= ALPHA:
             break
     return largest
 
 
-def _fit_term(term: np.ndarray, y: np.ndarray, held_equal: np.ndarray, person: np.ndarray) -> Fit | None:
-    """Least squares on some of a study's rows, with `term` last. None if too few people vary on it."""
-    if min(people_off_mode(term, person), people_off_mode(y, person)) < FEWEST_PEOPLE:
+def _fit_terms(terms: Sequence[np.ndarray], y: np.ndarray, held_equal: HeldEqual) -> Fit | None:
+    """Least squares on some of a study's rows. None if too few clusters vary on the last term or on y."""
+    _, cluster = np.unique(held_equal.cluster, return_inverse=True)
+    if min(people_off_mode(terms[-1], cluster), people_off_mode(y, cluster)) < FEWEST_PEOPLE:
         return None
-    matrix = with_term(extend(np.ones((len(y), 1)), [held_equal]), term)
+    matrix = held_equal.matrix(terms)
     if matrix is None:
         return None
-    renumbered = np.cumsum(np.diff(person, prepend=person[0]) > 0)
-    return fit_least_squares(matrix, y, renumbered)
+    order = np.argsort(cluster, kind="stable")
+    return fit_least_squares(matrix[order], y[order], cluster[order])
 
 
 @dataclass(frozen=True)
@@ -70,29 +74,29 @@ class Trend:
     slope_sign: int  # 0 unless the slope by itself is significant
 
 
-def rank_trend(x: np.ndarray, y: np.ndarray, design: np.ndarray, person: np.ndarray) -> Trend:
+def rank_trend(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, skewed: bool) -> Trend:
     """Test whether y has a slope or a curvature over the ranks of x, which may have missing values.
 
-    Ranks keep a few extreme values from deciding. The two tests share the error rate, by Bonferroni's
-    inequality with weights, and the slope gets most of it.
+    Ranks keep a few extreme values from deciding, so a `skewed` y is ranked too. The two tests share
+    the error rate, by Bonferroni's inequality with weights, and the slope gets most of it.
     """
     given = ~np.isnan(x)
+    held_equal = held_equal.at(given)
+    outcome = midranks(value_order(y[given])) if skewed else y[given]
     ranks = midranks(value_order(x[given]))
     ranks -= ranks.mean()
-    line = _fit_term(ranks, y[given], design[given], person[given])
+    line = _fit_terms([ranks], outcome, held_equal)
     if line is None:
         return Trend(p=1.0, slope_sign=0)
-    parabola = _fit_term(ranks**2, y[given], np.column_stack([design[given], ranks]), person[given])
+    parabola = _fit_terms([ranks, ranks**2], outcome, held_equal)
     sign = int(np.sign(line.coefficients[-1]))
-    p_slope = _directed_p(line, sign)
-    p_curvature = min(_directed_p(parabola, 1), _directed_p(parabola, -1))
+    p_slope = _directed_p(line, sign, skewed)
+    p_curvature = min(_directed_p(parabola, 1, skewed), _directed_p(parabola, -1, skewed))
     p = min(p_slope / _SLOPE_SHARE, p_curvature / (1 - _SLOPE_SHARE), 1.0)
     return Trend(p, slope_sign=sign if p_slope < ALPHA else 0)
 
 
-def two_lines_p(
-    x: np.ndarray, y: np.ndarray, design: np.ndarray, person: np.ndarray, vertex: float, sign: float
-) -> float:
+def two_lines_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, vertex: float, sign: float, skewed: bool) -> float:
     """Test for a turn by two lines with opposite slopes (Simonsohn, 2018), split at the parabola's vertex.
 
     `sign` is that of the parabola's curvature. On a scale of few points, both lines include the answer
@@ -101,6 +105,6 @@ def two_lines_p(
     split = x[np.abs(x - vertex).argmin()]
     left = x <= split
     right = x >= split
-    p_left = _directed_p(_fit_term(x[left], y[left], design[left], person[left]), -sign)
-    p_right = _directed_p(_fit_term(x[right], y[right], design[right], person[right]), sign)
+    p_left = _directed_p(_fit_terms([x[left]], y[left], held_equal.at(left)), -sign, skewed)
+    p_right = _directed_p(_fit_terms([x[right]], y[right], held_equal.at(right)), sign, skewed)
     return max(p_left, p_right)
