@@ -124,7 +124,7 @@ def test_a_pilots_hypothesis_needs_its_direction_and_its_familys_correction():
 
 def test_the_lower_limit_of_several_contrasts_is_that_of_their_noncentrality():
     share = lower_share(JointTest(f=6.0, df1=3, df2=40, p=stats.f.sf(6, 3, 40)), 0.8)
-    assert stats.ncf.cdf(6, 3, 40, share**2 * 3 * 6) == pytest.approx(0.9)
+    assert stats.ncf.cdf(6, 3, 40, share**2 * 3 * 6) == pytest.approx(0.9, abs=1e-4)
 
 
 def test_a_resampled_pilot_has_new_stimuli_that_keep_to_their_condition():

@@ -64,6 +64,12 @@ def test_means_are_on_the_measures_own_scale(mixed):
     assert_matches(plotted, expected("cell_means"), ["measure", "condition"], **columns)
 
 
+def test_a_durations_degrees_of_freedom_allow_for_its_tails(mixed):
+    theirs = expected("duration")
+    assert theirs["df"][0] < 0.9 * theirs["df_usual"][0]
+    assert_matches(mixed.table, theirs, ["measure", "a", "b"], estimate=EXACT, se=CLOSE, df=DF)
+
+
 def test_a_ratio_is_that_of_the_cells_means_or_odds(mixed):
     means = answers("mixed").query("group == 'control'").groupby("time")[["clicked", "seconds"]].mean()
     odds = means["clicked"] / (1 - means["clicked"])
@@ -87,13 +93,31 @@ def test_crossed_random_effects_match_lmertest(case):
         table["stimulus"] = table["time"] + table["stimulus"].astype(str)
     factors = ["group", "time"] if case == "factorial" else "time"
     result = analysis.contrasts(experiment(table, ["rating"], condition=factors, stimulus="stimulus"))
-    assert_matches(
-        result.effects, expected("effects", case=case), ["measure", "term"], f=CLOSE, df2=CROSSED_DF, p=(1e-3, 0.05)
-    )
+    theirs = expected("effects", case=case).rename(columns={"df2": "df2_model", "p": "p_model"})
+    assert_matches(result.effects, theirs, ["measure", "term"], f=CLOSE, df2_model=CROSSED_DF, p_model=(1e-3, 0.05))
     ours = result.main_effects.query("factor == 'time'") if case == "factorial" else result.table
     ours = ours.assign(case=case, **result.variances.set_index("source")["variance"][["stimulus", "residual"]])
     columns = dict.fromkeys(["estimate", "se", "stimulus", "residual"], CLOSE)
     assert_matches(ours, expected("crossed", case=case), ["case"], df=CROSSED_DF, **columns)
+
+
+def test_a_variance_at_zero_still_costs_degrees_of_freedom():
+    # Every stimulus has the same mean in a condition, so the classical test over stimuli has 2 x 3 - 2 of them.
+    table = (
+        answers("stimuli")
+        .query("stimulus <= 3")
+        .assign(stimulus=lambda rows: rows["time"] + rows["stimulus"].astype(str))
+    )
+    table["rating"] += 4 - table.groupby("stimulus")["rating"].transform("mean")
+    study = analysis.Study.from_frame(
+        table,
+        participant="participant",
+        condition="time",
+        stimulus="stimulus",
+        measures={"rating": {"items": "rating", "kind": "number"}},
+    )
+    row = analysis.contrasts(study).table.iloc[0]
+    assert row["df"] < 4 < 10 < row["df_model"]
 
 
 def test_the_two_way_sandwich():

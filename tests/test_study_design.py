@@ -88,3 +88,22 @@ def test_complete_rows_keep_their_mean_and_every_score_is_on_the_scale(rows):
     complete = ~np.isnan(answers).any(axis=1)
     np.testing.assert_array_equal(scores[complete], answers[complete].mean(axis=1))
     np.testing.assert_array_equal((scores >= 1) & (scores <= 5), ~np.isnan(answers).all(axis=1))
+
+
+def test_a_measure_that_was_asked_in_one_condition_stays_with_its_rows():
+    table = frame(30, "AB", ["trust", "clarity"])
+    table["clarity"] = table["clarity"].mask(table["condition"] == "A")
+    study = study_of(table)
+    assert study.table.groupby("condition")["clarity"].count().tolist() == [0, 30]
+
+
+def test_a_measure_that_stands_on_each_persons_first_row_was_asked_once():
+    table = frame(30, "AB", ["trust", "literacy"])
+    table["literacy"] = table["literacy"].where(table["position"] == 1)
+    assert study_of(table).measures["literacy"].per_person
+
+
+def test_with_trials_the_remedy_for_a_stray_names_the_position_too():
+    table = between_with_a_stray()
+    study = study_of(table.loc[table.index.repeat(3)].assign(trust=lambda rows: np.arange(len(rows)) % 5 + 1))
+    assert "`position`" in study.audit.notes[0]

@@ -197,7 +197,7 @@ def test_in_a_mixed_design_what_was_asked_once_can_be_compared_between_people():
     mixed = study(table, condition="group", measures={"trust": "t1_{time}", "overall": "overall"})
     assert not mixed.by_condition(mixed.measures["overall"])
     between = mixed.between_cells()
-    assert (between.design, between.conditions) == ("between subjects", ("control", "treated"))
+    assert (between.between_people, between.conditions) == (True, ("control", "treated"))
     assert analysis.contrasts(between).table["estimate"].tolist() == pytest.approx([-2])
 
 

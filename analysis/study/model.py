@@ -257,8 +257,8 @@ class Study:
     def between_cells(self) -> Study | None:
         """The part of a mixed design that lies between people, as a study of its own.
 
-        Its conditions are `groups_between_people`, and it has only what belongs to people. So a measure that was
-        asked once can be compared on the factors between people. There is none if the design is not mixed, or
+        Its conditions are `groups_between_people`, and its measures are those that were asked once. So they
+        can be compared on the factors between people. There is none if the design is not mixed, or
         if no measure was asked once.
         """
         between = [factor for factor in self.factors if not factor.within]
@@ -266,8 +266,6 @@ class Study:
         if not once or not between or self.between_people:
             return None
         groups, group_of_condition = self._groups
-        pairs = np.unique(self.person * len(groups) + group_of_condition[self.condition])
-        person, group = np.divmod(pairs, len(groups))
         labels = {
             factor.name: tuple(factor.levels[level] for level in levels)
             for factor, levels in zip(between, zip(*groups, strict=True), strict=True)
@@ -275,13 +273,10 @@ class Study:
         return replace(
             self,
             conditions=self.groups_between_people,
-            person=person,
-            condition=group,
+            condition=group_of_condition[self.condition],
             measures=once,
             goal=self.goal if self.goal in once else list(once)[-1],
             factor_labels=labels,
-            features={name: feature for name, feature in self.features.items() if feature.per_person},
-            position=None,
             stimulus=None,
             choices={},
         )

@@ -63,12 +63,28 @@ def _by_answers(entries: Entries, measures: Measures) -> set[str]:
         return set()
     constant = {name for name, items in measures.items() if is_copied(items, entries, entries.person)}
     merged = {name for name in constant if all(item.is_merged for item in measures[name])}
+    constant -= {name for name in constant - merged if _skips_conditions(measures[name], entries)}
     some_vary = len(constant) < len(measures)
     # A few people who submitted twice, and agreed with themselves, do not make a study with repeats.
     has_repeats = 2 * repeaters >= np.count_nonzero(sizes) or (repeaters >= 10 and some_vary)
     if has_repeats and (some_vary or _changes_condition(entries)):
         return constant
     return merged
+
+
+def _skips_conditions(items: Sequence[Item], entries: Entries) -> bool:
+    """Whether a measure was asked about some conditions only, as the quality of an explanation is.
+
+    Each person then has one answer, which belongs to its own row and must not be copied to their others.
+    """
+    if not entries.condition:
+        return False
+    condition, _ = categories(entries.condition)
+    answered = np.any([~np.isnan(item.answers[entries.index]) for item in items], axis=0)
+    if not answered.any() or np.bincount(entries.person[answered]).max() > 1:
+        return False
+    of_those_people = np.isin(entries.person, entries.person[answered]) & (condition >= 0)
+    return bool(set(condition[of_those_people]) - set(condition[answered]) and (condition[answered] >= 0).all())
 
 
 def is_copied(items: Sequence[Item], entries: Entries, group: np.ndarray) -> bool:

@@ -44,10 +44,12 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
 
 def _repeats(study: Study) -> Iterator[str]:
     if len(study.strays):
+        has_trials = len(study.person) >= 2 * len(study.participants)
+        numbering = " That also needs the trials' numbers, as `position`." if has_trials and not study.position else ""
         yield (
             f"The conditions were compared between people, but {count(len(study.strays), 'person', 'people')} rated "
             "more than one. Their rows are kept. If they took part twice, keep only their first rows with "
-            'repeat_submissions = "keep-first" under [exclude].'
+            'repeat_submissions = "keep-first" under [exclude].' + numbering
         )
     if study.stimulus:
         yield from _repeated_stimuli(study, study.stimulus)

@@ -33,10 +33,29 @@ keep_levels <- function(table, case, measure, fit, robust, d, factor, by = NULL,
        level_columns(s$Est, s$SE, s$df, nlevels(d[[factor]])))
 }
 
+# A duration's degrees of freedom are the fewer of Bell and McCaffrey's, and Satterthwaite's from the people's own contributions.
+keep_duration <- function(fit, robust, d) {
+  difference <- unname(pairs(emmeans(fit, c("group", "time"), data = d))@linfct[1, , drop = FALSE])
+  s <- linear_contrast(fit, robust, difference)
+  x <- model.matrix(fit) * sqrt(weights(fit, "working"))
+  e <- residuals(fit, "pearson")
+  adjustments <- attr(vcovCR(lm(e ~ 0 + x), d$participant, "CR2"), "adjustments")
+  contributions <- sapply(levels(d$participant), function(person) {
+    own <- d$participant == person
+    drop(difference %*% solve(crossprod(x), t(x[own, , drop = FALSE])) %*% adjustments[[person]] %*% e[own])^2
+  })
+  observed <- 2 * sum(contributions)^2 / (length(contributions) * var(contributions))
+  keep("duration", measure = "seconds", a = "control / t1", b = "treated / t1", estimate = s$Est, se = s$SE, df = min(s$df, observed), df_usual = s$df)
+}
+
 d <- read_experiment("mixed")
 for (measure in c("rating", names(families))) {
   fit <- fit_model(measure, "group * time", d)
   robust <- vcovCR(fit, d$participant, "CR2")
+  if (measure == "seconds") {
+    keep_duration(fit, robust, d)
+    next
+  }
   keep_terms("mixed", measure, fit, robust, c("group", "time", "group:time"))
   keep_levels("simple_effects", "mixed", measure, fit, robust, d, "group", "time")
   keep_levels("simple_effects", "mixed", measure, fit, robust, d, "time", "group")

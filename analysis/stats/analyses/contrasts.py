@@ -18,7 +18,7 @@ from analysis.stats.model.comparison import check_conditions, comparison, study_
 from analysis.stats.model.factorial import TermTest, condition_grid, level_pairs, term_tests
 from analysis.stats.model.fitting import fit_comparison, name_model
 from analysis.stats.model.moderation import find_moderator, moderation
-from analysis.stats.model.pairwise import compare_pairs
+from analysis.stats.model.pairwise import compare_pairs, omnibus_contrasts
 from analysis.stats.model.planned import is_planned, planned_p, terms_suffice
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
@@ -45,8 +45,8 @@ class Contrasts(Result):
         A row per measure: f, df1, df2, p, icc, p_holm, n, people, and lmerTest's f_model, df2_model
         and p_model.
     effects : DataFrame
-        A row per measure and term: measure, term, f, df1, df2, p, p_holm, partial_eta2, moderator,
-        p_planned, claimed.
+        A row per measure and term: measure, term, f, df1, df2, p, p_holm, partial_eta2, the model's own
+        f_model, df2_model and p_model, moderator, p_planned, claimed.
     simple_effects : DataFrame
         The differences between a factor's levels at each level of the others, or at a moderator's values:
         measure, factor, at, a, b, estimate, se, df, ci_low, ci_high, p, p_unadjusted, ratio, d, term, claimed.
@@ -175,8 +175,8 @@ def _add_measure(
         parts.by_terms.append(measure.name)
     lower_is_better = measure.better == "lower"
     pair_table = differences.pair_table(compared, margin, lower_is_better).assign(p_planned=np.nan)
-    only_factor = TermTest(design.factors[0].name, compared.tests.omnibus, whole=True)
-    term_table = effects.term_table(measure.name, terms if factorial else [only_factor])
+    only_factor = TermTest(design.factors[0].name, omnibus_contrasts(design), compared.tests.omnibus, whole=True)
+    term_table = effects.term_table(measure.name, fit, terms if factorial else [only_factor])
     if is_planned(study, measure.name):
         planned = planned_p(compared.tests, terms)
         pair_table["p_planned"] = planned.pairs
@@ -193,7 +193,7 @@ def _add_moderator(parts: _Parts, study: Study, measure: Variable, moderator: Va
     terms = term_tests(model.grid, fit, model.terms)
     simple = [pair for term in model.terms for axis in term[:-1] for pair in level_pairs(model.grid, term, axis)]
     means = effects.grid_means(measure.name, measure.kind, fit, model.grid)
-    parts.terms.append(effects.term_table(measure.name, terms, moderator.name))
+    parts.terms.append(effects.term_table(measure.name, fit, terms, moderator.name))
     parts.simple_effects.append(effects.level_table(measure.name, measure.kind, fit, simple))
     parts.interaction_means.append(means.assign(moderator=moderator.name))
     parts.left_out += [*model.left_out, *effects.untested_terms(measure.name, terms)]

@@ -11,20 +11,11 @@ from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.factorial import LevelPair, TermTest
 from analysis.stats.model.fitting import FAMILIES
 from analysis.stats.model.grid import EMPTY, Grid
-from analysis.stats.model.inference import Estimates, estimate_contrasts, t_estimates
+from analysis.stats.model.inference import Estimates, estimate_contrasts, joint_test, t_estimates
 
 EFFECT_COLUMNS = [
-    "measure",
-    "term",
-    "f",
-    "df1",
-    "df2",
-    "p",
-    "p_holm",
-    "partial_eta2",
-    "moderator",
-    "p_planned",
-    "claimed",
+    *["measure", "term", "f", "df1", "df2", "p", "p_holm"],
+    *["partial_eta2", "f_model", "df2_model", "p_model", "moderator", "p_planned", "claimed"],
 ]
 LEVEL_COLUMNS = [
     *["measure", "factor", "at", "a", "b", "estimate", "se", "df", "ci_low", "ci_high", "p"],
@@ -52,8 +43,9 @@ def mean_columns(kind: str, means: Estimates) -> dict[str, np.ndarray]:
     return columns
 
 
-def term_table(measure: str, terms: Sequence[TermTest], moderator: str = "") -> pd.DataFrame:
+def term_table(measure: str, fit: Fit, terms: Sequence[TermTest], moderator: str = "") -> pd.DataFrame:
     """Partial eta squared is F df1 / (F df1 + df2) (Friedman, 1982), which is the usual one in a balanced design."""
+    model_based = [joint_test(fit.model_based(), term.contrasts) for term in terms]
     table = pd.DataFrame(
         {
             "measure": measure,
@@ -62,6 +54,9 @@ def term_table(measure: str, terms: Sequence[TermTest], moderator: str = "") -> 
             "df1": np.array([term.test.df1 for term in terms], int),
             "df2": np.array([term.test.df2 for term in terms], float),
             "p": np.array([term.test.p for term in terms], float),
+            "f_model": np.array([test.f for test in model_based], float),
+            "df2_model": np.array([test.df2 for test in model_based], float),
+            "p_model": np.array([test.p for test in model_based], float),
         }
     )
     explained = table["f"] * table["df1"]

@@ -202,23 +202,29 @@ def _minimise(problem: _Problem) -> _State:
     raise NotConverged
 
 
+def _errors(state: _State, sd: float, uncertain: np.ndarray) -> SatterthwaiteErrors:
+    """`uncertain` marks the variances whose own error counts in the degrees of freedom."""
+    sensitivity = Sensitivity(
+        covariance_slopes=sd**2 * state.covariance_slopes[uncertain],
+        parameter_covariance=2 * inverse(state.curvature[np.ix_(uncertain, uncertain)]),
+    )
+    return SatterthwaiteErrors(sd**2 * state.covariance, lambda: sensitivity)
+
+
 def fit_crossed(x: np.ndarray, y: np.ndarray, people: Units, stimuli: Units) -> Fit:
     """Fit the model as lmer does, with Satterthwaite's degrees of freedom. Raises NotConverged.
 
     The degrees of freedom use the average information where lmerTest uses the observed one. The two are
-    equal in a balanced design. As in lmerTest, a variance that is estimated at zero counts as known.
+    equal in a balanced design. lmerTest takes a variance that is estimated at zero for known, and so do
+    `model_errors`. With three stimuli that gives 8% false positives, so `errors` keep it uncertain.
     """
     outer, inner = sorted([people, stimuli], key=len, reverse=True)
     sd = float(np.std(y - x @ np.linalg.lstsq(x, y)[0]))
     problem = _Problem(x, y / sd, outer, inner, outer.sum_rows @ inner.sum_rows.T)
     state = _minimise(problem)
 
-    free = state.variances > _FLOOR
-    sensitivity = Sensitivity(
-        covariance_slopes=sd**2 * state.covariance_slopes[free],
-        parameter_covariance=2 * inverse(state.curvature[np.ix_(free, free)]),
-    )
-    errors = SatterthwaiteErrors(sd**2 * state.covariance, lambda: sensitivity)
+    errors = _errors(state, sd, uncertain=np.ones(len(state.variances), bool))
+    model_errors = _errors(state, sd, uncertain=state.variances > _FLOOR)
 
     # Components that apply to some of the rows each are averaged under their common name.
     names = [*(component.name for component in (*outer.components, *inner.components)), "residual"]
@@ -226,4 +232,4 @@ def fit_crossed(x: np.ndarray, y: np.ndarray, people: Units, stimuli: Units) -> 
     variances = dict.fromkeys(names, 0.0)
     for name, share, variance in zip(names, shares, state.variances, strict=True):
         variances[name] += float(share * variance * sd**2)
-    return Fit(sd * state.coefficients, errors, errors, variances)
+    return Fit(sd * state.coefficients, errors, model_errors, variances)

@@ -27,10 +27,13 @@ class Family:
     mean: Callable[[np.ndarray], np.ndarray]  # the inverse of the link
     variance: Callable[[np.ndarray], np.ndarray]  # as a function of the mean; also the slope of `mean`
     highest: float  # the largest possible answer
+    long_tails: bool = False
 
 
 LOGIT = Family("Binomial", special.expit, lambda mean: mean * (1 - mean), highest=1.0)
 LOG = Family("Poisson", np.exp, lambda mean: mean, highest=np.inf)
+# Someone who leaves a page open can hold most of a variance, which the usual degrees of freedom overlook.
+LONG_TAILED_LOG = replace(LOG, long_tails=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,5 +87,5 @@ def fit_glm(x: np.ndarray, y: np.ndarray, person: np.ndarray, cell: np.ndarray, 
 
     assert isinstance(fit.errors, SandwichErrors)
     half_people = np.sqrt(1 / 0.5) * np.eye(len(extreme), x.shape[1])[extreme]
-    errors = replace(fit.errors, influence=np.vstack([fit.errors.influence, half_people]))
+    errors = replace(fit.errors, influence=np.vstack([fit.errors.influence, half_people]), long_tails=family.long_tails)
     return Linearised(Fit(coefficients, errors, fit.model_errors), weighted, residuals)

@@ -81,18 +81,7 @@ def check_conditions(study: Study) -> None:
 
 def study_for(study: Study, measure: Variable) -> Study:
     """The design in which a measure is compared. One that was asked once has only the factors between people."""
-    between = [factor for factor in study.factors if not factor.within]
-    if not measure.per_person or len(between) in (0, len(study.factors)):
-        return study
-    labels = zip(*([factor.levels[level] for level in factor.level_of_condition] for factor in between), strict=True)
-    cell_of_condition = list(labels)
-    cells = list(dict.fromkeys(cell_of_condition))
-    return replace(
-        study,
-        conditions=tuple(" / ".join(cell) for cell in cells),
-        condition=np.array([cells.index(cell) for cell in cell_of_condition])[study.condition],
-        factor_labels={factor.name: own for factor, own in zip(between, zip(*cells, strict=True), strict=True)},
-    )
+    return (measure.per_person and study.between_cells()) or study
 
 
 def not_compared(measure: Variable, reason: str) -> Unsupported:

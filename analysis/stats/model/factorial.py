@@ -39,6 +39,7 @@ def condition_grid(design: Comparison) -> Grid:
 @dataclass(frozen=True, eq=False)
 class TermTest:
     name: str
+    contrasts: np.ndarray
     test: JointTest
     whole: bool  # False if empty cells leave a part of the term, or none of it
 
@@ -47,7 +48,9 @@ def term_tests(grid: Grid, fit: Fit, terms: Iterable[Term]) -> list[TermTest]:
     tests = []
     for term in terms:
         hypothesis = term_contrasts(grid, term)
-        tests.append(TermTest(grid.name(term), joint_test(fit, hypothesis.contrasts), hypothesis.whole))
+        tests.append(
+            TermTest(grid.name(term), hypothesis.contrasts, joint_test(fit, hypothesis.contrasts), hypothesis.whole)
+        )
     return tests
 
 

@@ -28,10 +28,14 @@ def estimate_where_testable(fit: Fit, contrasts: np.ndarray, testable: np.ndarra
     return replace(estimates, se=np.where(testable, estimates.se, np.nan), df=np.where(testable, estimates.df, np.nan))
 
 
-def omnibus_test(design: Comparison, fit: Fit) -> JointTest:
-    """The F test that all conditions with enough people have one mean."""
+def omnibus_contrasts(design: Comparison) -> np.ndarray:
+    """Contrasts that are all zero if the conditions with enough people have one mean."""
     means = design.mean_weights[design.testable]
-    return joint_test(fit, means[1:] - means[:1])
+    return means[1:] - means[:1]
+
+
+def omnibus_test(design: Comparison, fit: Fit) -> JointTest:
+    return joint_test(fit, omnibus_contrasts(design))
 
 
 def compare_pairs(design: Comparison, fit: Fit) -> PairTests:
