@@ -38,7 +38,8 @@ def example() -> dict[str, pd.DataFrame]:
     trust = np.where(accurate[person], TRUST["high"][style], TRUST["low"][style])
     trust += 0.25 * (curiosity[person] - 3.2) * (style == 2)  # the curious like detail
     trust += differences(0.6, 0.4) + rng.normal(0, 0.8, len(person))
-    saved = rng.random(len(person)) < special.expit(0.7 * (trust - 4.5) + differences(0.5, 0.4))
+    log_odds = 0.7 * (trust - 4.5) + 0.6 * accurate[person]
+    saved = rng.random(len(person)) < special.expit(log_odds + differences(0.5, 0.4))
     seconds = 12 * TIME_RATIOS[style] * np.exp(differences(0.3, 0.15) + rng.normal(0, 0.35, len(person)))
 
     codes = np.array([f"sim{number:03}" for number in range(1, PEOPLE + 1)])
