@@ -76,7 +76,6 @@ def test_a_mistake_shows_its_place(study, model, message):
         ("f =~ 0\ny ~ f", "phantom"),
         ("y ~ x:m:z", "three-way"),
         ("x:m ~~ x", "product cannot stand on the left"),
-        ("f =~ x + m + z\ny ~ f:x", "observed variables only"),
         ("a*y ~ x", "modifier cannot stand on the left"),
         ("f =~ NA*a*x + m + z", "one modifier"),
         ("y ~ 2*3*x", "one modifier"),

@@ -1,6 +1,6 @@
 """The path diagram: boxes for observed variables, rounded ones for latent variables with their loadings below."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -69,25 +69,32 @@ def _label(row: Any) -> str:
     return _short(row.std) + "*" * stars
 
 
-def _graph(table: pd.DataFrame, r2: pd.DataFrame) -> tuple[dict[str, _Box], dict[Edge, Any], list[Any]]:
+def _graph(
+    table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str]
+) -> tuple[dict[str, _Box], dict[Edge, Any], list[Any]]:
     """The boxes, the rows of the arrows, and the rows of the covariances. Adjusting terms are not drawn."""
+    latent = list(table["lhs"][table["op"] == "=~"].unique())
+    table = table[table["kind"] != "product term"]
     loadings = table[table["op"] == "=~"]
     regressions = table[(table["op"] == "~") & (table["kind"] != "adjustment")]
     linked = table[(table["op"] == "~~") & (table["lhs"] != table["rhs"]) & (table["se"] != 0)]
-    latent = list(loadings["lhs"].unique())
     nodes = list(dict.fromkeys([*latent, *regressions["rhs"], *regressions["lhs"]]))
     nodes += [n for n in dict.fromkeys([*linked["lhs"], *linked["rhs"]]) if n not in {*nodes, *loadings["rhs"]}]
     explained = dict(zip(r2["variable"], r2["r2"], strict=True))
+    products = {name for name in regressions["rhs"][regressions["kind"] == "product"] if name.count(":") == 1}
 
     # Many predictors of one outcome leave room across and need it downwards.
     letters = 48 if len(nodes) > _MANY and regressions["lhs"].nunique() == 1 else 20
     boxes = {}
     for node in nodes or list(table.loc[table["op"] != ":=", "lhs"].unique()):
         items = loadings[(loadings["lhs"] == node) & ~loadings["rhs"].isin(nodes)]
-        below = "\n".join(f"{wrap(row.rhs, 20, 1)}  {_short(row.std)}" for row in items.itertuples())
-        title = wrap(node, letters, 3)
+        below = "\n".join(
+            f"{wrap(labels.get(row.rhs, row.rhs), 20, 1)}  {_short(row.std)}" for row in items.itertuples()
+        )
+        label = node.replace(":", " × ") if node in products else labels.get(node, node)
+        title = wrap(label, letters, 3)
         if node in explained:
-            title = f"{wrap(node, 20, 3)}\nR² = {_short(explained[node])}"
+            title = f"{wrap(label, 20, 3)}\nR² = {_short(explained[node])}"
         boxes[node] = _Box(title, below, node in latent)
     edges = {(row.rhs, row.lhs): row for row in regressions.itertuples()}
     edges |= {(row.lhs, row.rhs): row for row in loadings.itertuples() if row.rhs in boxes}
@@ -148,9 +155,9 @@ def _arrows(axes: Axes, curves: dict[Edge, np.ndarray], edges: dict[Edge, Any]) 
         )
 
 
-def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
+def path_diagram(table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str]) -> Figure:
     """Arrows carry standardised estimates."""
-    boxes, edges, covariances = _graph(table, r2)
+    boxes, edges, covariances = _graph(table, r2, labels)
     columns, routes = arrange(list(boxes), list(edges))
     entering = {node: sum(route[-1] == node for route in routes.values()) for node in boxes}
     heights = {node: max(box.height, 0.085 * entering[node] + 0.08) for node, box in boxes.items()}
@@ -208,7 +215,7 @@ def path_diagram(table: pd.DataFrame, r2: pd.DataFrame) -> Figure:
 
     styles = [(BLUE, "-"), (ORANGE, "-"), (GREY, (0, (3, 2)))]
     handles = [Line2D([], [], color=colour, linestyle=dashes, linewidth=1.3) for colour, dashes in styles]  # type: ignore[arg-type]
-    add_legend(figure, handles, ["Positive", "Negative", "No clear evidence"], 3)
+    add_legend(figure, handles, ["Positive", "Negative", "Not established"], 3)
     return figure
 
 

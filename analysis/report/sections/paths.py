@@ -1,12 +1,15 @@
 """The path model."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from analysis.report.document import Block, Figure, Section, Table, Verbatim, italic
 from analysis.report.glossary import Glossary
+from analysis.report.sections.path_moderation import moderation_blocks
+from analysis.report.sections.path_sentences import Turning, associations, more_of, path_findings, three_digits, turns
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -16,12 +19,9 @@ from analysis.report.wording import (
     bullets,
     column,
     interval,
-    name,
-    names,
     number,
     p_is,
     p_value,
-    percent,
     prose,
     series,
     show_table,
@@ -29,158 +29,20 @@ from analysis.report.wording import (
     whole,
 )
 from analysis.stats.analyses.paths import Paths
-from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.sem.indices import LEAST_CFI, MISFIT_LEVEL, MOST_RMSEA, MOST_SRMR
+from analysis.stats.sem.stimuli import STIMULI
 
-# Pairs of measures whose relation has a peak or a trough, so that it has no one direction.
-Turning = frozenset[frozenset[str]]
+__all__ = ["associations", "more_of", "paths_section"]
 
 _RELATIONS = {"~": "on", "=~": "measured by", "~~": "with", ":=": "defined as"}
-_MORE_AND_LESS = {
-    "rating": ("higher", "lower"),
-    "number": ("higher", "lower"),
-    "binary": ("a higher rate of", "a lower rate of"),
-    "count": ("higher counts of", "lower counts of"),
-    "duration": ("longer times on", "shorter times on"),
-}
+_WITHOUT_PRODUCTS = "Product indicators distort the fit indices, so the model is judged without its latent products."
 _LIMITS = f"CFI at least {bounded(LEAST_CFI)}, RMSEA at most {bounded(MOST_RMSEA)}, SRMR at most {bounded(MOST_SRMR)}"
 
 
-def _three(value: float) -> str:
-    return number(value, 3)
-
-
-def _relation(row: Any) -> str:
+def _relation(words: Glossary, row: Any) -> str:
     if row.op == "~~" and row.lhs == row.rhs:
-        return f"variance of {row.lhs}"
-    return f"{row.lhs} {_RELATIONS[row.op]} {row.rhs}"
-
-
-def _turns(row: Any, turning: Turning) -> bool:
-    return frozenset([row.lhs, row.rhs]) in turning
-
-
-def _categorical(row: Any) -> str:
-    """The variable that a dummy belongs to. A condition's dummy may go by the condition's name alone."""
-    variable = row.rhs.removesuffix(f"[{row.category}]")
-    return "the condition" if variable in ("condition", row.category) else name(variable)
-
-
-def _predictor(row: Any) -> str:
-    """A path's source in words, without a direction."""
-    if row.kind == "product":
-        return f"the product {name(row.rhs)}"
-    if row.kind == "category":
-        reference = f"“{row.reference}”" if row.reference else "another"
-        return f"{_categorical(row)} being “{row.category}” rather than {reference}"
-    return name(row.rhs)
-
-
-def more_of(variable: str, words: Glossary, higher: bool = True) -> str:
-    """A higher or lower value of a variable in the words of its kind, as in "a higher rate of clicked"."""
-    measure = words.measures.get(variable)
-    more, less = _MORE_AND_LESS[measure.kind if measure else "number"]
-    return f"{more if higher else less} {words.name(variable)}"
-
-
-def _association(row: Any, turning: Turning, words: Glossary) -> str:
-    """What a higher outcome went with."""
-    beta = f"β = {bounded(row.std)}"
-    if _turns(row, turning):
-        return f"certain levels of {words.name(row.rhs)} (the relation turns; straight-line {beta})"
-    if row.kind == "category":
-        if row.estimate > 0:
-            return f"{_predictor(row)} ({beta})"
-        if row.reference:
-            return f"{_categorical(row)} being “{row.reference}” rather than “{row.category}” ({beta} for the latter)"
-        return f"{_categorical(row)} not being “{row.category}” ({beta})"
-    if row.kind == "product":
-        direction = "higher" if row.estimate > 0 else "lower"
-        return f"a {direction} centred product {name(row.rhs)} ({beta})"
-    return f"{more_of(row.rhs, words, row.estimate > 0)} ({beta})"
-
-
-def associations(rows: pd.DataFrame, most: int, turning: Turning, words: Glossary) -> str:
-    """One outcome's paths, strongest first, to follow the words "higher y went with".
-
-    An example is "higher trust (β = .40) and lower novelty (β = −.10)". A pair in `turning` gets no direction.
-    """
-    ranked = rows.sort_values("std", key=abs, ascending=False)
-    return series((_association(row, turning, words) for row in ranked.itertuples()), most)
-
-
-def _predictors(rows: pd.DataFrame, link: str) -> str:
-    if (rows["kind"] == "slope").all():
-        return names(rows["rhs"], link=link)
-    return series(map(_predictor, rows.itertuples()), 4, link)
-
-
-def _adjusted_for(table: pd.DataFrame) -> str:
-    """What a default model is adjusted for, in words. It is empty for any other model."""
-    adjusting = table[table["kind"] == "adjustment"]
-    return series(dict.fromkeys("the condition" if category else "the position" for category in adjusting["category"]))
-
-
-def _why_unconfirmed(result: Paths) -> str:
-    """Completes "It was significant as written, but"."""
-    if result.refit_failed:
-        return "that could not be checked"
-    return f"not with {series(result.refitted_with)} in the model"
-
-
-def _about_outcome(
-    result: Paths, outcome: str, equation: pd.DataFrame, turning: Turning, words: Glossary
-) -> Iterator[str]:
-    explained = percent(result.r2.set_index("variable")["r2"][outcome])
-    adjusted_for = _adjusted_for(equation)
-    model = f"The model, with {adjusted_for}," if adjusted_for else "The model"
-    yield f"{model} accounts for {explained} of the variance of {name(outcome)}."
-
-    tested = equation[equation["p_claim"].notna()]
-    claimed = tested[tested["claimed"]]
-    turns = pd.Series([_turns(row, turning) for row in claimed.itertuples()], claimed.index, bool)
-    if not turns.all():
-        higher = "With its other predictors held equal, higher" if len(equation) > 1 else "Higher"
-        yield f"{higher} {name(outcome)} went with {associations(claimed[~turns], 6, turning, words)}."
-    for row in claimed[turns].itertuples():
-        yield (
-            f"The path from {name(row.rhs)} has a straight-line β of {bounded(row.std)}, "
-            "but that relation turns, so it has no one direction."
-        )
-
-    unclaimed = tested[~tested["claimed"]]
-    only_as_written = unclaimed[unclaimed["p_holm"] < ALPHA]
-    if len(only_as_written):
-        sources = _predictors(only_as_written, "and")
-        subject = f"The path from {sources} was" if len(only_as_written) == 1 else f"The paths from {sources} were"
-        yield f"{subject} significant as written, but {_why_unconfirmed(result)}."
-    without_evidence = unclaimed[unclaimed["p_holm"] >= ALPHA]
-    if len(without_evidence):
-        # A relation that turns is there, even if no straight line shows it.
-        any_turn = any(_turns(row, turning) for row in without_evidence.itertuples())
-        path = "a straight-line path" if any_turn else "a path"
-        yield f"There was no evidence of {path} from {_predictors(without_evidence, 'or')}."
-    if (tested["std"].abs() > 1).any():
-        yield "A β beyond 1 shows that the predictors overlap strongly, so read their paths with care."
-
-
-def _about_effect(result: Paths, row: Any) -> str:
-    effect = f"The defined effect {name(row.lhs)}"
-    estimate = f"{_three(row.estimate)}, 95% Monte Carlo CI {interval(row, _three)}"
-    if row.claimed:
-        return f"{effect} differed from zero ({estimate}, Holm {p_is(row.p_claim_holm)})."
-    as_written = f"({estimate}, Holm {p_is(row.p_holm)})"
-    if row.p_holm < ALPHA:
-        return f"{effect} was significant as written {as_written}, but {_why_unconfirmed(result)}."
-    return f"{effect} showed no evidence of differing from zero {as_written}."
-
-
-def _findings(result: Paths, turning: Turning, words: Glossary) -> Iterator[str]:
-    table = result.table
-    for outcome, equation in table[table["op"] == "~"].groupby("lhs", sort=False):
-        yield " ".join(_about_outcome(result, outcome, equation, turning, words))
-    for row in table[(table["op"] == ":=") & table["p_claim"].notna()].itertuples():
-        yield _about_effect(result, row)
+        return f"variance of {words.label(row.lhs)}"
+    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {words.label(row.rhs)}"
 
 
 def _verdict(result: Paths, fit: pd.Series) -> str:
@@ -208,7 +70,9 @@ def _verdict(result: Paths, fit: pd.Series) -> str:
 
 
 def _fit(result: Paths) -> str:
-    fit = result.fit.set_index("index")["value"]
+    if result.judged_fit.empty:
+        return "The fit cannot be judged, because the model cannot be fitted without its latent products."
+    fit = result.judged_fit.set_index("index")["value"]
     if fit["df"] == 0:
         return "The model is saturated: it reproduces any data, so its fit indices say nothing for or against it."
     if pd.isna(fit["chisq_scaled"]):
@@ -223,119 +87,187 @@ def _fit(result: Paths) -> str:
         f"scaled RMSEA = {bounded(fit['rmsea_scaled'], 3)}",
         f"SRMR = {bounded(fit['srmr'], 3)}",
     ]
-    return f"The fit was: {', '.join(statistics)}. {_verdict(result, fit)}"
+    scope = " That test takes the stimuli as given." if result.stimuli else ""
+    return f"The fit was: {', '.join(statistics)}. {_verdict(result, fit)}{scope}"
+
+
+def _how_modelled(result: Paths, words: Glossary) -> Iterator[str]:
+    """A sentence for each way in which a measure that is no rating enters."""
+    outcomes = set(result.table["lhs"][result.table["op"] == "~"])
+    binary = [variable for variable, kind in result.kinds.items() if kind == "binary"]
+    probit = [variable for variable in binary if variable in result.ordered]
+    linear = [variable for variable in binary if variable in outcomes and variable not in probit]
+    predictors = [variable for variable in binary if variable not in (*probit, *linear)]
+    tailed = [variable for variable, kind in result.kinds.items() if kind in ("count", "duration")]
+    tailed = [variable for variable in tailed if variable not in result.ordered]
+    if probit:
+        yield f"For {words.names(probit)}, paths are on the probit scale."
+    if linear:
+        yield (
+            f"A path to {words.names(linear, 'or')} is a change in its probability (a linear probability model); "
+            "`ordered` gives a probit model instead."
+        )
+    if predictors:
+        yield f"A path from {words.names(predictors, 'or')} compares 1 with 0."
+    if tailed:
+        yield (
+            f"For {words.names(tailed)}, paths are straight lines in the original units. A long tail then costs power, "
+            f"which writing log({tailed[0]}) in the model avoids."
+        )
+
+
+def _on_ranks(result: Paths) -> str:
+    """The paths that have a test on ranks, in words. It is empty if there are none."""
+    tested = result.table[(result.table["op"] == "~") & result.table["p_ranks"].notna()]
+    which = []
+    if (tested["kind"] == "product").any():
+        which.append("a product")
+    if (tested["kind"] != "product").any():
+        which.append("a path in an equation with a measure that is no rating")
+    return " or ".join(which)
 
 
 def _how_tested(result: Paths) -> Iterator[str]:
-    if result.table["p_claim"].notna().any():
-        yield "Paths are tested with Holm's correction."
-    adjusted_for = _adjusted_for(result.table)
-    if adjusted_for:
-        yield f"Each equation is adjusted for {adjusted_for}, which could otherwise pass for a path."
+    if not result.table["p_claim"].notna().any():
+        return
+    yield "Paths are tested with Holm's correction."
+    if result.adjusted_for:
+        yield f"Each equation is adjusted for {series(result.adjusted_for)}, which could otherwise pass for a path."
     if result.refitted_with and not result.refit_failed:
         added = series(result.refitted_with)
         yield (
             f"Leaving out {added} can make a path appear where there is none. So the model was fitted again with "
             f"{added} in it throughout, and a path is claimed only if it holds both times."
         )
+    if _on_ranks(result):
+        yield f"Ceilings and long tails can mislead, so {_on_ranks(result)} must also hold on ranks."
+    if result.stimuli:
+        yield (
+            f"The {whole(result.stimuli)} stimuli are treated as a sample, so the claims generalise over stimuli as "
+            "well as over people."
+        )
+    else:
+        yield "The claims generalise over people. If people shared a few stimuli, they hold for those only."
+    if STIMULI in (*result.adjusted_for, *result.refitted_with):
+        yield "A path between two measures compares answers to the same stimulus in the same condition."
 
 
 def _shown_parameters(table: pd.DataFrame) -> pd.DataFrame:
-    """Variances and the predictors' own moments are only in the CSV file. Adjusting terms come last."""
-    is_estimated_covariance = (table["lhs"] != table["rhs"]) & (table["se"] > 0)
+    """Variances and the covariances of predictors and products are only in the CSV file. Adjusting terms come last."""
+    is_estimated_covariance = (table["lhs"] != table["rhs"]) & (table["se"] > 0) & (table["kind"] != "product term")
     shown = table[(table["op"] != "~~") | is_estimated_covariance]
     return shown.sort_values("kind", key=lambda kind: kind == "adjustment", kind="stable")
 
 
-def _parameters(result: Paths) -> Table:
+def _clusters(result: Paths) -> str:
+    return "person and by stimulus" if result.stimuli else "person"
+
+
+def _parameters(result: Paths, words: Glossary) -> Table:
     values: dict[str, Cell] = {
-        "Estimate": column("estimate", _three),
-        italic("SE"): column("se_adjusted", lambda se: _three(se) if se else NOTHING),
-        "95% CI": lambda row: interval(row, _three),
+        "Estimate": column("estimate", three_digits),
+        italic("SE"): column("se_adjusted", lambda se: three_digits(se) if se else NOTHING),
+        "95% CI": lambda row: interval(row, three_digits),
         P: column("p", p_value),
     }
     notes = [
-        "Errors are clustered by person, with a small-sample correction; paths.csv also has them as lavaan gives them.",
-        "β is standardised.",
+        f"Errors are clustered by {_clusters(result)}, with a small-sample correction; paths.csv also has them as "
+        "lavaan gives them. β is standardised."
     ]
     if result.refitted_with:
         values[f"Refit {P}"] = column("p_with_condition", p_value)
-        notes.append(
-            f"The refit has {series(result.refitted_with)} in the model. Holm's correction covers the paths and "
-            f"defined effects, each with the larger of its two {P}, or with 1 if its sign turns or the refit fails."
-        )
-    elif _adjusted_for(result.table):
-        notes.append(f"Holm's correction covers the paths, but not the terms for {_adjusted_for(result.table)}.")
-    else:
-        notes.append("Holm's correction covers the paths and defined effects.")
+        notes.append(f"The refit has {series(result.refitted_with)} in the model.")
+    if _on_ranks(result):
+        values[f"Rank {P}"] = column("p_ranks", p_value)
+    covered = "the paths and defined effects"
+    if result.adjusted_for:
+        covered = f"the paths, but not the terms for {series(result.adjusted_for)}"
+    notes.append(f"Holm's correction covers {covered}.")
+    if result.refitted_with or _on_ranks(result):
+        notes.append(f"It takes the largest {P} of each, or 1 if the sign turns or a further fit fails.")
     values[P_HOLM] = column("p_claim_holm", p_value)
     values["β"] = column("std", bounded)
+    keys = {"Parameter": partial(_relation, words)}
     shown = _shown_parameters(result.table)
-    return show_table(
-        "paths", shown, "Parameters of the path model.", {"Parameter": _relation}, values, " ".join(notes)
-    )
+    return show_table("paths", shown, "Parameters of the path model.", keys, values, " ".join(notes))
 
 
-def _diagram(result: Paths, turning: Turning) -> Figure:
+def _diagram(result: Paths, turning: Turning, words: Glossary) -> Figure:
     caption = [
         f"The path model, with standardised estimates. * {P} < .05, ** {P} < .01, *** {P} < .001; paths have Holm's "
         "correction, and covariances have none."
     ]
-    adjusted_for = _adjusted_for(result.table)
-    if adjusted_for:
+    if result.adjusted_for:
+        adjusted_for = series(result.adjusted_for)
         caption.append(
             f"Each equation is also adjusted for {adjusted_for}; those terms count in R², but are not drawn."
         )
     if result.refitted_with:
         caption.append(f"A path is marked only if it also holds with {series(result.refitted_with)} in the model.")
+    if result.stimuli and (_shown_parameters(result.table)["op"] == "~~").any():
+        caption.append("The tests of covariances take the stimuli as given.")
+    if result.latent_products:
+        caption.append("The indicators and covariances of latent products are not drawn.")
     paths = result.table[result.table["op"] == "~"]
-    turns = [f"{name(row.lhs)} on {name(row.rhs)}" for row in paths.itertuples() if _turns(row, turning)]
-    if turns:
-        caption.append(f"For {series(turns, 3)}, the estimate is a straight line through a relation that turns.")
+    turned = [f"{words.name(row.lhs)} on {words.name(row.rhs)}" for row in paths.itertuples() if turns(row, turning)]
+    if turned:
+        caption.append(f"For {series(turned, 3)}, the estimate is a straight line through a relation that turns.")
     description = "A diagram of the variables, joined by arrows. The table below has the estimates."
-    return Figure("paths", " ".join(caption), description, result.plot)
+    labels = {measure: words.label(measure) for measure in words.measures}
+    return Figure("paths", " ".join(caption), description, partial(result.plot, labels))
 
 
-def _modifications(result: Paths) -> Table:
-    values = {"Index": column("mi"), "Clustered": column("mi_clustered"), "Expected change": column("epc", _three)}
+def _modifications(result: Paths, words: Glossary) -> Table:
+    keys = {"Parameter": partial(_relation, words)}
+    values = {
+        "Index": column("mi"),
+        "Clustered": column("mi_clustered"),
+        "Expected change": column("epc", three_digits),
+    }
     caption = "The parameters that would most improve the fit."
     note = "A model that is changed to follow these needs new data to confirm it."
-    return show_table(
-        "modification_indices", result.modifications[:10], caption, {"Parameter": _relation}, values, note
-    )
+    return show_table("modification_indices", result.modifications[:10], caption, keys, values, note)
 
 
-def _method(result: Paths) -> str:
+def _method(result: Paths) -> Iterator[str]:
     table = result.table
     estimator = f"{result.method} (Muthén, 1984)" if "polychoric" in result.method else result.method
-    sentences = [
+    clusters = f"{_clusters(result)} (Cameron et al., 2011)" if result.stimuli else _clusters(result)
+    yield (
         f"The path model was specified as in lavaan (Rosseel, 2012) and fitted by {estimator}, with errors "
-        "clustered by person and the small-sample correction of Bell and McCaffrey (2002)."
-    ]
-    if _adjusted_for(table):
-        sentences.append(f"Each equation was adjusted for {_adjusted_for(table)}.")
+        f"clustered by {clusters} and the small-sample correction of Bell and McCaffrey (2002)."
+    )
+    if result.adjusted_for:
+        yield f"Each equation was adjusted for {series(result.adjusted_for)}."
     if result.refitted_with:
-        sentences.append(f"A path was claimed only if it also held with {series(result.refitted_with)} in the model.")
+        yield f"A path was claimed only if it also held with {series(result.refitted_with)} in the model."
+    if STIMULI in (*result.adjusted_for, *result.refitted_with):
+        yield "Stimuli were held equal by each variable's mean for the stimulus in its condition (Mundlak, 1978)."
     if (table["kind"] == "product").any():
-        sentences.append("Both sides of each product were centred.")
-    if (table["op"] == ":=").any():
-        sentences.append("Defined effects have Monte Carlo intervals (Preacher & Selig, 2012).")
-    if result.fit.set_index("index")["value"]["df"] > 0:
-        sentences.append(
+        yield "Both sides of each product were centred."
+    if result.latent_products:
+        yield "Latent products were measured by double-mean-centred product indicators (Lin et al., 2010)."
+    if _on_ranks(result):
+        yield f"To be claimed, {_on_ranks(result)} also had to hold on normal scores of the ranks."
+    if (table["op"] == ":=").any() or len(result.conditional):
+        yield "Defined and conditional effects have Monte Carlo intervals (Preacher & Selig, 2012)."
+    if (result.conditional["kind"] == "index").any():
+        yield "Moderated mediation was tested by its index (Hayes, 2015)."
+    if (result.judged_fit.set_index("index")["value"].get("df") or 0) > 0:
+        yield (
             "Misfit was reported if an index lay outside the limits of Hu and Bentler (1999) and the scaled "
             "chi-square, with the correction of Bartlett (1950), was significant at 1%."
         )
-    return " ".join(sentences)
 
 
-def _failed_section(result: Paths, left_out: list[str]) -> Section:
+def _failed_section(result: Paths, words: Glossary, left_out: list[str]) -> Section:
     blocks: list[Block] = [Verbatim(result.model), prose(*result.notes, "So nothing is concluded from this model.")]
     if result.table.empty:
         return Section("paths", "Path model", blocks, left_out=left_out)
     # All parameters are shown, since the fault may lie in a variance.
-    values = {"Estimate": column("estimate", _three), "β": column("std", bounded)}
+    values = {"Estimate": column("estimate", three_digits), "β": column("std", bounded)}
     caption = "The estimates, to help find the fault."
-    blocks.append(show_table("paths", result.table, caption, {"Parameter": _relation}, values))
+    blocks.append(show_table("paths", result.table, caption, {"Parameter": partial(_relation, words)}, values))
     return Section("paths", "Path model", blocks, {"paths": result.table}, left_out=left_out)
 
 
@@ -343,7 +275,7 @@ def paths_section(result: Paths, words: Glossary, turning: Turning = frozenset()
     """`turning` has the pairs of measures for which the report names a peak or a trough."""
     left_out = [f"paths: {note}" for note in result.left_out]
     if result.problem:
-        return _failed_section(result, left_out)
+        return _failed_section(result, words, left_out)
     fit = result.fit.set_index("index")["value"]
     blocks: list[Block] = [
         prose(
@@ -352,15 +284,21 @@ def paths_section(result: Paths, words: Glossary, turning: Turning = frozenset()
             "The arrows' directions are assumed. Their sizes are associations, and do not show what causes what.",
         ),
         Verbatim(result.model),
-        prose(_fit(result)),
+        prose(_WITHOUT_PRODUCTS if result.latent_products else "", _fit(result)),
     ]
-    remarks = [*_how_tested(result), *result.notes]
-    if remarks:
-        blocks.append(prose(*remarks))
-    blocks += [*bullets(_findings(result, turning, words)), _diagram(result, turning), _parameters(result)]
+    for remarks in (list(_how_tested(result)), [*_how_modelled(result, words), *result.notes]):
+        if remarks:
+            blocks.append(prose(*remarks))
+    blocks += bullets(path_findings(result, turning, words))
+    blocks += [_diagram(result, turning, words), _parameters(result, words)]
 
     data = {"paths": result.table, "path_fit": result.fit, "path_r2": result.r2}
+    if result.latent_products:
+        data["path_fit_without_products"] = result.judged_fit
     if len(result.modifications):
         data["modification_indices"] = result.modifications
-        blocks.append(_modifications(result))
-    return Section("paths", "Path model", blocks, data, _method(result), left_out)
+        blocks.append(_modifications(result, words))
+    if len(result.conditional):
+        data["conditional_effects"] = result.conditional
+        blocks += moderation_blocks(result, words)
+    return Section("paths", "Path model", blocks, data, " ".join(_method(result)), left_out)

@@ -2,28 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported, listing, quote
+from analysis.stats.model.inference import Estimates
 from analysis.stats.result import Result
 from analysis.stats.sem import modification, tables
 from analysis.stats.sem.categories import find_categoricals
-from analysis.stats.sem.claims import candidates, name_rows, notes_on_refit, with_claims
-from analysis.stats.sem.data import Prepared, prepare
-from analysis.stats.sem.defaults import DefaultModel, default_model, goal_model
+from analysis.stats.sem.claims import (
+    Checker,
+    candidates,
+    name_rows,
+    notes_on_refit,
+    with_claims,
+    with_moderation,
+)
+from analysis.stats.sem.conditional import conditional_effects, find_conditionals, has_one_unit
+from analysis.stats.sem.data import Prepared, prepare, without_latent_products
+from analysis.stats.sem.defaults import DefaultModel, default_model, goal_model, in_words
+from analysis.stats.sem.defined import estimate_effects
 from analysis.stats.sem.estimation import estimate, name_method
 from analysis.stats.sem.indices import Verdict, fit_indices, judge
-from analysis.stats.sem.refit import WiderModel, fit_wider, free_products, refit
+from analysis.stats.sem.parameters import unique
+from analysis.stats.sem.ranks import rank_tests
+from analysis.stats.sem.refit import WiderModel, fit_wider, free_products, refit, with_stimuli_held_equal
+from analysis.stats.sem.small_sample import corrected_estimates
 from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
+from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli
 from analysis.stats.sem.support import untestable
 from analysis.stats.sem.variables import bind
 from analysis.study.model import Study
+from analysis.study.spec import Kind
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
@@ -35,6 +51,15 @@ __all__ = ["Paths", "default_model", "goal_model", "paths", "specify"]
 class _Fitted:
     prepared: Prepared
     solution: Solution
+
+    @cached_property
+    def indices(self) -> dict[str, float]:
+        return fit_indices(self.solution, self.prepared.rows)
+
+
+def _index_table(fitted: _Fitted | None) -> pd.DataFrame:
+    indices = fitted.indices if fitted else {}
+    return pd.DataFrame({"index": list(indices), "value": pd.Series(indices.values(), dtype=float)})
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,11 +75,25 @@ class Paths(Result):
         - se_adjusted and df hold in small samples. p, ci_low and ci_high come from them.
         - p_holm has Holm's correction over the paths and := effects, for the model as written.
         - p_with_condition is p once the terms in `refitted_with` are added. It is NaN without a refit.
-        - p_claim is the larger of p and p_with_condition, or 1 if the sign turns or the refit fails.
-          It is NaN for a row that cannot be claimed.
+        - p_ranks is the test on ranks, which a ceiling or a long tail cannot mislead. Only products have it,
+          and the paths of an equation with a measure that is no rating.
+        - p_claim is the largest of p, p_with_condition and p_ranks, or 1 if the sign turns or the refit
+          fails. It is NaN for a row that cannot be claimed.
         - p_claim_holm has Holm's correction over p_claim, and claimed says whether that is below .05.
-        - kind is "slope", "category", "product" or "adjustment" for a path.
+        - kind is "slope", "category", "product" or "adjustment" for a path. It is "product term" for the
+          loadings, variances and covariances that a latent product brings.
+        - variable is the source of a path, or the first side of a product, and moderator is the second.
         - category and reference say what a dummy compares. The reference is empty if it pools several.
+        - from_design marks a path from the condition or from factors alone.
+    conditional : DataFrame
+        What the products mean. It is empty if there is none.
+
+        - kind is "slope" for the path from focal to outcome at one level of the moderator, "indirect" for
+          the effect through the mediators in `through`, and "index" for the index of moderated mediation.
+        - level is "low", "high" or a category, and value is the moderator's value there. The index is for
+          one unit of a number, or for the category in level against that in versus.
+        - The estimates and tests are those of a := effect. Holm's correction runs over this table.
+        - moderated says whether the effect may be said to depend on the moderator.
     model : str
         The model's text, without the name of any category that fewer than five people hold.
     method : str
@@ -63,38 +102,61 @@ class Paths(Result):
         Why the fit failed. If it did, there are no tests and no fit indices.
     r2 : DataFrame
         variable, r2.
+    adjusted_for : tuple of str
+        What a default model holds equal, such as "the condition".
     refitted_with : tuple of str
         What a second fit added in order to check the paths, such as "the condition".
     refit_failed : bool
         Whether that fit failed, so that nothing is claimed.
+    stimuli : int
+        The number of stimuli that the errors allow for, or 0 if they are by person alone.
+    kinds : dict of str to str
+        For each observed variable at either end of a path that is no rating, its kind of measure.
+    ordered, latent_products : tuple of str
+        The variables that were treated as ordered, and the products that have a latent side.
     """
 
     model: str
     method: str
     problem: str | None = None
     r2: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["variable", "r2"]))
+    conditional: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=tables.CONDITIONAL_COLUMNS))
+    adjusted_for: tuple[str, ...] = ()
     refitted_with: tuple[str, ...] = ()
     refit_failed: bool = False
+    stimuli: int = 0
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    ordered: tuple[str, ...] = ()
+    latent_products: tuple[str, ...] = ()
     _fitted: _Fitted | None = None
 
     @cached_property
-    def _indices(self) -> dict[str, float]:
-        if self._fitted is None:
-            return {}
-        return fit_indices(self._fitted.solution, self._fitted.prepared.rows)
+    def _judged(self) -> _Fitted | None:
+        """The model whose fit is judged. Product indicators would hide misfit, or with skewed items fake it."""
+        if self._fitted is None or not self.latent_products:
+            return self._fitted
+        reduced = without_latent_products(self._fitted.prepared)
+        with suppress(FitFailed):
+            return _Fitted(reduced, estimate(reduced.model, reduced.rows))
+        return None
 
     @cached_property
     def fit(self) -> pd.DataFrame:
         """The fit indices: index, value."""
-        return pd.DataFrame({"index": list(self._indices), "value": pd.Series(self._indices.values(), dtype=float)})
+        return _index_table(self._fitted)
+
+    @cached_property
+    def judged_fit(self) -> pd.DataFrame:
+        """The fit indices behind the verdict. They are those of `fit`, but without any latent product."""
+        return _index_table(self._judged)
 
     @cached_property
     def verdict(self) -> Verdict:
         """Which indices lie outside their usual limits, and whether that shows misfit."""
-        if self._fitted is None:
+        if self._judged is None:
             return Verdict()
-        verdict = judge(self._indices)
-        if verdict.missed_limits and _fits_with_free_products(self._fitted):
+        verdict = judge(self._judged.indices)
+        if verdict.missed_limits and _fits_with_free_products(self._judged):
             return replace(verdict, from_products=True)
         return verdict
 
@@ -105,17 +167,18 @@ class Paths(Result):
 
     @cached_property
     def modifications(self) -> pd.DataFrame:
-        """The modification indices: lhs, op, rhs, mi, epc, mi_clustered, p."""
-        if self._fitted is None:
+        """The modification indices of the model that is judged: lhs, op, rhs, mi, epc, mi_clustered, p."""
+        if self._judged is None:
             return pd.DataFrame(columns=modification.COLUMNS)
-        return modification.modification_indices(self._fitted.prepared, self._fitted.solution)
+        return modification.modification_indices(self._judged.prepared, self._judged.solution)
 
-    def plot(self) -> Figure:
+    def plot(self, labels: Mapping[str, str] | None = None) -> Figure:
+        """Draw the path diagram. `labels` gives some variables other names."""
         from analysis.figures.paths import path_diagram
 
         if self.table.empty:
             raise Unsupported(self.problem)
-        return path_diagram(self.table, self.r2)
+        return path_diagram(self.table, self.r2, labels or {})
 
 
 def _fits_with_free_products(fitted: _Fitted) -> bool:
@@ -147,9 +210,9 @@ def paths(
 ) -> Paths:
     """Fit a path model or a structural equation model, with errors clustered by person.
 
-    A model of your own is fitted as written. If it leaves out the condition or the position, it is fitted
-    a second time with them in, and a path is claimed only if it holds both times. The default model has
-    them in from the start.
+    A model of your own is fitted as written. If it leaves out the condition, the position or the stimuli,
+    it is fitted a second time with them in, and a path is claimed only if it holds both times. The default
+    model has them in from the start. Where the study has stimuli, the errors allow for them too.
 
     Parameters
     ----------
@@ -163,7 +226,7 @@ def paths(
         The outcomes and indicators to treat as ordered; True stands for all that are single items. By
         default it is as in the study file if the model is, and else False.
     seed : int
-        For the Monte Carlo intervals of := effects.
+        For the Monte Carlo intervals of := effects and conditional effects.
 
     Returns
     -------
@@ -175,13 +238,14 @@ def paths(
     InputError
         If the model has a mistake, or uses a form of lavaan's syntax that is not supported.
     Unsupported
-        If the study has too few answers for it.
+        If the study has no measures, or too few answers for the model.
 
     Notes
     -----
     The estimates are those of lavaan's ``sem()``: maximum likelihood, or diagonally weighted least squares
-    for ordered variables. Unlike lavaan, both sides of a product ``x:z`` are centred. The tests have the
-    small-sample correction of Bell and McCaffrey. docs/path-models.md has the details.
+    for ordered variables. Unlike lavaan, both sides of a product ``x:z`` are centred, and a side may be
+    latent. The tests have the small-sample correction of Bell and McCaffrey. docs/path-models.md has the
+    details.
 
     References
     ----------
@@ -191,10 +255,19 @@ def paths(
     Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with
     multi-stage samples. Survey Methodology, 28(2), 169-181.
 
+    Lin, G.-C., Wen, Z., Marsh, H. W., & Lin, H.-S. (2010). Structural equation models of latent interactions:
+    Clarification of orthogonalizing and double-mean-centering strategies. Structural Equation Modeling,
+    17(3), 374-391.
+
+    Hayes, A. F. (2015). An index and test of linear moderated mediation. Multivariate Behavioral Research,
+    50(1), 1-22.
+
     Examples
     --------
     >>> model = "accuracy ~ a*diversity; satisfaction ~ b*accuracy; indirect := a*b"
     >>> analysis.paths(analysis.example_study(), model).table.query("claimed")
+    >>> model = "accuracy ~ diversity + novelty + diversity:novelty; satisfaction ~ accuracy"
+    >>> analysis.paths(analysis.example_study(), model).conditional
     """
     settings = study.settings.paths
     missing = missing or settings.missing
@@ -204,62 +277,131 @@ def paths(
         ordered = settings.ordered if model is None else False
     text = model or settings.model or default_model(study)
     prepared = prepare(study, text, ordered, listwise=missing == "listwise")
+    is_default = isinstance(text, DefaultModel)
+    if is_default and study.stimulus:
+        prepared = with_stimuli_held_equal(study, prepared)
 
-    shown = prepared.specification.text.rstrip().lstrip("\n")
-    unfitted = Paths(
-        table=pd.DataFrame(columns=tables.COLUMNS).astype({"claimed": bool}),
-        model=DefaultModel(shown) if isinstance(text, DefaultModel) else shown,
-        method=name_method(prepared.model, prepared.rows),
-        notes=(*_notes_on_products(prepared), *prepared.left_out),
-        left_out=prepared.left_out,
-    )
+    unfitted = _describe_model(prepared, is_default)
     try:
         solution = estimate(prepared.model, prepared.rows)
     except FitFailed as failure:
         return _with_problem(unfitted, str(failure))
+    return _with_tests(unfitted, study, _Fitted(prepared, solution), seed)
 
+
+def _describe_model(prepared: Prepared, is_default: bool) -> Paths:
+    """All that is known before the fit."""
+    specification = prepared.specification
+    shown = specification.text.rstrip().lstrip("\n")
+    adjusting = [
+        STIMULI if name in prepared.stimulus_means else in_words(specification.sides_of(name)[0].name)
+        for name in prepared.adjusting
+    ]
+    return Paths(
+        table=pd.DataFrame(columns=tables.COLUMNS).astype({"claimed": bool, "from_design": bool}),
+        model=DefaultModel(shown) if is_default else shown,
+        method=name_method(prepared.model, prepared.rows),
+        notes=(
+            *(logarithm.note for logarithm in specification.logarithms),
+            *_notes_on_products(prepared),
+            *prepared.left_out,
+        ),
+        left_out=prepared.left_out,
+        adjusted_for=unique(adjusting),
+        kinds=specification.kinds_among(prepared.model.structural),
+        ordered=prepared.model.ordered,
+        latent_products=tuple(specification.latent_products),
+    )
+
+
+def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Paths:
+    prepared = fitted.prepared
+    solution = fitted.solution
     untested = untestable(prepared)
-    table = tables.parameter_table(prepared, solution, ~untested, seed)
+    is_mean = np.array([parameter.rhs in prepared.stimulus_means for parameter in prepared.model.parameters])
+    stimuli = sampled_stimuli(study, prepared.rows, prepared.stimulus_means)
+    corrected = corrected_estimates(solution, prepared.rows, ~untested & ~is_mean, stimuli)
+    table = tables.parameter_table(prepared, solution, corrected, seed)
     problem = inadmissible(prepared.model, solution.implied)
     if problem:
         table[tables.TESTS] = float("nan")
-        return _with_problem(replace(unfitted, table=table), problem)
+        return _with_problem(replace(unfitted, table=tables.without(table, prepared.stimulus_means)), problem)
 
-    needs_check = candidates(table).any() and not isinstance(text, DefaultModel)
-    second = refit(study, prepared, solution, seed) if needs_check else None
-    table = with_claims(table, second)
-    left_out = list(_notes_on_untested(table[: len(untested)][untested]))
-    remarks = list(notes_on_refit(table, second)) if second else []
+    needs_check = candidates(table).any() and not isinstance(unfitted.model, DefaultModel)
+    second = refit(study, prepared, solution) if needs_check else None
+    products = np.flatnonzero(table["kind"] == "product").tolist()
+    checker = Checker(solution, second, rank_tests(prepared, solution), products, seed)
+    checks = checker.of_parameter_table(len(table))
+    table = with_claims(table, candidates(table), checks)
+
+    left_out = list(_notes_on_untested(table[: len(untested)], untested, stimuli is not None))
+    remarks = list(notes_on_refit(table, second, checks.refitted)) if second and checks.refitted else []
     refit_failed = second is not None and second.problem is not None
-    return replace(
+    result = replace(
         unfitted,
-        table=table,
+        table=tables.without(table, prepared.stimulus_means),
         notes=(*unfitted.notes, *left_out, *remarks),
         left_out=(*unfitted.left_out, *left_out, *(remarks if refit_failed else [])),
         r2=tables.explained_variance(solution),
         refitted_with=second.additions if second else (),
         refit_failed=refit_failed,
-        _fitted=_Fitted(prepared, solution),
+        stimuli=int(stimuli.shared.stimulus.max()) + 1 if stimuli else 0,
+        _fitted=fitted,
     )
+    return _with_conditional(result, prepared, corrected, checker) if products else result
+
+
+def _with_conditional(result: Paths, prepared: Prepared, corrected: Estimates, checker: Checker) -> Paths:
+    found = find_conditionals(prepared, checker.solution)
+    conditionals = [conditional for conditional in found if has_one_unit(conditional, prepared.model.ordered)]
+    if len(conditionals) < len(found):
+        note = (
+            "There are no conditional effects of an ordered variable, because its path and its product have "
+            "different units. Take it out of `ordered` to get them."
+        )
+        result = replace(result, notes=(*result.notes, note), left_out=(*result.left_out, note))
+    if not conditionals:
+        return result
+    effects = conditional_effects(conditionals)
+    estimates = estimate_effects(effects, checker.solution, corrected, checker.seed)
+    table = tables.conditional_table(prepared, conditionals, estimates)
+    table = with_claims(table, table["p"].notna().to_numpy(), checker.of_effects(effects))
+    return replace(result, conditional=with_moderation(table, conditionals, result.table))
 
 
 def _with_problem(result: Paths, problem: str) -> Paths:
+    if result.latent_products:
+        problem += " A latent product needs many people. With few, multiply the measures' scores instead."
     return replace(result, problem=problem, notes=(*result.notes, problem), left_out=(*result.left_out, problem))
 
 
 def _notes_on_products(prepared: Prepared) -> Iterator[str]:
-    products = [name for name, observed in prepared.specification.observed.items() if observed.is_product]
+    specification = prepared.specification
+    products = [name for name in prepared.model.structural if specification.is_product(name)]
     if products:
         yield (
             f"For {listing(products, 4)}, both sides were centred on their means before they were multiplied. "
             "So the path from each side holds at the mean of the other."
         )
+    for name in specification.latent_products:
+        indicators = prepared.model.measured_by(name)
+        equal = ", with equal loadings" if len(indicators) == 2 else ""
+        yield f"{quote(name)} is a latent variable that is measured by {listing(indicators)}{equal}."
+    if specification.latent_products:
+        yield "All exogenous variables were allowed to covary."
 
 
-def _notes_on_untested(rows: pd.DataFrame) -> Iterator[str]:
-    rows = rows[rows["kind"] != "adjustment"]
-    if len(rows):
+def _notes_on_untested(parameters: pd.DataFrame, rests_on_few: np.ndarray, has_stimuli: bool) -> Iterator[str]:
+    is_path = (parameters["op"] == "~") & (parameters["kind"] != "adjustment")
+    on_few = parameters[is_path & rests_on_few]
+    if len(on_few):
         yield (
-            f"There is no test of {name_rows(rows)}, because fewer than five people differ from the rest "
+            f"There is no test of {name_rows(on_few)}, because fewer than five people differ from the rest "
             "on the predictor."
+        )
+    without_df = parameters[is_path & ~rests_on_few & (parameters["se"] > 0) & parameters["p"].isna()]
+    if has_stimuli and len(without_df):
+        yield (
+            f"There is no test of {name_rows(without_df)}, because too few stimuli differ on the predictor. "
+            "Remove `stimulus` from [responses] for a test that holds for just these stimuli."
         )

@@ -24,6 +24,8 @@ from analysis.study.model import Rows, Study, Variable
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
+_KINDS_WITH_ITEMS = ("rating", "binary")
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Reliability(Result):
@@ -125,14 +127,15 @@ def reliability(study: Study) -> Reliability:
     Raises
     ------
     Unsupported
-        If no measure has several items.
+        If no rating or binary measure has several items.
 
     Notes
     -----
     For k items, alpha = k / (k - 1) (1 - sum of the items' variances / variance of their sum), from
     pairwise covariances. Its interval is Feldt's, for as many independent rows as the repeated ones are
     worth. Omega = (sum of loadings)^2 / ((sum of loadings)^2 + sum of residual variances), from one factor
-    that is fitted by full-information maximum likelihood. Reversed items enter reversed.
+    that is fitted by full-information maximum likelihood. Reversed items enter reversed. Counts, durations
+    and plain numbers are left out, even if they average several columns.
 
     References
     ----------
@@ -151,17 +154,29 @@ def reliability(study: Study) -> Reliability:
     >>> study = analysis.Study.from_frame(answers, participant="id", scale=(1, 5), measures=measures)
     >>> analysis.reliability(study).table
     """
-    measures = [measure for measure in study.measures.values() if len(measure.items) > 1]
+    several = [measure for measure in study.measures.values() if len(measure.items) > 1]
+    measures = [measure for measure in several if measure.kind in _KINDS_WITH_ITEMS]
+    behaviours = [measure.name for measure in several if measure not in measures]
+    left_out = []
+    if behaviours:
+        left_out.append(
+            f"There is no reliability for {listing(behaviours)}: "
+            "counts, durations and plain numbers are not the items of a scale."
+        )
     if not measures:
-        raise Unsupported("No measure has several items.")
+        raise Unsupported(left_out[0] if left_out else "No measure has several items.")
     scales = [_analyse(study, measure) for measure in measures]
     items = [_item_row(scale, place) for scale in scales for place in range(len(scale.measure.items))]
     ratios = [(x.name, y.name, _htmt(study, x, y)) for x, y in combinations(measures, 2) if not x.shares_item(y)]
-    notes = tuple(scale.note for scale in scales if scale.note)
+    left_out += [scale.note for scale in scales if scale.note]
+    binary = [measure.name for measure in measures if measure.kind == "binary"]
+    notes = list(left_out)
+    if binary:
+        notes.append(f"The items of {listing(binary)} are binary, so alpha is KR-20, and omega treats them as numbers.")
     return Reliability(
         table=pd.DataFrame([_measure_row(scale) for scale in scales]),
         items=pd.DataFrame(items),
         htmt=pd.DataFrame(ratios, columns=["x", "y", "htmt"]),
-        notes=notes,
-        left_out=notes,
+        notes=tuple(notes),
+        left_out=tuple(left_out),
     )

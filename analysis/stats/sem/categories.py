@@ -1,12 +1,19 @@
-"""The condition and the categorical features in a path model: which categories get a dummy, and which are hidden."""
+"""The condition, its factors and the categorical features in a path model: which categories get a dummy.
 
+A factor here is one of the design's. The factors that a model measures are called latent variables.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.errors import count, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
-from analysis.study.model import Study, Variable
+from analysis.study.design import Factor
+from analysis.study.entries import people_who_vary
+from analysis.study.levels import JOINER
+from analysis.study.model import Rows, Study, Variable
 
 CONDITION = "condition"  # no measure or feature may have this name
 _HIDDEN = "rare category"
@@ -18,19 +25,34 @@ class Categorical:
 
     A feature's category is kept if at least five people hold it. Otherwise its test would rest on too
     few, and its name could identify them, so their value counts as missing. A condition is no secret,
-    and ignoring a small one would confound the other paths. So it is kept as long as it has answers.
+    and ignoring a small one would confound the other paths. So it is kept as long as it has answers,
+    and so is a factor's level.
     """
 
     variable: Variable
     kept: tuple[int, ...]  # indexes into its levels; the first is the reference
+    factor: Factor | None = None  # unless it is a feature; the condition is a factor with a level for each cell
 
     @property
     def name(self) -> str:
         return self.variable.name
 
     @property
-    def is_condition(self) -> bool:
-        return self.name == CONDITION
+    def is_design(self) -> bool:
+        return self.factor is not None
+
+    def codes(self, study: Study, rows: Rows) -> np.ndarray:
+        """Each row's level, or NaN if that is unknown or not kept."""
+        if self.factor is None:
+            codes = study.values_at(rows, self.variable)
+        else:
+            codes = np.where(rows.condition < 0, np.nan, np.array(self.factor.level_of_condition)[rows.condition])
+        return np.where(np.isin(codes, self.kept), codes, np.nan)
+
+    def conditions_at(self, levels: Collection[int]) -> list[int]:
+        """The conditions that have one of these levels of a factor."""
+        assert self.factor is not None
+        return [condition for condition, level in enumerate(self.factor.level_of_condition) if level in levels]
 
     @property
     def hidden_name(self) -> str:
@@ -52,14 +74,14 @@ class Categorical:
     def without_rare(self, holders: np.ndarray) -> "Categorical":
         """Drop a feature's rare categories. Rare conditions move to the end, so that none is the reference."""
         common = tuple(level for level in self.kept if holders[level] >= FEWEST_PEOPLE)
-        if not self.is_condition:
+        if not self.is_design:
             return replace(self, kept=common)
         rare = tuple(level for level in self.kept if holders[level] < FEWEST_PEOPLE)
         return replace(self, kept=common + rare)
 
     def hide_rare(self, text: str) -> str:
         """The model's text without the name of any category that was dropped."""
-        if self.is_condition or f"{self.name}[" not in text:
+        if self.is_design or f"{self.name}[" not in text:
             return text
         for level in range(len(self.variable.levels)):
             if level not in self.kept:
@@ -67,10 +89,63 @@ class Categorical:
         return text
 
 
+def from_factor(study: Study, factor: Factor) -> Categorical:
+    codes = np.array(factor.level_of_condition, float)[study.condition]
+    return Categorical(Variable(factor.name, codes, levels=factor.levels), tuple(range(len(factor.levels))), factor)
+
+
+def whole_condition(study: Study) -> Factor:
+    """The factor that has a level for each condition. If one of several factors has its name, it takes all theirs."""
+    names = [factor.name for factor in study.factors]
+    name = JOINER.join(names) if CONDITION in names else CONDITION
+    within = any(factor.within for factor in study.factors)
+    return Factor(name, study.conditions, tuple(range(len(study.conditions))), within)
+
+
+def between_cells(study: Study) -> Factor | None:
+    """The factors that vary between people, crossed into one. None if there is no such factor."""
+    between = [factor for factor in study.factors if not factor.within]
+    if not between:
+        return None
+    labels = [[factor.levels[level] for level in factor.level_of_condition] for factor in between]
+    cells = [JOINER.join(parts) for parts in zip(*labels, strict=True)]
+    levels = tuple(dict.fromkeys(cells))
+    name = JOINER.join(factor.name for factor in between)
+    return Factor(name, levels, tuple(map(levels.index, cells)), within=False)
+
+
+def people_without_cell(study: Study) -> np.ndarray:
+    """The strays who were in several cells of the factors that vary between people."""
+    cells = between_cells(study)
+    if cells is None:
+        return np.array([], np.intp)
+    return people_who_vary(np.array(cells.level_of_condition)[study.condition], study.person)
+
+
+def model_rows(study: Study, variables: Sequence[Variable]) -> Rows:
+    """The study's rows of these variables.
+
+    In a mixed design a person has no one condition, but they do have one cell of the factors that vary
+    between people. So where the rows are people, each gets the first condition in that cell.
+    """
+    rows = study.rows(variables)
+    cells = between_cells(study)
+    if not rows.per_person or cells is None:
+        return rows
+    first_in_cell = np.array([cells.level_of_condition.index(cell) for cell in cells.level_of_condition])
+    of_person = np.full(len(study.participants), -1)
+    of_person[study.person] = first_in_cell[study.condition]
+    of_person[people_without_cell(study)] = -1
+    return replace(rows, condition=of_person[rows.source])
+
+
 def find_categoricals(study: Study) -> dict[str, Categorical]:
-    """The condition with all its levels, and each categorical feature with those that five people hold."""
-    condition = Variable(CONDITION, study.condition.astype(float), levels=study.conditions)
-    categoricals = {CONDITION: Categorical(condition, tuple(range(len(study.conditions))))}
+    """The condition and its factors with all their levels, and each feature with those that five people hold."""
+    factors = [
+        whole_condition(study),
+        *(study.factors if len(study.factors) > 1 else ()),
+    ]  # a single one is the condition
+    categoricals = {factor.name: from_factor(study, factor) for factor in factors}
     for name, feature in study.features.items():
         if feature.levels:
             whole = Categorical(feature, tuple(range(len(feature.levels))))

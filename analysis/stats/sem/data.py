@@ -1,7 +1,8 @@
 """The rows to which a model is fitted, with its dummies and products as columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,19 @@ from analysis.errors import Unsupported, count, listing, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE
 from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.model.matrix import indicators
-from analysis.stats.sem.categories import CONDITION, Categorical, find_categoricals, note_on_rare
-from analysis.stats.sem.defaults import DefaultModel, usable_position, without_position
-from analysis.stats.sem.model import Model
-from analysis.stats.sem.parameters import targets
-from analysis.stats.sem.variables import Observed, Specification, bind
+from analysis.stats.sem.categories import (
+    Categorical,
+    find_categoricals,
+    from_factor,
+    model_rows,
+    note_on_rare,
+    people_without_cell,
+)
+from analysis.stats.sem.defaults import DefaultModel, in_words, usable_position, without_position
+from analysis.stats.sem.model import Model, build_model
+from analysis.stats.sem.parameters import Roles, targets
+from analysis.stats.sem.terms import Observed
+from analysis.stats.sem.variables import Specification, bind
 from analysis.study.model import Rows, Study, Variable
 
 _LARGEST_VALUE = 1e20
@@ -29,6 +38,7 @@ class Prepared:
     rows: Rows  # with a column for each of the model's observed variables
     uncoded: Mapping[Variable, np.ndarray]  # the study's variables in those rows; a rare category is NaN
     adjusting: tuple[str, ...] = ()  # the predictors that only adjust a default model
+    stimulus_means: tuple[str, ...] = ()  # those of them that hold the stimuli equal
     left_out: tuple[str, ...] = ()
 
     @property
@@ -45,6 +55,8 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
     is_default = isinstance(text, DefaultModel)
     left_out = list(text.left_out) if isinstance(text, DefaultModel) else []
     categoricals = find_categoricals(study)
+    if isinstance(text, DefaultModel) and text.design:
+        categoricals[text.design.name] = from_factor(study, text.design)
     while True:
         specification = bind(study, text, ordered, categoricals)
         prepared = _select(study, specification, listwise, is_default)
@@ -52,15 +64,12 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
             text = without_position(text)
             continue
 
-        condition = categoricals[CONDITION]
-        dropped = _conditions_to_drop(prepared, condition)
+        dropped = _levels_to_drop(prepared)
         if dropped:
-            for level, reason in dropped.items():
-                left_out.append(f"The model leaves out the condition {quote(study.conditions[level])}: {reason}.")
-            kept = tuple(level for level in condition.kept if level not in dropped)
-            if not kept:
+            left_out += dropped.notes
+            if not dropped.remainder.kept:
                 raise Unsupported(f"No condition has the answers that the model needs. {left_out[-1]}")
-            categoricals[CONDITION] = replace(condition, kept=kept)
+            categoricals[dropped.remainder.name] = dropped.remainder
             continue
 
         narrowed = {name: _without_rare(prepared, used) for name, used in specification.categoricals.items()}
@@ -68,6 +77,7 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
             break
         categoricals |= narrowed
 
+    _check_cells(prepared)
     check_rows(prepared.model, prepared.rows)
     left_out += _notes_on_omissions(study, prepared)
     adjusting = []
@@ -81,9 +91,9 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
 def _select(study: Study, specification: Specification, listwise: bool, is_default: bool) -> Prepared:
     sides = [side for observed in specification.observed.values() for side in observed.sides]
     variables = list(dict.fromkeys(side.variable for side in sides))
-    rows = _candidate_rows(study, variables, is_default)
-    if CONDITION in specification.categoricals:
-        rows = rows.where(np.isin(rows.condition, specification.categoricals[CONDITION].kept))
+    rows = _candidate_rows(study, specification, variables, is_default)
+    for categorical in specification.design:
+        rows = rows.where(~np.isnan(categorical.codes(study, rows)))
 
     uncoded = _uncoded_values(study, specification, variables, rows)
     answered = np.column_stack([_answered(observed, uncoded) for observed in specification.observed.values()])
@@ -102,14 +112,18 @@ def _select(study: Study, specification: Specification, listwise: bool, is_defau
     return Prepared(specification, replace(rows.where(np.asarray(keep)), values=values), uncoded)
 
 
-def _candidate_rows(study: Study, variables: Sequence[Variable], is_default: bool) -> Rows:
+def _candidate_rows(
+    study: Study, specification: Specification, variables: Sequence[Variable], is_default: bool
+) -> Rows:
     """A row for each rating, or for each person if the model needs nothing that varies within people."""
-    answers = [variable for variable in variables if variable.name != CONDITION]
+    factors = {categorical.variable: categorical.factor for categorical in specification.design}
+    answers = [variable for variable in variables if variable not in factors]
     if is_default:  # a row that has nothing but its adjusting terms does not count
-        return study.rows(variable for variable in answers if variable is not study.position)
-    if answers and study.between_people and all(variable.per_person for variable in answers):
-        return study.rows(answers)
-    return study.rows(variables)
+        return model_rows(study, [variable for variable in answers if variable is not study.position])
+    varies_within = any(factor and factor.within for factor in factors.values())
+    if answers and not varies_within and all(variable.per_person for variable in answers):
+        return model_rows(study, answers)
+    return model_rows(study, variables)
 
 
 def _uncoded_values(
@@ -117,10 +131,10 @@ def _uncoded_values(
 ) -> dict[Variable, np.ndarray]:
     uncoded = {}
     for variable in variables:
-        values = rows.condition.astype(float) if variable.name == CONDITION else study.values_at(rows, variable)
         if variable.levels:
-            kept = specification.categoricals[variable.name].kept
-            values = np.where(np.isin(values, kept), values, np.nan)
+            values = specification.categoricals[variable.name].codes(study, rows)
+        else:
+            values = study.values_at(rows, variable)
         largest = np.fmax.reduce(np.abs(values), initial=0)
         if largest > _LARGEST_VALUE or 0 < largest < 1 / _LARGEST_VALUE:
             raise Unsupported(
@@ -157,6 +171,21 @@ def _columns(specification: Specification, uncoded: Mapping[Variable, np.ndarray
 def _centred(values: np.ndarray) -> np.ndarray:
     known = values[~np.isnan(values)]
     return values - known.mean() if len(known) else values
+
+
+def without_latent_products(prepared: Prepared) -> Prepared:
+    """The same model on the same rows, less the latent products, their indicators and all their parameters."""
+    specification = prepared.specification
+    model = prepared.model
+    parts = specification.product_parts
+    roles = Roles(*(tuple(name for name in names if name not in parts) for names in astuple(model.roles)))
+    parameters = [parameter for parameter in model.parameters if parts.isdisjoint([parameter.lhs, parameter.rhs])]
+    terms = [term for term in model.syntax.terms if parts.isdisjoint([term.lhs.text, term.rhs.text])]
+    reduced = build_model(roles, parameters, model.syntax.with_terms(terms))
+    values = prepared.rows.values[:, [model.index[name] for name in reduced.observed]]
+    observed = {name: specification.observed[name] for name in reduced.observed}
+    specification = replace(specification, model=reduced, observed=observed, latent_products={})
+    return replace(prepared, specification=specification, rows=replace(prepared.rows, values=values))
 
 
 def has_answer(model: Model, rows: Rows, name: str) -> np.ndarray:
@@ -197,14 +226,31 @@ def _equations_with(prepared: Prepared, categorical: Categorical) -> dict[str, l
     return {outcome: own for outcome, own in levels.items() if own}
 
 
-def _conditions_to_drop(prepared: Prepared, condition: Categorical) -> dict[int, str]:
-    reasons: dict[int, str] = {}
-    for outcome, levels in _equations_with(prepared, condition).items():
-        reference = [level for level in condition.kept if level not in levels]
-        groups = [*([level] for level in levels), reference]
-        names = [outcome, *prepared.model.predictors_of(outcome)]
-        reasons |= uninformative_conditions(prepared.model, prepared.rows, names, groups)
-    return reasons
+@dataclass(frozen=True, eq=False)
+class _Dropped:
+    remainder: Categorical
+    notes: list[str]
+
+
+def _levels_to_drop(prepared: Prepared) -> _Dropped | None:
+    """The first of the condition and the factors that has levels whose effect cannot be estimated."""
+    for categorical in prepared.specification.design:
+        reasons: dict[int, str] = {}
+        for outcome, levels in _equations_with(prepared, categorical).items():
+            reference = [level for level in categorical.kept if level not in levels]
+            groups = [categorical.conditions_at(group) for group in (*([level] for level in levels), reference)]
+            names = [outcome, *prepared.model.predictors_of(outcome)]
+            reasons |= uninformative_conditions(prepared.model, prepared.rows, names, groups)
+        notes = {}
+        for level in categorical.kept:
+            condition = categorical.conditions_at([level])[0]
+            if condition in reasons:
+                place = f"{in_words(categorical.name)} {quote(categorical.variable.levels[level])}"
+                notes[level] = f"The model leaves out {place}: {reasons[condition]}."
+        if notes:
+            kept = tuple(level for level in categorical.kept if level not in notes)
+            return _Dropped(replace(categorical, kept=kept), list(notes.values()))
+    return None
 
 
 def _without_rare(prepared: Prepared, categorical: Categorical) -> Categorical:
@@ -220,15 +266,31 @@ def _without_rare(prepared: Prepared, categorical: Categorical) -> Categorical:
     return categorical.without_rare(holders)
 
 
+def _check_cells(prepared: Prepared) -> None:
+    """Raise Unsupported if an empty cell leaves a product of two factors without an estimate."""
+    specification = prepared.specification
+    for name, observed in specification.observed.items():
+        if not (observed.is_product and specification.is_from_design(name)):
+            continue
+        first, second = (side.variable for side in observed.sides)
+        filled = set(zip(prepared.uncoded[first].tolist(), prepared.uncoded[second].tolist(), strict=True))
+        levels = product(specification.categoricals[first.name].kept, specification.categoricals[second.name].kept)
+        empty = [(a, b) for a, b in levels if (a, b) not in filled]
+        if empty and len(_collinear(prepared.rows.values)):
+            a, b = empty[0]
+            raise Unsupported(
+                f"Nobody had {quote(first.levels[a])} with {quote(second.levels[b])}, so not all of the product can be "
+                "estimated. Use the condition in place of the factors, or name the dummies of the products to keep."
+            )
+
+
 def _notes_on_omissions(study: Study, prepared: Prepared) -> list[str]:
     specification = prepared.specification
-    notes = []
-    for categorical in specification.categoricals.values():
-        if not categorical.is_condition:
-            notes.append(note_on_rare(study, categorical))
-        elif prepared.rows.per_person and len(study.strays):
-            strays = count(len(study.strays), "person", "people")
-            notes.append(f"The model leaves out {strays} who rated more than one condition.")
+    notes = [note_on_rare(study, used) for used in specification.categoricals.values() if not used.is_design]
+    if specification.design and prepared.rows.per_person:
+        strays = len(people_without_cell(study))
+        if strays:
+            notes.append(f"The model leaves out {count(strays, 'person', 'people')} who were in more than one group.")
     if specification.undefined:
         notes.append(f"Without the terms that were left out, {listing(specification.undefined)} cannot be estimated.")
     return [note for note in notes if note]

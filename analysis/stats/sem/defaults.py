@@ -1,7 +1,7 @@
 """The models that are fitted where the user wrote none. Each equation is adjusted for the study's design."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,8 +9,8 @@ import pandas as pd
 
 from analysis.errors import Unsupported, listing, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups
-from analysis.stats.sem.categories import CONDITION
-from analysis.study.design import are_strays
+from analysis.stats.sem.categories import CONDITION, between_cells, model_rows, whole_condition
+from analysis.study.design import Factor, are_strays
 from analysis.study.model import Rows, Study, Variable
 
 POSITION = "position"
@@ -18,12 +18,18 @@ PAPER_PREDICTORS = ("novelty", "diversity", "serendipity", "trustworthiness", "t
 
 
 class DefaultModel(str):
-    """The text of a default model. Its terms `condition` and `position` only adjust the other paths.
+    """The text of a default model. Its terms for the condition and the position only adjust the other paths.
 
     The same text from a user is a plain string, and there those terms are paths like any other.
     """
 
     left_out: tuple[str, ...] = ()  # sentences on the measures that it could not use
+    design: Factor | None = None  # what its term for the condition stands for
+
+
+def in_words(term: str) -> str:
+    """A variable's name inside a sentence."""
+    return f"the {term}" if term in (CONDITION, POSITION) else term
 
 
 def usable_position(study: Study, rows: Rows) -> np.ndarray | None:
@@ -43,20 +49,13 @@ def usable_position(study: Study, rows: Rows) -> np.ndarray | None:
     return position
 
 
-def has_conditions(study: Study, rows: Rows) -> bool:
-    """Whether the rows belong to several conditions. People do only where the condition is between people."""
-    return len(study.conditions) > 1 and (study.between_people or not rows.per_person)
-
-
-def _adjusting_terms(study: Study, measures: Sequence[Variable]) -> list[str]:
-    rows = study.rows(measures)
-    terms = []
-    if has_conditions(study, rows):
-        terms.append(CONDITION)
-    # A measure or feature may have taken the name.
-    if study.variables.get(POSITION) is study.position and usable_position(study, rows) is not None:
-        terms.append(POSITION)
-    return terms
+def design_of(study: Study, rows: Rows) -> Factor | None:
+    """What the researchers varied across these rows. Across people, that is only the factors between people."""
+    if not study.factors:
+        return None
+    if rows.per_person and not study.between_people:
+        return between_cells(study)
+    return whole_condition(study)
 
 
 def _varies_within_a_condition(study: Study, measure: Variable) -> bool:
@@ -70,19 +69,32 @@ def _written(name: str) -> str:
     return f"`{name}`" if looks_like_syntax else name
 
 
-def _equation(outcome: Variable, causes: Sequence[Variable], adjusting: Sequence[str]) -> str:
-    terms = [*(_written(cause.name) for cause in causes), *adjusting]
-    return f"{_written(outcome.name)} ~ {' + '.join(terms)}"
+def _adjusted_model(study: Study, equations: Mapping[Variable, Sequence[Variable]]) -> DefaultModel:
+    """Write each outcome's equation on its causes, and on the study's design."""
+    rows = model_rows(study, [variable for outcome, causes in equations.items() for variable in (outcome, *causes)])
+    design = design_of(study, rows)
+    adjusting = [_written(design.name)] if design else []
+    # A measure or feature may have taken the name.
+    if study.variables.get(POSITION) is study.position and usable_position(study, rows) is not None:
+        adjusting.append(POSITION)
+
+    lines = []
+    for outcome, causes in equations.items():
+        terms = [*(_written(cause.name) for cause in causes), *adjusting]
+        lines.append(f"{_written(outcome.name)} ~ {' + '.join(terms)}")
+    model = DefaultModel("\n".join(lines))
+    model.design = design
+    return model
 
 
 def goal_model(study: Study) -> DefaultModel:
     """The goal on the other measures."""
-    goal = study.measures[study.goal]
+    goal = study.measure(study.goal)
     others = [measure for measure in study.measures.values() if not measure.shares_item(goal)]
     causes = [measure for measure in others if _varies_within_a_condition(study, measure)]
     if not causes:
         raise Unsupported(f"There is no other measure that could predict {quote(goal.name)}.")
-    model = DefaultModel(_equation(goal, causes, _adjusting_terms(study, [goal, *causes])))
+    model = _adjusted_model(study, {goal: causes})
     unusable = [measure.name for measure in others if measure not in causes]
     if unusable:
         model.left_out = (f"The model leaves out {listing(unusable)}, whose answers vary within no condition.",)
@@ -100,12 +112,7 @@ def default_model(study: Study) -> DefaultModel:
         return goal_model(study)
 
     *predictors, accuracy, satisfaction = measures
-    adjusting = _adjusting_terms(study, measures)
-    equations = [
-        _equation(accuracy, predictors, adjusting),
-        _equation(satisfaction, [*predictors, accuracy], adjusting),
-    ]
-    return DefaultModel("\n".join(equations))
+    return _adjusted_model(study, {accuracy: predictors, satisfaction: [*predictors, accuracy]})
 
 
 def without_position(text: str) -> str:

@@ -67,6 +67,23 @@ def sources(parameters: Iterable[Parameter], op: str) -> tuple[str, ...]:
     return unique(parameter.source for parameter in parameters if parameter.op == op)
 
 
+def _reachable(arrows: Sequence[tuple[str, str]], name: str) -> list[str]:
+    reached = [name]
+    for here in reached:  # the list grows as the loop runs
+        reached += unique(end for start, end in arrows if start == here and end not in reached)
+    return reached
+
+
+def descendants(parameters: Iterable[Parameter], name: str) -> list[str]:
+    """A variable, and all that its arrows lead to."""
+    return _reachable([(arrow.source, arrow.target) for arrow in parameters if arrow.op != "~~"], name)
+
+
+def ancestors(parameters: Iterable[Parameter], name: str) -> list[str]:
+    """A variable, and all whose arrows lead to it."""
+    return _reachable([(arrow.target, arrow.source) for arrow in parameters if arrow.op != "~~"], name)
+
+
 def stated_parameters(terms: Sequence[Term]) -> list[Parameter]:
     """The user's parameters. A factor's first loading is fixed, at 1 unless stated otherwise, to set its scale."""
     parameters = []

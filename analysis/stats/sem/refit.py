@@ -1,9 +1,9 @@
 """Fit a user's model again without the assumptions that would make a path appear where there is none.
 
-Two things can do that. The condition or the position may move both ends of a path, while the model
-leaves them out. And lavaan takes the product of an outcome to be uncorrelated with all other variables,
-which it is not if the answers are skewed. The wider model keeps every parameter of the user's, and adds
-paths only.
+Two things can do that. The condition, the position or the stimuli may move both ends of a path, while the
+model leaves them out. And lavaan takes the product of an outcome to be uncorrelated with all other
+variables, which it is not if the answers are skewed. The wider model keeps every parameter of the user's,
+and adds paths only.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -13,19 +13,20 @@ import numpy as np
 
 from analysis.errors import Unsupported
 from analysis.stats.estimators.newton import inverse, scaled_eigen
+from analysis.stats.model.held_equal import shared_stimuli
+from analysis.stats.model.inference import Estimates
 from analysis.stats.model.matrix import extend, extension, observed_indicators
 from analysis.stats.sem.data import Prepared, check_rows, has_answer, uninformative_conditions
-from analysis.stats.sem.defaults import has_conditions, usable_position
-from analysis.stats.sem.defined import defined_effects
+from analysis.stats.sem.defaults import POSITION, design_of, in_words, usable_position
+from analysis.stats.sem.defined import Effects, estimate_effects
 from analysis.stats.sem.estimation import estimate
 from analysis.stats.sem.model import Model, build_model
-from analysis.stats.sem.parameters import Parameter
+from analysis.stats.sem.parameters import Parameter, descendants
 from analysis.stats.sem.small_sample import corrected_estimates
 from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
+from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli, stimulus_means
 from analysis.study.model import Rows, Study
 
-CONDITION_ADDED = "the condition"
-POSITION_ADDED = "the position"
 PRODUCTS_FREED = "the correlations of its products"
 
 
@@ -36,45 +37,73 @@ class WiderModel:
     model: Model
     rows: Rows
     additions: tuple[str, ...] = ()  # in words
+    stimulus_means: tuple[str, ...] = ()  # the new predictors that hold the stimuli equal
+
+
+@dataclass(frozen=True, eq=False)
+class Tests:
+    """Some estimates in the wider model, with their p values. Both are NaN where it has none."""
+
+    estimate: np.ndarray
+    p: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """The tests of the wider model, for the user's parameters and then their := effects. NaN where it has none."""
+    """The wider model's fit. The user's parameters are in the places that they have in their own model."""
 
     additions: tuple[str, ...]
-    estimate: np.ndarray
-    p: np.ndarray
-    problem: str | None = None
+    solution: Solution | None = None
+    corrected: Estimates | None = None
+    problem: str | None = None  # why there is no solution
+
+    def parameters(self, own: int) -> Tests:
+        """The tests of the first `own` parameters."""
+        if self.corrected is None:
+            return Tests(np.full(own, np.nan), np.full(own, np.nan))
+        return Tests(self.corrected.estimate[:own], self.corrected.p[:own])
+
+    def effects(self, effects: Effects, seed: int) -> Tests:
+        if self.solution is None or self.corrected is None:
+            return Tests(np.full(effects.number, np.nan), np.full(effects.number, np.nan))
+        results = estimate_effects(effects, self.solution, self.corrected, seed)
+        return Tests(np.array([result.estimate for result in results]), np.array([result.p for result in results]))
 
 
-def refit(study: Study, prepared: Prepared, solution: Solution, seed: int) -> Refit | None:
+def refit(study: Study, prepared: Prepared, solution: Solution) -> Refit | None:
     """None if the model leaves nothing out."""
     wider = WiderModel(prepared.model, prepared.rows)
-    if has_conditions(study, wider.rows):
-        wider = _with_condition(wider)
+    design = design_of(study, wider.rows)
+    if design is not None:
+        wider = _with_condition(wider, in_words(design.name))
     position = usable_position(study, wider.rows)
     if position is not None:
-        wider = _with_design(wider, position[:, None], POSITION_ADDED)
-    wider = free_products(wider, prepared.specification.endogenous_products)
+        wider = _with_design(wider, position[:, None], in_words(POSITION))
+    wider = free_products(_with_stimuli(study, wider), prepared.specification.endogenous_products)
     if not wider.additions:
         return None
-
-    own = len(solution.values)
     try:
         second = fit_wider(wider, solution)
     except (FitFailed, Unsupported) as failure:
-        unknown = np.full(own + len(solution.model.syntax.definitions), np.nan)
-        return Refit(wider.additions, unknown, unknown, str(failure))
+        return Refit(wider.additions, problem=str(failure))
 
     wanted = np.zeros(len(second.values), bool)
-    wanted[:own] = [parameter.op == "~" or bool(parameter.label) for parameter in solution.model.parameters]
-    corrected = corrected_estimates(second, wider.rows, wanted)
-    effects = defined_effects(second, corrected, seed)
-    return Refit(
-        additions=wider.additions,
-        estimate=np.append(second.values[:own], [effect.estimate for effect in effects]),
-        p=np.append(corrected.p[:own], [effect.p for effect in effects]),
+    own = solution.model.parameters
+    wanted[: len(own)] = [parameter.op == "~" or bool(parameter.label) for parameter in own]
+    stimuli = sampled_stimuli(study, wider.rows, wider.stimulus_means)
+    return Refit(wider.additions, second, corrected_estimates(second, wider.rows, wanted, stimuli))
+
+
+def with_stimuli_held_equal(study: Study, prepared: Prepared) -> Prepared:
+    """A default model is not fitted again, so it gets the stimuli's means from the start."""
+    wider = _with_stimuli(study, WiderModel(prepared.model, prepared.rows))
+    check_rows(wider.model, wider.rows)
+    return replace(
+        prepared,
+        specification=replace(prepared.specification, model=wider.model),
+        rows=wider.rows,
+        adjusting=(*prepared.adjusting, *wider.stimulus_means),
+        stimulus_means=wider.stimulus_means,
     )
 
 
@@ -90,9 +119,9 @@ def fit_wider(wider: WiderModel, as_written: Solution) -> Solution:
     return solution
 
 
-def _with_condition(wider: WiderModel) -> WiderModel:
+def _with_condition(wider: WiderModel, name: str) -> WiderModel:
     rows = wider.rows
-    widened = _with_design(wider, observed_indicators(rows.condition), CONDITION_ADDED)
+    widened = _with_design(wider, observed_indicators(rows.condition), name)
     if not (widened.additions and wider.model.ordered):
         return widened
 
@@ -104,11 +133,19 @@ def _with_condition(wider: WiderModel) -> WiderModel:
     rows = rows.where(~np.isin(rows.condition, list(dropped)))
     narrowed = WiderModel(wider.model, rows)
     if len(rows):
-        narrowed = _with_design(narrowed, observed_indicators(rows.condition), CONDITION_ADDED)
+        narrowed = _with_design(narrowed, observed_indicators(rows.condition), name)
     return replace(narrowed, additions=widened.additions)
 
 
-def _with_design(wider: WiderModel, columns: np.ndarray, in_words: str) -> WiderModel:
+def _with_stimuli(study: Study, wider: WiderModel) -> WiderModel:
+    stimuli = shared_stimuli(study, wider.rows) if len(wider.rows) else None
+    if stimuli is None or not wider.model.structural:
+        return wider
+    widened = _with_design(wider, stimulus_means(wider.model, wider.rows, stimuli), STIMULI)
+    return replace(widened, stimulus_means=widened.model.roles.predictors[len(wider.model.roles.predictors) :])
+
+
+def _with_design(wider: WiderModel, columns: np.ndarray, addition: str) -> WiderModel:
     """Let these columns predict every structural variable.
 
     Some of the model's own variables may be functions of the columns, such as a dummy for one condition.
@@ -124,7 +161,7 @@ def _with_design(wider: WiderModel, columns: np.ndarray, in_words: str) -> Wider
     known = extend(intercept, [values[:, None] for values in determined.values()])
     # `known` lies within the design, so each canonical variate is either aliased or uncorrelated with it.
     new_columns = extension(known, design).columns
-    new = {f"{in_words} (part {number})": column for number, column in enumerate(new_columns.T, start=1)}
+    new = {f"{addition} (part {number})": column for number, column in enumerate(new_columns.T, start=1)}
 
     parameters = model.parameters
     for outcome in model.structural:
@@ -139,7 +176,7 @@ def _with_design(wider: WiderModel, columns: np.ndarray, in_words: str) -> Wider
     return WiderModel(
         build_model(roles, parameters, model.syntax, model.ordered),
         replace(rows, values=np.hstack([rows.values, new_columns])),
-        (*wider.additions, in_words),
+        (*wider.additions, addition),
     )
 
 
@@ -188,19 +225,9 @@ def free_products(wider: WiderModel, products: Collection[str]) -> WiderModel:
     model = wider.model
     parameters = model.parameters
     for name in products:
-        affected = _descendants(parameters, name)
+        affected = descendants(parameters, name)
         parameters = _with_paths(parameters, name, [cause for cause in model.structural if cause not in affected])
     if parameters == model.parameters:
         return wider
     widened = build_model(model.roles, parameters, model.syntax, model.ordered)
-    return WiderModel(widened, wider.rows, (*wider.additions, PRODUCTS_FREED))
-
-
-def _descendants(parameters: Sequence[Parameter], name: str) -> list[str]:
-    """A variable, and all that its arrows lead to."""
-    reached = [name]
-    for source in reached:  # the list grows as the loop runs
-        for parameter in parameters:
-            if parameter.op != "~~" and parameter.source == source and parameter.target not in reached:
-                reached.append(parameter.target)
-    return reached
+    return replace(wider, model=widened, additions=(*wider.additions, PRODUCTS_FREED))

@@ -11,6 +11,8 @@ more data than there are. If a share s of a path's information is left, its degr
 multiplied by s, much as Barnard and Rubin (1999) do after imputation. What CR2 adds to its variance is
 divided by s. In simulations with 12 to 60 people and 20% missing, there were 6% to 11% false positives
 without this.
+
+With shared stimuli, the two-way sandwich of `stimuli` takes the place of CR2.
 """
 
 from dataclasses import dataclass
@@ -22,6 +24,7 @@ from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.newton import inverse, scaled_eigen
 from analysis.stats.model.inference import Estimates, estimate_coefficients, t_estimates
 from analysis.stats.sem.solution import Solution
+from analysis.stats.sem.stimuli import SampledStimuli, two_way_estimates
 from analysis.study.model import Rows
 
 _LARGEST_ORDERED_FACTOR = 4
@@ -34,7 +37,9 @@ class _Correction:
     df: np.ndarray
 
 
-def corrected_estimates(solution: Solution, rows: Rows, wanted: np.ndarray) -> Estimates:
+def corrected_estimates(
+    solution: Solution, rows: Rows, wanted: np.ndarray, stimuli: SampledStimuli | None
+) -> Estimates:
     """Each parameter with its corrected error. One that is not `wanted`, or is tied to such a one, gets no test."""
     model = solution.model
     places = model.places
@@ -45,7 +50,7 @@ def corrected_estimates(solution: Solution, rows: Rows, wanted: np.ndarray) -> E
         arrows = np.flatnonzero((places.target == outcome) & ~places.symmetric)
         tested = arrows[wanted[arrows]]
         answered = _rows_of_equation(solution, rows, outcome)
-        correction = _correct_equation(solution, rows, answered, arrows, wanted[arrows])
+        correction = _correct_equation(solution, rows, answered, arrows, wanted[arrows], stimuli)
         if correction is None:
             continue
         if _has_missing_causes(solution, rows, answered, arrows):
@@ -84,7 +89,12 @@ def _for_missing_causes(correction: _Correction, information_share: np.ndarray) 
 
 
 def _correct_equation(
-    solution: Solution, rows: Rows, answered: np.ndarray, arrows: np.ndarray, wanted: np.ndarray
+    solution: Solution,
+    rows: Rows,
+    answered: np.ndarray,
+    arrows: np.ndarray,
+    wanted: np.ndarray,
+    stimuli: SampledStimuli | None,
 ) -> _Correction | None:
     """For the wanted ones of the arrows into one outcome. None if the expected values are collinear."""
     places = solution.model.places
@@ -97,15 +107,21 @@ def _correct_equation(
 
     fit = fit_least_squares(x, y, person)
     columns = np.flatnonzero(wanted)
-    cr2 = estimate_coefficients(fit, columns)
     residuals = y - x @ fit.coefficients
     if np.var(residuals) <= 1e-12 * np.var(y):  # as for a factor's only indicator
-        return _Correction(np.ones(len(columns)), cr2.df)
+        return _Correction(np.ones(len(columns)), estimate_coefficients(fit, columns).df)
+
+    if stimuli is None:
+        corrected = estimate_coefficients(fit, columns)
+    else:
+        is_mean = np.array([*(solution.model.parameters[arrow].source in stimuli.means for arrow in arrows), False])
+        shared = stimuli.shared
+        corrected = two_way_estimates(x, y, person, shared.stimulus[answered], shared.cell[answered], is_mean, columns)
 
     influence = group_sums(x * residuals[:, None], person) @ inverse(cross_products)[:, columns]
     sandwich = np.sqrt(solution.sandwich_factor * np.sum(influence**2, axis=0))
-    ratio = np.divide(cr2.se, sandwich, out=np.full(len(columns), np.nan), where=sandwich > 0)
-    return _Correction(ratio, cr2.df)
+    ratio = np.divide(corrected.se, sandwich, out=np.full(len(columns), np.nan), where=sandwich > 0)
+    return _Correction(ratio, corrected.df)
 
 
 def _ordered_factor(solution: Solution, people: int) -> np.ndarray:

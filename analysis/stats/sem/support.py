@@ -8,17 +8,21 @@ import numpy as np
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, people_off_mode
 from analysis.stats.sem.data import Prepared, has_answer
 from analysis.stats.sem.parameters import Parameter
-from analysis.stats.sem.variables import Side
+from analysis.stats.sem.terms import Side
+from analysis.stats.sem.variables import Specification
+
+
+def _variables_in(specification: Specification, name: str) -> list[str]:
+    return sorted(side.name for side in specification.sides_of(name))
 
 
 def reference_levels(prepared: Prepared, path: Parameter, side: Side) -> list[int]:
     """The levels that a dummy is compared with: those that have no dummy in the equation of its path."""
     specification = prepared.specification
     causes = [*prepared.model.predictors_of(path.lhs), path.rhs]
-    # A product's dummies are compared among the products, and the others among themselves.
-    is_product = specification.observed[path.rhs].is_product
-    alike = [name for name in causes if name in specification.observed]
-    alike = [name for name in alike if specification.observed[name].is_product == is_product]
+    # A product's dummies are compared among the products of the same two variables, and the others among themselves.
+    own = _variables_in(specification, path.rhs)
+    alike = [name for name in causes if _variables_in(specification, name) == own]
     with_dummy = specification.levels_among(alike, side.variable)
     return [level for level in specification.categoricals[side.variable.name].kept if level not in with_dummy]
 
@@ -30,8 +34,8 @@ def rests_on_few(prepared: Prepared, path: Parameter) -> bool:
     compares four. Each group needs five people. Any other number must, within each group, differ from its
     commonest value for five people. Only rows that answer the outcome and the predictor count.
     """
-    observed = prepared.specification.observed.get(path.rhs)
-    if observed is None:  # a latent variable
+    sides = [side for side in prepared.specification.sides_of(path.rhs) if isinstance(side, Side)]
+    if not sides:  # a latent variable
         return False
     rows = prepared.rows
     answered = has_answer(prepared.model, rows, path.lhs) & has_answer(prepared.model, rows, path.rhs)
@@ -39,7 +43,7 @@ def rests_on_few(prepared: Prepared, path: Parameter) -> bool:
 
     splits: list[Sequence[np.ndarray]] = []
     numbers = []
-    for side in observed.sides:
+    for side in sides:
         values = prepared.uncoded[side.variable][answered]
         if side.level is not None:
             splits.append([values == side.level, np.isin(values, reference_levels(prepared, path, side))])

@@ -1,7 +1,7 @@
 """lavaan's model syntax (Rosseel, 2012). Each form has the meaning that lavaan 0.6.14 gives it, or is refused."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from analysis.errors import InputError, quote
@@ -81,6 +81,20 @@ class Syntax:
     definitions: tuple[Definition, ...] = ()
     equalities: tuple[Equality, ...] = ()
 
+    def with_terms(self, terms: Sequence[Term]) -> "Syntax":
+        """The model with other terms, less the := effects and constraints that use a label which is now gone."""
+        lost = {term.modifier.label for term in self.terms} - {term.modifier.label for term in terms}
+        definitions = []
+        for definition in self.definitions:
+            if definition.expression.labels & lost:
+                lost.add(definition.name.text)
+            else:
+                definitions.append(definition)
+        equalities = [
+            equality for equality in self.equalities if not (equality.left.labels | equality.right.labels) & lost
+        ]
+        return Syntax(tuple(terms), self.intercepts, tuple(definitions), tuple(equalities))
+
 
 def parse(text: str, names: Iterable[str]) -> Syntax:
     """Read a model. `names` are the study's variables, which may hold spaces and signs."""
@@ -126,6 +140,19 @@ def _name(cursor: Cursor) -> Token:
     return cursor.take()
 
 
+def _at_logarithm(cursor: Cursor) -> bool:
+    is_call = cursor.peek().text == "log" and cursor.peek(1).means("(") and cursor.peek(2).kind == "name"
+    return is_call and cursor.peek(3).means(")") and not cursor.peek(4).means("*")
+
+
+def _variable(cursor: Cursor) -> Token:
+    """Read x, or log(x). lavaan has no such form, so it takes a column with that logarithm."""
+    if not _at_logarithm(cursor):
+        return _name(cursor)
+    function, _, argument, _ = (cursor.take() for _ in range(4))
+    return replace(function, text=f"log({argument.text})")
+
+
 def _formula(cursor: Cursor) -> list[Term]:
     """Read a statement such as y1 + y2 ~ a*x + z. Each name on the left gets each term on the right."""
     left = [_left_name(cursor)]
@@ -145,14 +172,14 @@ def _formula(cursor: Cursor) -> list[Term]:
 
 def _left_name(cursor: Cursor) -> Token:
     token = cursor.peek()
-    following = cursor.peek(1)
+    following = cursor.peek(4 if _at_logarithm(cursor) else 1)
     if following.means(":"):
         product = "a product cannot stand on the left. Put it on the right, as in x ~~ x:z."
         raise token.error(_REFUSED_BLOCKS.get(token.text.lower(), product))
     if following.means("(", "*"):
         misplaced = "a modifier cannot stand on the left. Put it on the right, as in y ~ a*x."
         raise token.error(_REFUSED_FUNCTIONS.get(token.text, misplaced))
-    return _name(cursor)
+    return _variable(cursor)
 
 
 def _term(cursor: Cursor, lhs: Token, op: str) -> Term:
@@ -168,10 +195,10 @@ def _term(cursor: Cursor, lhs: Token, op: str) -> Term:
 
     if cursor.peek().kind == "number":
         return _intercept(cursor.take(), lhs, op, modifier)
-    rhs = _name(cursor)
+    rhs = _variable(cursor)
     if not cursor.accept(":"):
         return Term(lhs, op, rhs, modifier)
-    times = _name(cursor)
+    times = _variable(cursor)
     if cursor.peek().means(":"):
         raise cursor.peek().error("three-way products are not supported. Add the product to the data as a feature.")
     return Term(lhs, op, rhs, modifier, times)
@@ -191,7 +218,7 @@ def _at_modifier(cursor: Cursor) -> bool:
     token = cursor.peek()
     following = cursor.peek(1)
     if token.kind == "name":
-        return following.means("*", "(")
+        return following.means("*", "(") and not _at_logarithm(cursor)
     if token.kind == "number":
         return following.means("*", "/", "^")
     return token.means("-", "(")

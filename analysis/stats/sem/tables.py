@@ -1,5 +1,6 @@
 """A solution as tidy tables: the parameters with their tests, and the explained variance."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import combinations_with_replacement
 from typing import Any
@@ -7,20 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.model.inference import Estimates
+from analysis.stats.sem.conditional import Conditional
 from analysis.stats.sem.data import Prepared
-from analysis.stats.sem.defined import defined_effects, evaluate_effects
+from analysis.stats.sem.defined import EffectEstimate, defined_effects, estimate_effects
 from analysis.stats.sem.parameters import Parameter, unique
-from analysis.stats.sem.small_sample import corrected_estimates
 from analysis.stats.sem.solution import Solution
 from analysis.stats.sem.support import reference_levels
+from analysis.stats.sem.terms import Latent, Side
 
 # `analysis.stats.analyses.paths.Paths` says what each holds.
 COLUMNS = [
     *("lhs", "op", "rhs", "estimate", "se", "p", "std", "label", "se_adjusted", "df", "ci_low", "ci_high", "p_holm"),
-    *("p_with_condition", "p_claim", "claimed", "p_claim_holm", "kind", "category", "reference", "from_design"),
+    *("p_with_condition", "p_claim", "claimed", "p_claim_holm", "kind"),
+    *("variable", "category", "reference", "moderator", "from_design", "p_ranks"),
 ]
+CONDITIONAL_COLUMNS = [
+    *("kind", "outcome", "focal", "through", "moderator", "level", "versus", "value", "estimate", "se", "se_adjusted"),
+    *("ci_low", "ci_high", "p", "p_holm", "p_with_condition", "p_ranks", "p_claim", "p_claim_holm", "claimed"),
+    *("moderated", "variable", "category", "reference"),
+]
+THROUGH = " → "  # joins the mediators of a chain
 TESTS = ["se", "p", "se_adjusted", "df", "ci_low", "ci_high"]
-_WITHOUT_DESCRIPTION = {"kind": "", "category": "", "reference": "", "from_design": False}
+_WITHOUT_DESCRIPTION = {
+    **dict.fromkeys(["kind", "variable", "category", "reference", "moderator"], ""),
+    "from_design": False,
+}
 
 Row = dict[str, Any]
 
@@ -46,9 +59,8 @@ def standardised(solution: Solution) -> np.ndarray:
     return np.select([places.variance, places.symmetric], [variances, covariances], arrows)
 
 
-def parameter_table(prepared: Prepared, solution: Solution, tested: np.ndarray, seed: int) -> pd.DataFrame:
+def parameter_table(prepared: Prepared, solution: Solution, corrected: Estimates, seed: int) -> pd.DataFrame:
     """The parameters, then the predictors' own moments, then the := effects. `claims` fills the last tests in."""
-    corrected = corrected_estimates(solution, prepared.rows, tested)
     std = standardised(solution)
     numbers = corrected.columns() | {"se": solution.se, "se_adjusted": corrected.se, "std": std}
     rows: list[Row] = []
@@ -57,33 +69,66 @@ def parameter_table(prepared: Prepared, solution: Solution, tested: np.ndarray, 
         rows.append(names | _describe(prepared, parameter) | {key: values[place] for key, values in numbers.items()})
 
     rows += _predictor_moments(solution)
-    std_of_effects = evaluate_effects(solution, std)
-    for effect in defined_effects(solution, corrected, seed):
-        names = {"lhs": effect.name, "op": ":=", "rhs": effect.text, "label": effect.name}
-        rows.append(names | _WITHOUT_DESCRIPTION | asdict(effect) | {"std": float(std_of_effects[effect.name])})
+    effects = defined_effects(solution.model)
+    estimates = estimate_effects(effects, solution, corrected, seed)
+    for definition, estimate, own_std in zip(
+        solution.model.syntax.definitions, estimates, effects.at(std), strict=True
+    ):
+        names = {"lhs": definition.name.text, "op": ":=", "rhs": definition.text, "label": definition.name.text}
+        rows.append(names | _WITHOUT_DESCRIPTION | asdict(estimate) | {"std": float(own_std)})
     return pd.DataFrame(rows, columns=COLUMNS).assign(claimed=False)
 
 
-def _describe(prepared: Prepared, parameter: Parameter) -> Row:
-    """What a sentence needs to know of a path: its kind, and a dummy's category and reference."""
-    if parameter.op != "~":
-        return _WITHOUT_DESCRIPTION
-    observed = prepared.specification.observed.get(parameter.rhs)
-    if observed is not None and observed.is_product:
-        return _WITHOUT_DESCRIPTION | {"kind": "product"}
-    adjusts = parameter.rhs in prepared.adjusting
-    side = observed.sides[0] if observed else None
-    if side is None or side.level is None:
-        return _WITHOUT_DESCRIPTION | {"kind": "adjustment" if adjusts else "slope"}
-
+def _describe_side(prepared: Prepared, path: Parameter, side: Side | Latent) -> Row:
+    """The variable behind a side of a path's source, and for a dummy its category and reference."""
+    if isinstance(side, Latent) or side.level is None:
+        return {"variable": side.name, "category": "", "reference": ""}
     levels = side.variable.levels
-    others = reference_levels(prepared, parameter, side)
-    return {
-        "kind": "adjustment" if adjusts else "category",
-        "from_design": side.variable.name == "condition",
-        "category": levels[side.level],
-        "reference": levels[others[0]] if len(others) == 1 else "",
-    }
+    references = reference_levels(prepared, path, side)
+    reference = levels[references[0]] if len(references) == 1 else ""
+    return {"variable": side.name, "category": levels[side.level], "reference": reference}
+
+
+def _describe(prepared: Prepared, parameter: Parameter) -> Row:
+    """What a sentence needs to know of a parameter."""
+    specification = prepared.specification
+    if parameter.op != "~":
+        of_products = specification.product_parts.intersection([parameter.lhs, parameter.rhs])
+        return _WITHOUT_DESCRIPTION | {"kind": "product term" if of_products else ""}
+
+    first, *second = specification.sides_of(parameter.rhs)
+    row = _WITHOUT_DESCRIPTION | _describe_side(prepared, parameter, first)
+    row["from_design"] = specification.is_from_design(parameter.rhs)
+    if parameter.rhs in prepared.adjusting:
+        return row | {"kind": "adjustment"}
+    if second:
+        return row | {"kind": "product", "moderator": second[0].name}
+    return row | {"kind": "category" if row["category"] else "slope"}
+
+
+def conditional_table(
+    prepared: Prepared, conditionals: Sequence[Conditional], estimates: Sequence[EffectEstimate]
+) -> pd.DataFrame:
+    """A row for each conditional effect and index. `claims` fills the last tests in."""
+    rows = []
+    for conditional, estimate in zip(conditionals, estimates, strict=True):
+        focal, *mediators, outcome = conditional.route
+        first_path = prepared.model.parameters[conditional.steps[0].places[0]]
+        source = _describe_side(prepared, first_path, focal)
+        names = {
+            "kind": conditional.kind,
+            "outcome": outcome.name,
+            "focal": f"{focal.name}[{source['category']}]" if source["category"] else focal.name,
+            "through": THROUGH.join(mediator.name for mediator in mediators),
+            "moderator": conditional.moderator,
+            "level": conditional.level.label,
+            "versus": conditional.versus.label if conditional.versus else "",
+            "value": np.nan if conditional.versus else conditional.level.value,
+        }
+        if conditional.versus and not np.isnan(conditional.level.value):  # the index is then for one unit
+            names |= {"level": "", "versus": ""}
+        rows.append(names | source | asdict(estimate))
+    return pd.DataFrame(rows, columns=CONDITIONAL_COLUMNS).assign(claimed=False, moderated=False)
 
 
 def _predictor_moments(solution: Solution) -> list[Row]:
@@ -98,6 +143,11 @@ def _predictor_moments(solution: Solution) -> list[Row]:
         names = {"lhs": first, "op": "~~", "rhs": second, "label": ""}
         rows.append(names | _WITHOUT_DESCRIPTION | {"estimate": covariance[i, j], "se": 0.0, "std": correlation})
     return rows
+
+
+def without(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """The parameter table less the rows of these variables."""
+    return table[~table["lhs"].isin(names) & ~table["rhs"].isin(names)].reset_index(drop=True)
 
 
 def explained_variance(solution: Solution) -> pd.DataFrame:

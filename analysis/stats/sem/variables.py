@@ -1,12 +1,16 @@
 """Tie a model's names to a study's variables. Categories become dummies, and x:z becomes a product."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from analysis.errors import InputError, Unsupported, nearest, quote
-from analysis.stats.sem.categories import CONDITION, Categorical
+from analysis.stats.sem.categories import Categorical, whole_condition
+from analysis.stats.sem.latent_products import LatentProduct, free_covariances, measure_products
+from analysis.stats.sem.logarithms import Logarithm, log_argument, take_logarithm
 from analysis.stats.sem.model import Model, build_model
 from analysis.stats.sem.parameters import (
     Parameter,
@@ -18,38 +22,14 @@ from analysis.stats.sem.parameters import (
     targets,
     without_ordered_variances,
 )
-from analysis.stats.sem.syntax import Syntax, Term, parse
+from analysis.stats.sem.syntax import Term, parse
+from analysis.stats.sem.terms import Latent, Observed, Side
 from analysis.stats.sem.tokens import Token
 from analysis.study.model import Study, Variable
+from analysis.study.spec import Kind
 
 MOST_CATEGORIES = 20  # of a feature
 MOST_ORDERED_VALUES = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    """A numeric variable of the study, or the dummy for one level of a categorical one."""
-
-    variable: Variable
-    level: int | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Observed:
-    """An observed variable of a model. A product has two sides, and any other has one."""
-
-    name: str
-    sides: tuple[Side, ...]
-
-    @property
-    def is_product(self) -> bool:
-        return len(self.sides) == 2
-
-    @property
-    def plain(self) -> Variable | None:
-        """The study's variable, unless this is a dummy or a product."""
-        side = self.sides[0]
-        return None if self.is_product or side.level is not None else side.variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +39,56 @@ class Specification:
     text: str  # without the names of rare categories
     model: Model
     observed: Mapping[str, Observed]
+    latent_products: Mapping[str, LatentProduct]
     categoricals: Mapping[str, Categorical]  # those that the text names, even if no dummy of theirs is left
+    logarithms: tuple[Logarithm, ...]
     undefined: tuple[str, ...]  # the := effects that went with a term that has no dummy left
+    endogenous_products: tuple[str, ...]  # lavaan takes these for uncorrelated with all else, unless stated
 
     @property
-    def endogenous_products(self) -> list[str]:
-        """The products that lavaan models as variables of their own, uncorrelated with the others unless stated."""
-        return [name for name in self.model.roles.modelled if self.observed[name].is_product]
+    def design(self) -> list[Categorical]:
+        """The condition and the factors, as far as the text names them."""
+        return [categorical for categorical in self.categoricals.values() if categorical.is_design]
+
+    @cached_property
+    def product_parts(self) -> set[str]:
+        """The latent products and their indicators."""
+        return {part for name in self.latent_products for part in (name, *self.model.measured_by(name))}
+
+    def sides_of(self, name: str) -> tuple[Side | Latent, ...]:
+        """The two sides of a product, or the one of any other variable of the model."""
+        if name in self.observed:
+            return self.observed[name].sides
+        if name in self.latent_products:
+            return self.latent_products[name].sides
+        return (Latent(name),)
+
+    def is_product(self, name: str) -> bool:
+        return len(self.sides_of(name)) == 2
+
+    def is_from_design(self, name: str) -> bool:
+        """Whether a variable is a dummy of the condition or of a factor, or a product of two of these."""
+        design = [categorical.variable for categorical in self.design]
+        return all(isinstance(side, Side) and side.variable in design for side in self.sides_of(name))
+
+    def kinds_among(self, names: Collection[str]) -> dict[str, Kind]:
+        """The measures that are no ratings among these variables and the sides of these products."""
+        sides = [side for name in names for side in self.sides_of(name) if isinstance(side, Side)]
+        return {side.name: side.variable.kind for side in sides if side.variable.kind != "rating"}
 
     def levels_among(self, names: Collection[str], variable: Variable) -> list[int]:
         """The levels of a categorical variable that have a dummy in these variables of the model."""
-        sides = [side for name in names if name in self.observed for side in self.observed[name].sides]
+        sides = [side for name in names for side in self.sides_of(name) if isinstance(side, Side)]
         return sorted({side.level for side in sides if side.variable is variable and side.level is not None})
+
+
+@dataclass(frozen=True, eq=False)
+class _Used:
+    """The variables of a model, as its terms are read."""
+
+    latent: Collection[str]  # those that the user measures
+    observed: dict[str, Observed] = field(default_factory=dict)
+    latent_products: dict[str, LatentProduct] = field(default_factory=dict)
 
 
 class _Names:
@@ -79,19 +97,27 @@ class _Names:
     def __init__(self, study: Study, categoricals: Mapping[str, Categorical]) -> None:
         self.study = study
         self.used_categoricals: dict[str, Categorical] = {}
-        condition = categoricals[CONDITION]
-        aliases = [name for name in study.settings.responses.condition[:1] if name not in study.measures]
-        self.categoricals = {**dict.fromkeys(aliases, condition), **categoricals}
+        self.logarithms: dict[str, Logarithm] = {}
+        condition = categoricals[whole_condition(study).name]
+        self.categoricals: dict[str, Categorical] = {}
+        if len(study.factors) < 2:  # the one factor is the condition, and its column names that too
+            aliases = [*study.settings.responses.condition[:1], *(factor.name for factor in study.factors)]
+            self.categoricals = {name: condition for name in aliases if name not in study.measures}
+        for name, categorical in categoricals.items():
+            if not (categorical.is_design and name in study.variables):  # a measure hides a factor of its name
+                self.categoricals[name] = categorical
 
         # Each dummy's name leads to its variable and level. A hidden category has no level.
         self.dummies: dict[str, tuple[Categorical, int | None]] = {}
         for categorical in categoricals.values():
-            if categorical is not condition and len(categorical.kept) <= MOST_CATEGORIES:
+            if categorical.is_design:
+                for level in range(len(categorical.variable.levels)):
+                    self.dummies[categorical.dummy_name(level)] = (categorical, level)
+            elif len(categorical.kept) <= MOST_CATEGORIES:
                 self.dummies[categorical.hidden_name] = (categorical, None)
                 for level in categorical.kept:
                     self.dummies[categorical.dummy_name(level)] = (categorical, level)
-        for level, name in enumerate(study.conditions):
-            self.dummies[condition.dummy_name(level)] = (condition, level)
+        for level, name in enumerate(condition.variable.levels):
             self.dummies[name] = (condition, level)
 
     @property
@@ -115,8 +141,13 @@ class _Names:
             if level not in categorical.kept or len(categorical.kept) < 2:
                 return []
             return [Observed(name, (Side(categorical.variable, level),))]
+        argument = log_argument(name)
+        if argument in self.study.variables:
+            if name not in self.logarithms:
+                self.logarithms[name] = take_logarithm(token, self.study.variable(argument))
+            return [Observed(name, (Side(self.logarithms[name].variable),))]
         known = [known for known in self.all if known not in self.dummies or self.dummies[known][1] is not None]
-        raise token.error(f"the study has no variable {quote(name)}. {nearest(name, [*known, *latent])}")
+        raise token.error(f"the study has no variable {quote(argument)}. {nearest(argument, [*known, *latent])}")
 
 
 def _check_categorical(token: Token, categorical: Categorical, is_predictor: bool) -> None:
@@ -124,20 +155,35 @@ def _check_categorical(token: Token, categorical: Categorical, is_predictor: boo
         raise token.error(f"{quote(token.text)} is categorical, so it can only be a predictor.")
     if len(categorical.variable.levels) < 2:
         raise token.error(f"{quote(token.text)} has one category only, so it predicts nothing. Remove it.")
-    if not categorical.is_condition and len(categorical.kept) > MOST_CATEGORIES:
+    if not categorical.is_design and len(categorical.kept) > MOST_CATEGORIES:
         raise token.error(f"{quote(token.text)} has too many categories for a path model. Group them first.")
 
 
-def _right_side(term: Term, names: _Names, latent: Collection[str]) -> list[Observed]:
+def _operands(token: Token, is_predictor: bool, names: _Names, used: _Used) -> Sequence[Observed | Latent]:
+    if token.text in used.latent:
+        return [Latent(token.text)]
+    return names.look_up(token, is_predictor, used.latent)
+
+
+def _right_side(term: Term, names: _Names, used: _Used) -> list[str]:
+    """The model's variables that a term's right side stands for. They are added to `used`."""
     is_predictor = term.op == "~"
+    firsts = _operands(term.rhs, is_predictor, names, used)
     if term.times is None:
-        return names.look_up(term.rhs, is_predictor, latent)
-    for token in (term.rhs, term.times):
-        if token.text in latent:
-            raise token.error("an interaction takes observed variables only.")
-    firsts = names.look_up(term.rhs, is_predictor, latent)
-    seconds = names.look_up(term.times, is_predictor, latent)
-    return [Observed(f"{a.name}:{b.name}", a.sides + b.sides) for a in firsts for b in seconds]
+        used.observed.update({first.name: first for first in firsts if isinstance(first, Observed)})
+        return [first.name for first in firsts]
+
+    products = []
+    for first, second in product(firsts, _operands(term.times, is_predictor, names, used)):
+        name = f"{first.name}:{second.name}"
+        if isinstance(first, Observed) and isinstance(second, Observed):
+            used.observed[name] = first.times(second)
+        elif term.op == "=~":
+            raise term.rhs.error("a product with a latent variable cannot measure anything. Use it as a predictor.")
+        else:
+            used.latent_products.setdefault(name, LatentProduct(name, (first, second), term.rhs))
+        products.append(name)
+    return products
 
 
 def _check_no_shared_item(term: Term, outcome: Observed, cause: Observed) -> None:
@@ -147,41 +193,22 @@ def _check_no_shared_item(term: Term, outcome: Observed, cause: Observed) -> Non
         )
 
 
-def _spell_out(term: Term, names: _Names, latent: Collection[str], observed: dict[str, Observed]) -> list[Term]:
-    """A term for each dummy that this one stands for. Their variables are added to `observed`."""
-    left = []
-    if term.lhs.text not in latent:
-        left = names.look_up(term.lhs, False, latent)
-        if not left:
-            return []
-        observed[term.lhs.text] = left[0]
-    if term.rhs.text in latent and term.times is None:
-        return [term]
+def _spell_out(term: Term, names: _Names, used: _Used) -> list[Term]:
+    """A term for each dummy that this one stands for."""
+    left = _operands(term.lhs, False, names, used)
+    if not left:
+        return []
+    if isinstance(left[0], Observed):
+        used.observed[term.lhs.text] = left[0]
 
-    right = _right_side(term, names, latent)
+    right = _right_side(term, names, used)
     label = term.modifier.label
     if label and len(right) > 1:
-        raise term.rhs.error(f"one label cannot serve {len(right)} dummies. Name each, as in {label}*{right[0].name}.")
-    for variable in right:
-        if term.op == "~" and left:
-            _check_no_shared_item(term, left[0], variable)
-        observed[variable.name] = variable
-    return [replace(term, rhs=replace(term.rhs, text=variable.name), times=None) for variable in right]
-
-
-def _with_terms(syntax: Syntax, terms: Sequence[Term]) -> Syntax:
-    """The model with other terms, less the := effects and constraints that use a label which is now gone."""
-    lost = {term.modifier.label for term in syntax.terms} - {term.modifier.label for term in terms}
-    definitions = []
-    for definition in syntax.definitions:
-        if definition.expression.labels & lost:
-            lost.add(definition.name.text)
-        else:
-            definitions.append(definition)
-    equalities = [
-        equality for equality in syntax.equalities if not (equality.left.labels | equality.right.labels) & lost
-    ]
-    return Syntax(tuple(terms), syntax.intercepts, tuple(definitions), tuple(equalities))
+        raise term.rhs.error(f"one label cannot serve {len(right)} dummies. Name each, as in {label}*{right[0]}.")
+    for name in right:
+        if term.op == "~" and isinstance(left[0], Observed) and name in used.observed:
+            _check_no_shared_item(term, left[0], used.observed[name])
+    return [replace(term, rhs=replace(term.rhs, text=name), times=None) for name in right]
 
 
 def _products_of_outcomes(stated: Sequence[Parameter], observed: Mapping[str, Observed]) -> list[str]:
@@ -191,6 +218,19 @@ def _products_of_outcomes(stated: Sequence[Parameter], observed: Mapping[str, Ob
         for name, variable in observed.items()
         if variable.is_product and any(side.variable in outcomes for side in variable.sides)
     ]
+
+
+def _latent_product_parameters(stated: Sequence[Parameter], used: _Used) -> list[Parameter]:
+    """What the latent products add to the user's parameters. Their indicators are added to `used`."""
+    if not used.latent_products:
+        return []
+    sides = {name: [operand.name for operand in own.operands] for name, own in used.latent_products.items()}
+    for name in sources(stated, "~"):
+        if name in used.observed and used.observed[name].is_product:
+            sides[name] = [side.name for side in used.observed[name].sides]
+    measurement = measure_products(used.latent_products.values(), stated, used.observed)
+    used.observed.update(measurement.indicators)
+    return [*measurement.parameters, *free_covariances(stated, sides)]
 
 
 def _ordered_names(
@@ -222,15 +262,18 @@ def bind(
     study: Study, text: str, ordered: bool | Sequence[str], categoricals: Mapping[str, Categorical]
 ) -> Specification:
     """Read a model for a study. A mistake in it is an InputError. If no term is left, that is Unsupported."""
+    if not study.measures:
+        raise Unsupported("The study has choices, but no measures.")
     for categorical in categoricals.values():
         text = categorical.hide_rare(text)
     names = _Names(study, categoricals)
     written = parse(text, names.all)
     latent = {term.lhs.text for term in written.terms if term.op == "=~"}
 
-    observed: dict[str, Observed] = {}
-    spelled_out = [_spell_out(term, names, latent, observed) for term in written.terms]
-    syntax = _with_terms(written, [term for terms in spelled_out for term in terms])
+    used = _Used(latent)
+    observed = used.observed
+    spelled_out = [_spell_out(term, names, used) for term in written.terms]
+    syntax = written.with_terms([term for terms in spelled_out for term in terms])
     with_intercept = []
     for token in syntax.intercepts:
         if token.text in latent:
@@ -242,13 +285,19 @@ def bind(
     stated = stated_parameters(syntax.terms)
     if not stated or latent != set(sources(stated, "=~")):
         raise Unsupported("Too little is left of the model without the categories that too few people hold.")
-    roles = find_roles(stated, [*_products_of_outcomes(stated, observed), *with_intercept])
+    endogenous_products = _products_of_outcomes(stated, observed)
+    stated += _latent_product_parameters(stated, used)
+    roles = find_roles(stated, [*endogenous_products, *with_intercept])
 
     if not isinstance(ordered, bool | str):  # an outcome that lost all its terms is no mistake of the user's
         emptied = {term.lhs.text for term, terms in zip(written.terms, spelled_out, strict=True) if not terms}
         ordered = [name for name in ordered if name in roles.modelled or name not in emptied]
     ordered_names = _ordered_names(ordered, roles.modelled, observed)
     check_ordered_terms(syntax, ordered_names)
+    if ordered_names and used.latent_products:
+        raise next(iter(used.latent_products.values())).token.error(
+            "a product with a latent variable multiplies items as numbers. Remove `ordered`, or the product."
+        )
 
     parameters = without_ordered_variances([*stated, *added_parameters(stated, roles)], ordered_names)
     model = build_model(roles, parameters, syntax, ordered_names)
@@ -258,6 +307,9 @@ def bind(
         text=text,
         model=model,
         observed={name: observed[name] for name in model.observed},
+        latent_products=used.latent_products,
         categoricals=names.used_categoricals,
+        logarithms=tuple(names.logarithms.values()),
         undefined=tuple(undefined),
+        endogenous_products=tuple(endogenous_products),
     )

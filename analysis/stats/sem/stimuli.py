@@ -1,0 +1,98 @@
+"""Stimuli that people share. They can fake a path in two ways, and each has its remedy.
+
+They move two measures together, as the condition does. So each variable's mean for the stimulus becomes
+a further predictor (Mundlak, 1978). In least squares, that gives the slopes of a dummy for each stimulus
+in each condition, with a few columns in place of thousands.
+
+They are also a sample. So the errors of the paths get the stimulus part of the two-way sandwich.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.estimators.groups import centre_within
+from analysis.stats.estimators.least_squares import fit_least_squares
+from analysis.stats.estimators.two_way import with_stimuli
+from analysis.stats.model.held_equal import SharedStimuli, shared_stimuli
+from analysis.stats.model.inference import Estimates, estimate_coefficients
+from analysis.stats.sem.model import Model
+from analysis.stats.sem.scores import score
+from analysis.study.model import Rows, Study
+
+STIMULI = "the stimuli"
+_LEAST_SHARE_WITHIN = 0.05  # of a predictor's variance; with less, it is compared across stimuli
+
+
+def stimulus_means(model: Model, rows: Rows, stimuli: SharedStimuli) -> np.ndarray:
+    """The means of each variable at either end of a path, and the variables that belong to the stimuli or conditions.
+
+    The latter are there as they are, so that the other columns can be made uncorrelated with them.
+    """
+    columns = []
+    for name in model.structural:
+        values = pd.Series(score(model, rows, name))
+        values = (values - values.mean()) / values.std()
+        # Rounding keeps means that are equal for all stimuli from passing for a column.
+        means = values.groupby(stimuli.group).transform("mean").fillna(0).round(10)
+        if stimuli.determine(values.to_numpy()):
+            columns.append(values.fillna(means))
+        elif values.groupby(stimuli.condition).var().max() < 1e-12:
+            columns += [values.fillna(means), means]
+        else:
+            columns.append(means)
+    return np.column_stack(columns)
+
+
+@dataclass(frozen=True, eq=False)
+class SampledStimuli:
+    """The stimuli of a model's rows, where its errors are to allow for them."""
+
+    shared: SharedStimuli
+    means: Collection[str]  # the model's predictors that hold the stimuli equal
+
+
+def sampled_stimuli(study: Study, rows: Rows, means: Collection[str] = ()) -> SampledStimuli | None:
+    """None where the rows are people, or have one stimulus. Nothing then shows how much stimuli differ."""
+    shared = None if rows.per_person else shared_stimuli(study, rows)
+    if shared is None or not shared.stimulus.any():
+        return None
+    return SampledStimuli(shared, means)
+
+
+def _two_way(x: np.ndarray, y: np.ndarray, person: np.ndarray, stimulus: np.ndarray, columns: np.ndarray) -> Estimates:
+    fit = fit_least_squares(x, y, person)
+    return estimate_coefficients(with_stimuli(fit, x, y - x @ fit.coefficients, person, stimulus), columns)
+
+
+def two_way_estimates(
+    x: np.ndarray,
+    y: np.ndarray,
+    person: np.ndarray,
+    stimulus: np.ndarray,
+    cell: np.ndarray,
+    is_mean: np.ndarray,
+    columns: np.ndarray,
+) -> Estimates:
+    """Some coefficients of a regression, with errors by person and by stimulus.
+
+    The columns marked `is_mean` absorb the differences between stimuli. But those differences are the
+    noise of a predictor that is constant within each stimulus, such as the condition. So for such a
+    predictor they go back into the residuals, in a regression that has the same coefficients.
+    """
+    estimates = _two_way(x, y, person, stimulus, columns)
+    tested = x[:, columns]
+    across = np.var(centre_within(tested, cell), axis=0) < _LEAST_SHARE_WITHIN * np.var(tested, axis=0)
+    if not (is_mean.any() and across.any()):
+        return estimates
+
+    means = x[:, is_mean]
+    others = x[:, ~is_mean]
+    absorbed = means @ np.linalg.lstsq(means, others)[0]
+    coefficients = np.linalg.lstsq(others - absorbed, y)[0]
+    among_others = np.cumsum(~is_mean)[columns] - 1
+    with_noise = _two_way(others - absorbed, y - absorbed @ coefficients, person, stimulus, among_others)
+    se = np.where(across, with_noise.se, estimates.se)
+    return Estimates(estimates.estimate, se, np.where(across, with_noise.df, estimates.df))
