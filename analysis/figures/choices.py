@@ -12,7 +12,7 @@ def _rows(pairs: pd.DataFrame, worths: pd.DataFrame) -> pd.DataFrame:
     """A choice's pairs, or its options against their average where the pairs are too many to draw."""
     if len(pairs) > MOST_PAIRS:
         rows = worths.sort_values("log_worth", ascending=False)
-        return rows.assign(label=rows["option"], log_odds=rows["log_worth"], claimed=False)
+        return rows.assign(label=rows["option"] + " vs average", log_odds=rows["log_worth"], claimed=False)
     labels = [f"{wrap(a, 30, 1)} vs {wrap(b, 30, 1)}" for a, b in zip(pairs["a"], pairs["b"], strict=True)]
     return pairs.assign(label=labels)
 
