@@ -73,7 +73,8 @@ def test_the_sentences_numbers_are_the_tables(folder):
     ).sort_index()
     verdicts = re.findall(
         r"On (\w+) \(F\(5, [\d.]+\) = ([\d.]+), [^)]+\), (.+?)\. "
-        r"The largest such difference, (\S+) over (\S+), was ([\d.]+) points, 95% CI \[(.+?), (.+?)\]",
+        r"In the largest of these differences, (\S+) was rated above (\S+) by ([\d.]+) points "
+        r"\(95% CI \[(.+?), (.+?)\]",
         text,
     )
     assert len(verdicts) == 7

@@ -1,16 +1,18 @@
 """How a study's measures are spoken of, so that each sentence fits its measure's kind, unit and direction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from analysis.readers.table import fold
 from analysis.report.wording import name, names, number
+from analysis.study.design import Factor
 from analysis.study.model import Study, Variable
 
 
 @dataclass(frozen=True)
 class Glossary:
     measures: Mapping[str, Variable]
+    factors: tuple[Factor, ...] = ()
 
     def label(self, variable: str) -> str:
         """A variable's name. A reversed measure that keeps its column's name would read the wrong way round."""
@@ -25,6 +27,15 @@ class Glossary:
 
     def names(self, variables: list[str], link: str = "and") -> str:
         return names(map(self.label, variables), link=link)
+
+    def levels(self, labels: Iterable[str]) -> str:
+        """Conditions or levels inside a sentence. Among several factors, a bare "high" would not say of what."""
+        named = []
+        for label in labels:
+            owners = [factor.name for factor in self.factors if label in factor.levels]
+            needs_factor = len(self.factors) > 1 and len(owners) == 1
+            named.append(f"{owners[0]} = {label}" if needs_factor else label)
+        return names(named)
 
     def on(self, measure: str) -> str:
         """The words that open a sentence about one measure."""
@@ -56,4 +67,4 @@ class Glossary:
 
 
 def glossary(study: Study) -> Glossary:
-    return Glossary(study.measures)
+    return Glossary(study.measures, tuple(study.factors))

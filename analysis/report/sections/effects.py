@@ -48,12 +48,20 @@ def _own(table: pd.DataFrame, row: Any) -> pd.DataFrame:
     return table[(table["measure"] == row.measure) & (table["term"] == row.term)]
 
 
-def _simple_effects(rows: pd.DataFrame, words: Glossary) -> Iterator[str]:
+def _place(at: str, others: list[str]) -> str:
+    """Where a simple effect holds. A moderator's levels carry its name already."""
+    if len(others) == 1 and others[0] in at:
+        return f"At {name(at)}"
+    return f"With {name(' / '.join(others))} at {name(at)}"
+
+
+def _simple_effects(rows: pd.DataFrame, others: list[str], words: Glossary) -> Iterator[str]:
     """One factor's differences at each place. Where none is claimed, a single difference is still given its size."""
     places = list(rows.groupby("at", sort=False))
     for at, own in places[:_MOST_PLACES]:
+        place = _place(str(at), others)
         if own["claimed"].any():
-            yield f"At {name(at)}, {described(wins(own), words, 2)}."
+            yield f"{place}, {described(wins(own), words, 2)}."
         elif len(own) == 1 and own["p"].notna().all():
             (pair,) = own.itertuples()
             size = f"{name(pair.a)} − {name(pair.b)}: {number(pair.estimate)}, 95% CI {interval(pair)}"
@@ -61,9 +69,9 @@ def _simple_effects(rows: pd.DataFrame, words: Glossary) -> Iterator[str]:
                 size = (
                     f"ratio of {name(pair.a)} to {name(pair.b)}: {ratio(pair.estimate)}, 95% CI {interval(pair, ratio)}"
                 )
-            yield f"At {name(at)}, the difference was not established ({size})."
+            yield f"{place}, the difference was not established ({size})."
         else:
-            yield f"At {name(at)}, no difference was established."
+            yield f"{place}, no difference was established."
     if len(places) > _MOST_PLACES:
         yield "The table of simple effects has the rest."
 
@@ -76,7 +84,7 @@ def term_sentences(row: Any, result: Contrasts, words: Glossary, detail: bool = 
         factor = simple["factor"].iloc[0]
         others = row.term.removeprefix(f"{factor}:").split(":")
         opening = f"{words.on(row.measure)}, the effect of {name(factor)} depended on {names(others)} ({test})."
-        places = _simple_effects(simple[simple["factor"] == factor], words) if detail else []
+        places = _simple_effects(simple[simple["factor"] == factor], others, words) if detail else []
         return " ".join([opening, *places])
 
     opening = f"{words.on(row.measure)}, there was a main effect of {name(row.term)} ({test})"

@@ -32,7 +32,7 @@ _PREDICTIONS = {
     "number": "{measure} is higher for {higher} than for {lower}",
     "binary": "the rate of {measure} is higher for {higher} than for {lower}",
     "count": "the count of {measure} is higher for {higher} than for {lower}",
-    "duration": "{higher} takes longer than {lower}, by {measure}",
+    "duration": "{higher} takes longer than {lower} ({measure})",
     "choice": "{higher} is preferred to {lower} in {measure}",
 }
 
@@ -54,7 +54,9 @@ def _prediction(hypothesis: spec.Hypothesis, words: Glossary) -> str:
             return f"the effect of {name(first)} on {measure} depends on {names(others)}"
         return f"{name(first)} affects {measure}"
     template = _PREDICTIONS[_kind(hypothesis, words)]
-    return template.format(higher=names(hypothesis.higher), lower=names(hypothesis.lower), measure=measure)
+    return template.format(
+        higher=words.levels(hypothesis.higher), lower=words.levels(hypothesis.lower), measure=measure
+    )
 
 
 def _verdict(row: Any) -> str:

@@ -24,12 +24,13 @@ def _agreement_blocks(result: Ordinal, linear: Contrasts) -> list[Block]:
     both = agreement(linear.table, result.table)
     if both.empty:
         return []
+    pairs = linear.table["measure"].isin(result.table["measure"]).sum()
     opening = "This model and the linear one"
-    if len(both) < len(linear.table):
-        opening = f"Both models could test {len(both):,} of the {len(linear.table):,} pairs. Among those, the two"
+    if len(both) < pairs:
+        opening = f"Both models could test {len(both):,} of the {pairs:,} pairs. Among those, the two"
     disagreeing = both[~both["agree"]]
     if disagreeing.empty:
-        return [prose(f"{opening} agree{' on every pair' if len(both) == len(linear.table) else ''}.")]
+        return [prose(f"{opening} agree{' on every pair' if len(both) == pairs else ''}.")]
     sentence = f"{opening} disagree on {count(len(disagreeing), 'pair')}, which should be read with care"
     sentence += f". The first {_MOST_DISAGREEMENTS} are:" if len(disagreeing) > _MOST_DISAGREEMENTS else ":"
     return [prose(sentence), *bullets(map(_disagreement, disagreeing[:_MOST_DISAGREEMENTS].itertuples()))]
