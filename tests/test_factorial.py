@@ -53,8 +53,8 @@ def test_a_balanced_interaction_is_the_t_test_of_the_gains(seed):
 def test_an_interaction_is_described_by_its_simple_effects():
     text = text_of(study_of(before_and_after(120), scale=(1, 6), **FACTORS))
     assert "the effect of group depended on condition" in text
-    assert "With time at t1, the difference was not established" in text
-    assert "With time at t2, treated was rated above control by" in text
+    assert "With condition at t1, the difference was not established" in text
+    assert "With condition at t2, treated was rated above control by" in text
     assert "any one pair" not in text
 
 

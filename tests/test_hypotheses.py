@@ -3,6 +3,7 @@
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT, frame, study_of
 from scipy import stats
@@ -11,7 +12,7 @@ from test_factorial import FACTORS, before_and_after, gains
 from test_findings import report_text
 
 import analysis
-from analysis import InputError
+from analysis import InputError, Study
 
 EXAMPLE = ROOT / "data" / "raw" / "example-factorial"
 
@@ -124,3 +125,21 @@ def test_the_second_example_finds_its_true_effects_and_opens_with_them(tmp_path)
 def test_the_second_examples_files_are_the_simulators():
     for name, table in runpy.run_path(str(ROOT / "data" / "make_factorial_example.py"))["example"]().items():
         assert (EXAMPLE / f"simulated-{name}.csv").read_text("utf-8") == table.to_csv(index=False, lineterminator="\n")
+
+
+def test_a_hypothesis_on_ranks_must_also_hold_in_pairs():
+    """Half of the people put A first and half last. Plackett-Luce alone would call it the worst."""
+    orders = [[1, 2, 3, 4], [1, 3, 4, 2], [1, 4, 2, 3], [4, 1, 2, 3], [4, 2, 3, 1], [4, 3, 1, 2]]
+    table = pd.DataFrame(orders * 60, columns=[f"rank_{option}" for option in "ABCD"]).rename_axis("id").reset_index()
+    keys = {"choices": {"order": {"ranks": "rank_{condition}"}}, "hypotheses": {"H": directed("B", "A", "order")}}
+    (row,) = analysis.hypotheses(Study.from_frame(table, participant="id", **keys)).table.itertuples()
+    assert row.p > 0.9
+
+
+def test_a_preference_that_may_be_one_for_a_side_says_so(tmp_path):
+    table = pd.DataFrame({"id": range(60), "left": "A", "right": "B", "answer": [1] * 48 + [2] * 12})
+    choice = {"left": "left", "right": "right", "answer": "answer", "scale": (1, 2)}
+    keys = {"choices": {"best": choice}, "hypotheses": {"H": directed("A", "B", "best")}}
+    text = report_text(Study.from_frame(table, participant="id", **keys), tmp_path)
+    assert "may be one for that side" in text
+    assert text.count("The study has choices, but no measures") == 1

@@ -101,6 +101,6 @@ def test_only_ratings_can_be_straight_lined_and_a_copied_one_counts_once():
 
 def test_the_table_of_variables_has_kind_unit_and_direction():
     row = data_section(read(["0:00:05"], kind="duration", better="lower")).data["variables"].iloc[0]
-    assert row[["kind", "unit", "better"]].tolist() == ["duration", "s", "lower"]
+    assert row[["type", "measured_in", "better"]].tolist() == ["duration", "s", "lower"]
     row = data_section(read([4], reverse=True)).data["variables"].iloc[0]
     assert row["scoring"] == "1 to 5, reversed: a high score means a low answer"

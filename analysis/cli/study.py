@@ -103,6 +103,9 @@ def check(
         save_table(loaded.table, save)
     print(loaded.title + "\nThese data are simulated." * loaded.settings.simulated)
     print_section(data_section(loaded))
+    for choice in loaded.choices.values():
+        for line in (*choice.notes, *choice.left_out):
+            print(line)
     _name_strays(loaded)
     if save:
         print(f"\nSaved the tidy table, with the participants' identifiers, to {save}")

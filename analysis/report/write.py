@@ -32,14 +32,21 @@ def summarise(run: Run, sections: Sequence[Section]) -> Section:
     return findings_section(correct_together(run.study, tables), run.study, run.turning(), run.contrasts)
 
 
+def _left_out(made: list[Section | str]) -> list[str]:
+    """Each line is "analysis: reason". Analyses that share a reason share a line."""
+    analyses: dict[str, list[str]] = {}
+    for section in made:
+        for line in [section] if isinstance(section, str) else section.left_out:
+            name, reason = line.split(": ", 1)
+            analyses.setdefault(reason, []).append(name)
+    return [f"{', '.join(dict.fromkeys(names))}: {reason}" for reason, names in analyses.items()]
+
+
 def _document(run: Run, made: list[Section | str]) -> Document:
     study = run.study
     simulated = study.settings.simulated
     sections = [section for section in made if isinstance(section, Section)]
-    left_out: list[str] = []
-    for section in made:
-        left_out += [section] if isinstance(section, str) else section.left_out
-    data = data_section(study, left_out).drawn(run.forms, simulated)
+    data = data_section(study, _left_out(made)).drawn(run.forms, simulated)
     findings = summarise(run, sections)
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
     notice = " ".join(filter(None, [SIMULATED if simulated else "", study.settings.note]))

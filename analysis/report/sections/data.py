@@ -61,19 +61,19 @@ def _scoring(variable: Variable) -> str:
 
 def _variable_row(role: str, variable: Variable) -> dict[str, object]:
     gaps = int(np.isnan(variable.values).sum())
-    kind: str = variable.kind
+    answer_type: str = variable.kind
     if role == "feature":
-        kind = "category" if variable.levels else "number"
+        answer_type = "category" if variable.levels else "number"
     return {
         "variable": variable.name,
-        "role": role,
-        "kind": kind,
-        "unit": variable.unit,
-        "better": variable.better if role == "measure" else "",
-        "per": "person" if variable.per_person else "rating",
+        "kind": role,
+        "unit": "person" if variable.per_person else "rating",
         "scoring": _scoring(variable),
         "answers": len(variable.values) - gaps,
         "gaps": gaps,
+        "type": answer_type,
+        "measured_in": variable.unit,
+        "better": variable.better if role == "measure" else "",
     }
 
 
@@ -83,14 +83,14 @@ def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
     for choice in study.choices.values():
         yield {
             "variable": choice.name,
-            "role": "choice",
-            "kind": _FORMS[choice.form],
-            "unit": "",
-            "better": "",
-            "per": "trial" if (np.diff(choice.person) == 0).any() else "person",
+            "kind": "choice",
+            "unit": "trial" if (np.diff(choice.person) == 0).any() else "person",
             "scoring": count(len(choice.options), "option"),
             "answers": len(choice),
             "gaps": np.nan,
+            "type": _FORMS[choice.form],
+            "measured_in": "",
+            "better": "",
         }
     for role, variables in (("preference", study.preference_variables), ("feature", study.features)):
         for variable in variables.values():
@@ -98,8 +98,8 @@ def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
 
 
 def _variables_table(variables: pd.DataFrame) -> Table:
-    def kind(row: pd.Series) -> str:
-        return f"{row.kind} ({row.unit})" if row.unit else row.kind
+    def answer_type(row: pd.Series) -> str:
+        return f"{row.type} ({row.measured_in})" if row.measured_in else row.type
 
     return show_table(
         "variables",
@@ -107,10 +107,10 @@ def _variables_table(variables: pd.DataFrame) -> Table:
         "The variables, with their answers and gaps.",
         {
             "Variable": "variable",
-            "Role": "role",
-            "Kind": kind,
+            "Role": "kind",
+            "Type": answer_type,
             "Better": "better",
-            "One per": "per",
+            "One per": "unit",
             "Scoring": "scoring",
         },
         {"Answers": column("answers", whole), "Gaps": column("gaps", whole)},

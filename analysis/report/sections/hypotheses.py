@@ -27,6 +27,10 @@ from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study import spec
 
 _RATIOS = {"binary": "odds ratio", "count": "ratio of the means", "duration": "ratio of the times"}
+_FIXED_SIDES = (
+    "Some options were always, or almost always, shown on the same side, so a preference between them may be one for "
+    "that side."
+)
 _PREDICTIONS = {
     "rating": "{higher} is rated above {lower} on {measure}",
     "number": "{measure} is higher for {higher} than for {lower}",
@@ -115,6 +119,7 @@ def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> 
             "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
             generality,
             FIXED_ORDER if result.fixed_order else "",
+            _FIXED_SIDES if result.fixed_sides else "",
             *result.notes,
         ),
         show_table("hypotheses", table, "The declared hypotheses.", {"Hypothesis": "name"}, values, note),

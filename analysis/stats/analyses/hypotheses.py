@@ -43,6 +43,7 @@ class Hypotheses(Result):
 
     declared: Mapping[str, spec.Hypothesis]
     fixed_order: bool
+    fixed_sides: bool
 
     def plot(self) -> Figure:
         from analysis.figures.hypotheses import estimates
@@ -225,10 +226,12 @@ def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
     table.insert(6, "supported", (table["p_holm"] < ALPHA) & table.pop("as_predicted"))
     on_log_scale = [_on_log_scale(study, hypothesis) for hypothesis in declared.values()]
     table.insert(7, "ratio", np.exp(table["estimate"].where(on_log_scale)))
+    questions = [own.question for own in gathered.values() if isinstance(own, ContrastEvidence)]
     return Hypotheses(
         table=table,
         declared=declared,
-        fixed_order=any(isinstance(own, ContrastEvidence) and own.question.fixed_order for own in gathered.values()),
+        fixed_order=any(question.fixed_order for question in questions),
+        fixed_sides=any(question.fixed_sides for question in questions),
         notes=tuple(left_out),
         left_out=tuple(left_out),
     )

@@ -104,21 +104,12 @@ def _default_variables(study: Study) -> tuple[list[Variable], list[str]]:
 
 
 def _pooled(variable: Variable) -> Variable:
-    """A categorical variable in which every category that anyone holds has enough people.
-
-    The rare ones are pooled. If they are still too few, their number could be found by subtraction,
-    so they join the smallest of the others.
-    """
+    """A categorical variable whose rare categories are pooled, so that none of them is named."""
     answered = ~np.isnan(variable.values)
     codes = variable.values[answered].astype(np.intp)
     holders = np.bincount(codes, minlength=len(variable.levels))
     named = [code for code in range(len(holders)) if holders[code] >= FEWEST_PEOPLE]
-    rare_holders = holders[holders < FEWEST_PEOPLE].sum()
-    rest = ["rarer categories"] if rare_holders else []
-    if named and 0 < rare_holders < FEWEST_PEOPLE:
-        smallest = min(named, key=holders.__getitem__)
-        named.remove(smallest)
-        rest = [f"{variable.levels[smallest]} or rarer categories"]
+    rest = ["rarer categories"] if holders[named].sum() < len(codes) else []
 
     new_code = np.full(len(holders), len(named))
     new_code[named] = np.arange(len(named))
@@ -134,8 +125,11 @@ def _publishable(variable: Variable) -> Variable | None:
         return None
     if variable.levels:
         pooled = _pooled(variable)
-        all_in_one_pool = len(pooled.levels) == 1 and variable.varies
-        return None if all_in_one_pool else pooled
+        # Beside a single named category, such as "no", the pool would be as good as named.
+        holders = np.bincount(pooled.values[~np.isnan(pooled.values)].astype(np.intp))
+        gives_away = len(holders) == 2 and holders[1] < FEWEST_PEOPLE
+        all_in_one_pool = len(holders) == 1 and variable.varies
+        return None if gives_away or all_in_one_pool else pooled
     # The mean of a number that only a few people depart from gives away how many they are.
     return None if 0 < people_off_mode(answers, np.arange(len(answers))) < FEWEST_PEOPLE else variable
 

@@ -26,6 +26,7 @@ class Question:
     contrasts: np.ndarray
     sign: int  # that a single contrast is expected to have; 0 if either would do
     fixed_order: bool = False  # whether the conditions cannot be told apart from their positions
+    fixed_sides: bool = False  # whether a choice's options cannot be told apart from their sides
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,8 @@ def _directed(study: Study, outcome: str, higher: Sequence[_Side], lower: Sequen
     if outcome in study.choices:
         model = fit_choice(study, outcome)
         contrast = _mean_difference(dict(zip(model.options, model.worth_weights, strict=True)), higher, lower)
-        return Question(model.fit, contrast[None], sign=1)
+        fixed_sides = bool(model.fixed_sides(contrast[None])[0])
+        return Question(model.fit_for(contrast), contrast[None], sign=1, fixed_sides=fixed_sides)
 
     design = comparison(study, study.measures[outcome], find_adjustment(study))
     factors = {side.factor for side in (*higher, *lower)}
