@@ -99,3 +99,30 @@ def test_advice_counts_wins_and_losses_and_the_distance_to_the_best():
     rows = analysis.advice(study_of(table)).table
     assert rows[["wins", "losses", "standing"]].to_numpy().tolist() == [[0, 2, "weak"], [1, 1, ""], [2, 0, "strong"]]
     assert rows["shortfall"].tolist() == pytest.approx((means["C"] - means).tolist())
+
+
+def test_a_time_that_is_declared_with_a_scale_is_neither_rated_nor_praised(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"participant": range(80), "condition": ["A", "B"] * 40})
+    table["seconds"] = rng.normal(100, 10, 80).round() + 40 * (table["condition"] == "B")
+    keys = {"participant": "participant", "condition": "condition"}
+    study = analysis.Study.from_frame(table, measures={"seconds": {"items": "seconds", "scale": (0, 600)}}, **keys)
+    text = report_text(study, tmp_path)
+    assert "On seconds, B was higher than A by" in text
+    assert "which is no rating scale" in text
+    assert set(analysis.advice(study).table["standing"]) == {""}
+    declared = {"seconds": {"items": "seconds", "scale": (0, 600), "better": "lower"}}
+    advice = analysis.advice(analysis.Study.from_frame(table, measures=declared, **keys))
+    assert advice.table["standing"].tolist() == ["strong", "weak"]
+
+
+def test_sides_that_are_declared_as_factors_are_questioned_before_any_finding(tmp_path):
+    pairs = [(left, right) for left in "XYZ" for right in "XYZ" if left != right] * 20
+    table = pd.DataFrame(pairs, columns=["left", "right"]).rename_axis("participant").reset_index()
+    table["prefer"] = np.random.default_rng(0).integers(1, 4, len(table)) + 2 * (table["left"] == "Z")
+    study = analysis.Study.from_frame(
+        table, participant="participant", condition=["left", "right"], scale=(1, 5), measures=["prefer"]
+    )
+    text = report_text(study, tmp_path)
+    assert text.index("look like the two sides") < text.index("the planned test")
+    assert "It is strong" not in text

@@ -37,6 +37,11 @@ class Glossary:
             named.append(f"{owners[0]} = {label}" if needs_factor else label)
         return names(named)
 
+    def kind(self, measure: str) -> str:
+        """A time or an amount that was declared with a scale is not spoken of as a rating."""
+        own = self.measures[measure]
+        return "number" if own.scale and own.scale.too_wide_to_rate else own.kind
+
     def on(self, measure: str) -> str:
         """The words that open a sentence about one measure."""
         if self.measures[measure].better == "lower":
@@ -52,12 +57,11 @@ class Glossary:
             "count": "had higher counts than",
             "duration": "took longer than",
         }
-        return f"{higher} {verbs[self.measures[measure].kind]} {lower}"
+        return f"{higher} {verbs[self.kind(measure)]} {lower}"
 
     def unit(self, measure: str) -> str:
         """The unit of a difference on a measure's own scale. It may be empty."""
-        own = self.measures[measure]
-        return own.unit or ("points" if own.kind == "rating" else "")
+        return self.measures[measure].unit or ("points" if self.kind(measure) == "rating" else "")
 
     def amount(self, measure: str, value: float) -> str:
         """A difference on a measure's own scale, as in "0.35 points" or "42.00 s"."""

@@ -151,6 +151,8 @@ def build_study(
         parts = tuple(from_item(item, key in once) for item in declared)
         mean = composite_score([part.values for part in parts], declared[0].reader.scale)
         given = settings.measures[key]
+        no_rating = parts[0].scale is not None and parts[0].scale.too_wide_to_rate
+        direction_unknown = no_rating and "better" not in given.model_fields_set
         measures[key] = Variable(
             name=key,
             values=mean,
@@ -160,7 +162,7 @@ def build_study(
             reversed=all(part.reversed for part in parts),
             kind=given.kind,
             unit=unit_of(key, given, declared),
-            better=given.better,
+            better="neither" if direction_unknown else given.better,
         )
     preferences = {
         key: Preference(*(from_item(asked[kind], True) if kind in asked else None for kind in ("importance", "level")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from math import prod
 
 import numpy as np
@@ -119,3 +120,16 @@ def name_design(conditions: int, condition: np.ndarray, person: np.ndarray) -> s
     only_one = people - in_several
     kind = "within subjects, incomplete" if are_strays(only_one, people) else "partly within subjects"
     return f"{kind} (each person rated {_span(conditions_each)} of the {conditions} conditions)"
+
+
+def two_sides(factors: Sequence[Factor]) -> tuple[Factor, Factor] | None:
+    """Two factors that share levels, which never meet themselves, are most likely the sides of a comparison."""
+    for left, right in combinations(factors, 2):
+        pairs = [
+            (left.levels[i], right.levels[j])
+            for i, j in zip(left.level_of_condition, right.level_of_condition, strict=True)
+        ]
+        shared = set(left.levels) & set(right.levels)
+        if shared and len(pairs) > 2 and all(a != b for a, b in pairs):
+            return left, right
+    return None

@@ -30,6 +30,11 @@ class Scale:
     def points(self) -> np.ndarray:
         return np.arange(np.ceil(self.low), np.floor(self.high) + 1)
 
+    @property
+    def too_wide_to_rate(self) -> bool:
+        """The finest rating scale is a slider from -100 to 100. A wider one holds a time or an amount."""
+        return self.high - self.low > 200
+
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
 

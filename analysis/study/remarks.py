@@ -1,7 +1,6 @@
 """Things in a loaded study that are allowed, but that its analyst should know. They name no person."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from analysis.readers.numbers import parse_number
 from analysis.readers.tools import plain
 from analysis.study.build import Scored
 from analysis.study.composite import composite_score
-from analysis.study.design import are_strays
+from analysis.study.design import are_strays, two_sides
 from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
 from analysis.study.once import is_copied
@@ -28,7 +27,8 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
     yield from _asked_once(study, scored, kept)
     yield from _copied_to_trials(study, scored, kept)
     yield from _doubtful_codes(scored)
-    yield from _sides_as_factors(study)
+    yield from sides_as_factors(study)
+    yield from _wide_scales(study)
     for measure in study.measures.values():
         if np.isnan(measure.values).all():
             yield f"Nobody answered {quote(measure.name)}."
@@ -124,18 +124,22 @@ def _copied_to_trials(study: Study, scored: Scored, kept: np.ndarray) -> Iterato
         )
 
 
-def _sides_as_factors(study: Study) -> Iterator[str]:
-    """Two factors with the same levels, which never meet themselves, are the two sides of a comparison."""
-    for left, right in combinations(study.factors, 2):
-        pairs = [
-            (left.levels[i], right.levels[j])
-            for i, j in zip(left.level_of_condition, right.level_of_condition, strict=True)
-        ]
-        shared = set(left.levels) & set(right.levels)
-        if len(shared) > 1 and len(pairs) > 2 and all(a != b for a, b in pairs) and not study.choices:
+def sides_as_factors(study: Study) -> Iterator[str]:
+    sides = two_sides(study.factors)
+    if sides and not study.choices:
+        left, right = sides
+        yield (
+            f"{quote(left.name)} and {quote(right.name)} look like the two sides of a comparison. If an answer "
+            "says which side was better, declare it under [choices], which ranks the options themselves."
+        )
+
+
+def _wide_scales(study: Study) -> Iterator[str]:
+    for name, measure in study.measures.items():
+        if measure.scale and measure.scale.too_wide_to_rate:
             yield (
-                f"{quote(left.name)} and {quote(right.name)} look like the two sides of a comparison. If an answer "
-                "says which side was better, declare it under [choices], which ranks the options themselves."
+                f"{quote(name)} runs from {measure.scale}, which is no rating scale. Give it a `kind` (duration, count "
+                "or number), a `unit` and `better` in place of the scale. Advice needs to know which way is better."
             )
 
 

@@ -47,7 +47,7 @@ def _directions(measures: list[str], words: Glossary) -> str:
         rest = "" if len(lower) + len(neither) == len(measures) else ", and higher elsewhere"
         sentences = [f"Lower is better on {words.names(lower)}{rest}."]
     if neither:
-        sentences.append(f"Neither direction is better on {words.names(neither)}.")
+        sentences.append(f"Neither direction is taken as better on {words.names(neither)}.")
     return " ".join(sentences)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.errors import count
-from analysis.report.document import Block, Section
+from analysis.report.document import Block, Section, bold
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.choices import choice_sentences
 from analysis.report.sections.contrasts import generality
@@ -20,6 +20,7 @@ from analysis.stats.analyses.contrasts import Contrasts, wins
 from analysis.stats.analyses.findings import Findings, Tables
 from analysis.stats.analyses.quadratic import Turning
 from analysis.study.model import Study
+from analysis.study.remarks import sides_as_factors
 
 _MOST_MEASURES = 8  # that get a sentence of their own
 _MOST_OUTCOMES = 2
@@ -160,6 +161,7 @@ def findings_section(result: Findings, study: Study, turning: Turning, compared:
             "" if "hypotheses" in result.planned else generality(study),
             FIXED_ORDER if differed and compared and compared.fixed_order else "",
         ),
+        *(prose(bold(question)) for question in sides_as_factors(study)),
         *_planned_blocks(result, study, compared),
         *_exploratory_blocks(result, study, turning, compared),
     ]

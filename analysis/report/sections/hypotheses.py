@@ -44,8 +44,7 @@ _PREDICTIONS = {
 def _kind(hypothesis: spec.Hypothesis, words: Glossary) -> str:
     if hypothesis.path:
         return "path"
-    measure = words.measures.get(str(hypothesis.measure))
-    return measure.kind if measure else "choice"
+    return words.kind(str(hypothesis.measure)) if hypothesis.measure in words.measures else "choice"
 
 
 def _prediction(hypothesis: spec.Hypothesis, words: Glossary) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +16,7 @@ from analysis.stats.analyses.preferences import Preferences, preferences
 from analysis.stats.analyses.quadratic import Turning, quadratic
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.result import Result
+from analysis.study.design import two_sides
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
@@ -106,18 +106,12 @@ def _priorities(study: Study, table: pd.DataFrame, turning: Turning) -> pd.Serie
 
 
 def _check_not_side_by_side(study: Study) -> None:
-    """Two factors with the same levels are most likely the two sides of a choice, where a high answer is no merit."""
-    for first, second in combinations(study.factors, 2):
-        shared = set(first.levels) & set(second.levels)
-        same_level = [
-            first.levels[i] == second.levels[j]
-            for i, j in zip(first.level_of_condition, second.level_of_condition, strict=True)
-        ]
-        if shared and not any(same_level) and len({*first.levels, *second.levels}) > 2:
-            raise Unsupported(
-                f"{quote(first.name)} and {quote(second.name)} look like the two sides of a comparison, where a high "
-                "answer is no merit of the pair. Declare it under [choices], with `left`, `right` and `answer`."
-            )
+    if sides := two_sides(study.factors):
+        left, right = sides
+        raise Unsupported(
+            f"{quote(left.name)} and {quote(right.name)} look like the two sides of a comparison, where a high "
+            "answer is no merit of the pair. Declare it under [choices], with `left`, `right` and `answer`."
+        )
 
 
 def advise(study: Study, compared: Contrasts, preferred: Preferences | None, turning: Turning) -> Advice:
