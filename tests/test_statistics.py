@@ -46,8 +46,10 @@ def test_no_result_depends_on_the_order_of_rows(seed, groups):
 def test_copying_every_row_makes_nothing_look_more_certain(seed):
     table = frame(40, seed=seed)
     once, twice = study_of(table), study_of(pd.concat([table, table]))
-    for method, columns in ((analysis.correlations, ["ci_low", "ci_high"]), (analysis.quadratic, ["se_b2", "p_b2"])):
-        np.testing.assert_allclose(method(once).table[columns], method(twice).table[columns], rtol=1e-6)
+    limits = [analysis.correlations(study).table[["ci_low", "ci_high"]] for study in (once, twice)]
+    np.testing.assert_allclose(*limits, atol=0.005)  # only the allowance for the removed columns counts rows
+    curvatures = [analysis.quadratic(study).table[["se_b2", "p_b2"]] for study in (once, twice)]
+    np.testing.assert_allclose(*curvatures, rtol=1e-6)
     np.testing.assert_allclose(analysis.paths(once).table["p"], analysis.paths(twice).table["p"], atol=1e-6)
 
 

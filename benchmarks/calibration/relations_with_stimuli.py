@@ -75,7 +75,8 @@ def answers(rng, latent, kind):
     outlier = rng.random(len(latent)) < 0.02
     if kind == "number":
         return latent + outlier * rng.normal(0, 30, len(latent))
-    return (20 * np.exp(latent) * np.where(outlier, 100, 1)).round() * (rng.random(len(latent)) > 0.02)
+    # The shortest are recorded as zero. Zeros at random would put a true turn into any relation that rises.
+    return (20 * np.exp(latent) * np.where(outlier, 100, 1)).round() * (latent > -2)
 
 
 def study_of(rng, trials, latent, kinds, features=None, **keys):

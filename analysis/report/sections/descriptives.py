@@ -234,6 +234,8 @@ def _for_these_stimuli(study: Study) -> str:
 def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
     caption = "Mean ratings" if _only_ratings(study) else "The mean of each measure"
     caption += f", with 95% intervals that allow for repeated answers by one person.{_for_these_stimuli(study)}"
+    if len(result.quantiles):
+        caption += " Where rare outliers make up much of a mean, its interval is often too narrow."
     if any(measure.reversed for measure in study.measures.values()):
         caption += " Reversed measures are shown after their reversal."
     yield Figure(
