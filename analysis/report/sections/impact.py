@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.sections.paths import more_of
+from analysis.report.sections.path_sentences import more_of
 from analysis.report.wording import (
     Cell,
     P,

@@ -5,7 +5,7 @@ from typing import Any
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.correlations import held_equal
-from analysis.report.sections.paths import more_of
+from analysis.report.sections.path_sentences import more_of
 from analysis.report.wording import (
     P_HOLM,
     N,
