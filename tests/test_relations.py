@@ -83,3 +83,39 @@ def test_the_binned_means_of_a_computed_metric():
     study = simulators.computed_metric(np.random.default_rng(0), 40)
     sixths = study.table.groupby(pd.qcut(study.table["computed_novelty"], 6))[["computed_novelty", "novelty"]].mean()
     np.testing.assert_allclose(analysis.perception(study).bins[["at", "mean"]], sixths)
+
+
+def test_a_correlation_within_people_needs_five_who_vary():
+    table = frame(60)
+    table["x"] = table.groupby("participant")["trust"].transform("first")
+    changed = table.drop_duplicates("participant").index[:3]
+    table.loc[changed, "x"] = table.loc[changed, "x"] % 5 + 1
+    result = analysis.correlations(study_of(table, measures=["x", "trust"])).table.set_index("kind")
+    assert np.isnan(result["p"]["within"])
+    assert result["p"]["adjusted"] < 0.05
+
+
+def test_a_peak_is_placed_where_it_lies_within_each_condition():
+    """Both conditions peak at 4. The one with higher x is rated higher, which moves the pooled vertex."""
+    rng = np.random.default_rng(0)
+    high = np.arange(1200) % 2
+    x = np.where(high, rng.integers(3, 8, 1200), rng.integers(1, 6, 1200))
+    y = np.rint(5 - 0.3 * (x - 4) ** 2 + 1.5 * high + rng.normal(0, 0.5, 1200)).clip(1, 7)
+    table = pd.DataFrame({"participant": range(1200), "condition": high, "x": x, "y": y})
+    row = analysis.quadratic(study_of(table, measures=["x", "y"], scale=(1, 7))).table.iloc[0]
+    assert row["turning_point"] == pytest.approx(4, abs=0.1)
+    assert -row["b1"] / (2 * row["b2"]) > 4.3
+
+
+def test_a_relation_that_turns_with_the_stimulus_is_not_claimed_for_all_stimuli():
+    """y follows x on six stimuli and opposes it on four. The ten slopes' own t test has p = .56."""
+    rng = np.random.default_rng(0)
+    person, film = np.indices((200, 10)).reshape(2, -1)
+    x = rng.integers(1, 6, len(person))
+    y = np.rint(3 + np.where(film < 6, 0.7, -0.7) * (x - 3) + rng.normal(0, 0.5, len(x))).clip(1, 5)
+    table = pd.DataFrame({"participant": person, "condition": person % 2, "film": film, "x": x, "y": y})
+    study = study_of(table, measures=["x", "y"], stimulus="film")
+    p = analysis.correlations(study).table.set_index("kind")["p"]
+    assert p[["adjusted", "within"]].tolist() == pytest.approx([0.56, 0.56], abs=0.1)
+    assert not analysis.impact(study, "y", jobs=1).table["above_noise"].any()
+    assert analysis.correlations(study_of(table, measures=["x", "y"], stimulus=False)).table["claimed"].any()

@@ -95,11 +95,13 @@ def study_of(rng, trials, latent, kinds, features=None, **keys):
     return analysis.Study.from_frame(pd.DataFrame(columns), simulated=True, **usual, **keys)
 
 
-def two_measures(rng, people, layout=nested, kinds=("rating", "rating"), slope=0.0, bend=0.0):
-    """The stimuli move x and y independently. Given the stimulus, only `slope` and `bend` relate them."""
+def two_measures(rng, people, layout=nested, kinds=("rating", "rating"), slope=0.0, bend=0.0, slope_sd=0.0):
+    """The stimuli move x and y independently. Averaged over all stimuli, only `slope` and `bend` relate them."""
     trials = layout(rng, people)
     x, noise = independent(rng, trials.person, 2)
     x = x + of_stimuli(rng, trials)
+    if slope_sd:
+        slope = rng.normal(slope, slope_sd, trials.stimulus.max() + 1)[trials.stimulus]
     y = slope * x - bend * (x**2 - 1) + noise + of_stimuli(rng, trials)
     return study_of(rng, trials, {"x": x, "y": y}, kinds)
 
@@ -197,6 +199,13 @@ def _noise(name, sizes, effect, claim=FEATURE, **keys):
 DESIGNS = (
     _unrelated("Relations: 8 stimuli in each condition", (12, 100), 0.12, nested),
     _unrelated("Relations: 8 counterbalanced stimuli", (12, 100), 0.15, counterbalanced),
+    Design(
+        "Relations: a slope that differs between 16 stimuli",
+        (12, 100),
+        partial(two_measures, slope_sd=0.3),
+        {"slope": 0.3},
+        (*CORRELATIONS, claims.PATH),
+    ),
     _unrelated("Relations: stimuli rated once or twice", (20, 100), 0.2, rarely_shared),
     _unrelated("Relations: one stimulus for each two people", (20, 100), 0.2, one_each),
     Design("Relations: answers given once, after 8 sets of stimuli", (40, 200), asked_once, {"slope": 0.25}, (ONCE,)),

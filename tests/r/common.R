@@ -15,6 +15,32 @@ load_study <- function(name) {
             participant = factor(participant), position = factor(position))
 }
 
+# The two-way sandwich, put together from clubSandwich's CR2. x and e are a linear model's design and residuals.
+two_way <- function(x, e, d, difference) {
+  centred <- e - ave(e, d$stimulus)
+  sizes <- ave(e, d$participant, FUN = length)
+  means <- ave(centred, d$participant)
+  within <- sum((centred - means)^2) / (nrow(d) - nlevels(d$participant))
+  between <- max(mean((means^2 - within / sizes)[!duplicated(d$participant)]), 0)
+  remainder <- e - between / (between + within / sizes) * means
+  linear <- lm(e ~ 0 + x)
+  by_person <- linear_contrast(linear, vcovCR(linear, d$participant, "CR2"), difference)
+  stimulus_cr2 <- vcovCR(linear, d$stimulus, "CR2")
+  scores <- 0 * x
+  for (level in levels(d$stimulus)) {
+    own <- d$stimulus == level
+    scores[own, ] <- attr(stimulus_cr2, "adjustments")[[level]] %*% x[own, ] * remainder[own]
+  }
+  root <- solve(chol(crossprod(x)))
+  of_stimuli <- crossprod(rowsum(scores, d$stimulus) %*% root)
+  bracket <- eigen(of_stimuli - crossprod(rowsum(scores, d$participant:d$stimulus) %*% root))
+  direction <- difference %*% root
+  variance <- by_person$SE^2 + sum((direction %*% bracket$vectors)^2 * pmax(bracket$values, 0))
+  stimulus_variance <- drop(direction %*% of_stimuli %*% t(direction))
+  df <- variance^2 / (by_person$SE^4 / by_person$df + stimulus_variance^2 / linear_contrast(linear, stimulus_cr2, difference)$df)
+  data.frame(se = sqrt(variance), df)
+}
+
 save_tables <- function() {
   for (name in names(found)) {
     table <- rapply(found[[name]], signif, "numeric", how = "replace", digits = 9)

@@ -106,34 +106,13 @@ keep_crossed("nested", rating ~ time + (1 | participant) + (1 | participant:time
 keep_crossed("factorial", rating ~ group * time + (0 + control | participant) + (0 + treated | participant) + (1 | participant:time) +
                (1 | stimulus) + (1 | stimulus:group) + (1 | stimulus:time) + (1 | stimulus:group:time), d)
 
-# The two-way sandwich, put together from clubSandwich's CR2 on the linearised model.
+# The two-way sandwich on the linearised model.
 for (measure in c("clicked", "queries")) {
   fit <- fit_model(measure, "0 + time", d)
   x <- model.matrix(fit) * sqrt(weights(fit, "working"))
   e <- residuals(fit, "pearson")
-  centred <- e - ave(e, d$stimulus)
-  sizes <- ave(e, d$participant, FUN = length)
-  means <- ave(centred, d$participant)
-  within <- sum((centred - means)^2) / (nrow(d) - nlevels(d$participant))
-  between <- max(mean((means^2 - within / sizes)[!duplicated(d$participant)]), 0)
-  remainder <- e - between / (between + within / sizes) * means
-  difference <- rbind(c(1, -1))
-  linear <- lm(e ~ 0 + x)
-  by_person <- linear_contrast(linear, vcovCR(linear, d$participant, "CR2"), difference)
-  stimulus_cr2 <- vcovCR(linear, d$stimulus, "CR2")
-  scores <- matrix(0, nrow(d), 2)
-  for (level in levels(d$stimulus)) {
-    own <- d$stimulus == level
-    scores[own, ] <- attr(stimulus_cr2, "adjustments")[[level]] %*% x[own, ] * remainder[own]
-  }
-  root <- solve(chol(crossprod(x)))
-  of_stimuli <- crossprod(rowsum(scores, d$stimulus) %*% root)
-  bracket <- eigen(of_stimuli - crossprod(rowsum(scores, d$participant:d$stimulus) %*% root))
-  direction <- difference %*% root
-  variance <- by_person$SE^2 + sum((direction %*% bracket$vectors)^2 * pmax(bracket$values, 0))
-  stimulus_variance <- drop(direction %*% of_stimuli %*% t(direction))
-  df <- variance^2 / (by_person$SE^4 / by_person$df + stimulus_variance^2 / linear_contrast(linear, stimulus_cr2, difference)$df)
-  keep("two_way", measure, estimate = drop(difference %*% coef(fit)), se = sqrt(variance), df)
+  errors <- two_way(x, e, d, rbind(c(1, -1)))
+  keep("two_way", measure, estimate = coef(fit)[1] - coef(fit)[2], errors)
 }
 
 save_tables()

@@ -24,6 +24,13 @@ correlation <- function(d, kind) {
   unadjusted_df <- nrow(d) - if (kind == "within") length(people) else 1
   se <- sqrt(length(people) * var(influence / sqrt(1 - leverage)) * unadjusted_df / residual_df) / (1 - r^2)
   df <- min(sum(leverage > 1e-12), residual_df) - 1
+  if (!is.null(d$shared)) {  # the stimuli add a variance of their own
+    of_rows <- sapply(seq_along(one), function(i) (r_at(replace(one, i, 1 + 1e-5)) - r_at(replace(one, i, 1 - 1e-5))) / 2e-5) / (1 - r^2)
+    clustered <- function(by) length(unique(by)) * var(rowsum(of_rows, by)[, 1])
+    variance <- se^2 + max(clustered(d$stimulus) - clustered(paste(d$participant, d$stimulus)), 0)
+    df <- variance^2 / (se^4 / df + clustered(d$stimulus)^2 / (length(unique(d$stimulus)) - 1))
+    se <- sqrt(variance)
+  }
   limits <- tanh(atanh(r) + qt(c(0.025, 0.975), df) * se)
   data.frame(kind, estimate = r, ci_low = limits[1], ci_high = limits[2], p = 2 * pt(-abs(atanh(r) / se), df),
              n = nrow(d), people = length(people))
@@ -60,7 +67,7 @@ probit <- function(z) {
 }
 cuts <- qnorm(c(0, cumsum(table(d$x)) / nrow(d)))
 normal_scores <- (-diff(dnorm(cuts)) / diff(pnorm(cuts)))[d$x]
-b <- coef(lm(y ~ x + I(x^2), d))
+b <- coef(lm(y ~ x + I(x^2) + condition + position, d))
 d$rank <- rank(d$x)
 keep("shape", turning_point = -b[2] / (2 * b[3]), z_curved = min(abs(c(probit(d$x), probit(normal_scores)))),
      p_turns = max(p_of("x", subset(d, x <= 3)), p_of("x", subset(d, x >= 3))),
@@ -89,8 +96,11 @@ for (kind in c("adjusted", "within")) keep("stimulus_correlations", x = "x", y =
 # Mundlak's regression: each stimulus's means of the other columns stand in for its dummy.
 trend_p <- function(columns, outcome, cluster, means_by = NULL) {
   columns <- cbind(model.matrix(~ condition + position, d)[, -1], columns)
-  if (!is.null(means_by)) columns <- cbind(apply(columns, 2, ave, means_by), columns)
-  tail(coef_test(lm(outcome ~ unname(columns)), "CR2", cluster = cluster)$p_Satt, 1)
+  if (is.null(means_by)) return(tail(coef_test(lm(outcome ~ unname(columns)), "CR2", cluster = cluster)$p_Satt, 1))
+  fit <- lm(outcome ~ unname(cbind(apply(columns, 2, ave, means_by), columns)))
+  x <- model.matrix(fit)[, !is.na(coef(fit))]
+  errors <- two_way(x, residuals(fit), transform(d, stimulus = factor(stimulus)), rbind(diag(ncol(x))[ncol(x), ]))
+  2 * pt(-abs(tail(coef(fit), 1) / errors$se), errors$df)
 }
 trend <- function(x, ...) min(trend_p(rank(x), d$y, ...) / 0.8, trend_p(cbind(rank(x), (rank(x) - mean(rank(x)))^2), d$y, ...) / 0.2)
 keep("stimulus_trends", feature = c("x", "length"),

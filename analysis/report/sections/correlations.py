@@ -103,7 +103,8 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
         method += f", and Pearson correlations after removing the effects of {removed}"
         if any(study.measures[name].kind != "rating" for name in result.measures):
             explanation.append("A measure that is no rating enters them by its ranks.")
-    method += ", with intervals clustered by person and Holm's correction (Holm, 1979)."
+    clusters = "person, and the adjusted ones also by stimulus" if study.stimulus else "person"
+    method += f", with Holm's correction (Holm, 1979). Intervals were clustered by {clusters}."
 
     blocks = [
         prose(*explanation, "A pair counts as correlated if it survives Holm's correction.", *result.notes),
@@ -117,7 +118,7 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
         show_table(
             "correlations",
             table[table["kind"] == "spearman"],
-            "Correlations, with 95% intervals clustered by person.",
+            f"Correlations, with 95% intervals clustered by {clusters}.",
             {"Measure": column("x", words.label), "With": column("y", words.label)},
             {**{labels[kind]: partial(cell, kind) for kind in kinds}, N: column("n", whole)},
             f"* {italic('p')} < .05 after Holm's correction within the column.",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.document import Block, Figure, Section
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.correlations import held_equal
 from analysis.report.sections.path_sentences import more_of
@@ -39,7 +39,8 @@ def _opening(row: Any, study: Study) -> str:
 
 
 def _sentence(row: Any, study: Study, words: Glossary) -> str:
-    size = f"{stat('r', bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
+    symbol = "r" if row.kind == "within" else "\N{GREEK SMALL LETTER RHO}"  # the others are of ranks
+    size = f"{stat(symbol, bounded(row.estimate))}, 95% CI {interval(row, bounded)}"
     metric = row.x.replace("_", " ")
     start = _opening(row, study)
     is_rating = study.measures[row.y].kind == "rating"
@@ -61,7 +62,7 @@ def perception_section(result: Perception, study: Study) -> Section:
         "Rated" if only_ratings else "Measure": column("y", words.label),
         "Kind": lambda row: _KINDS[row.kind],
     }
-    values = {italic("r"): column("estimate", bounded), "95% CI": lambda row: interval(row, bounded)}
+    values = {"Correlation": column("estimate", bounded), "95% CI": lambda row: interval(row, bounded)}
     values |= {P_HOLM: column("p_holm", p_value), N: column("n", whole)}
     method = "Each list's metrics were computed from the ratings behind it, and correlated with how it was rated."
     mean = "mean rating" if only_ratings else "mean"

@@ -20,6 +20,7 @@ from analysis.stats.model.adjustment import design_columns
 from analysis.stats.model.held_equal import SharedStimuli, related_rows, shared_stimuli
 from analysis.stats.model.inference import t_estimates
 from analysis.stats.result import Result
+from analysis.study.entries import people_who_vary
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
@@ -105,7 +106,8 @@ def _adjusted(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
         # A person's rows in one group go together, so a group's mean uses up as many rows as one person has there.
         people_in_groups = people_per_level(stimuli.group, person)
         adjusted_for = residuals.columns + (len(people_in_groups) - 1) * n / people_in_groups.sum()
-    return correlate(residuals.values, person, n - 1, adjusted_for, pair.orders, pair.skewed)
+    clusters = stimuli.clusters if stimuli else None
+    return correlate(residuals.values, person, n - 1, adjusted_for, pair.orders, pair.skewed, clusters)
 
 
 def _within(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
@@ -122,7 +124,11 @@ def _within(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
     adjusted_for = absorbed.effects + residuals.columns
     if adjusted_for >= df:
         return None
-    return correlate(residuals.values, person, df, adjusted_for, skewed=pair.skewed)
+    clusters = stimuli.clusters if stimuli else None
+    within = correlate(residuals.values, person, df, adjusted_for, skewed=pair.skewed, stimulus=clusters)
+    if within and min(len(people_who_vary(values, person)) for values in pair.rows.values.T) < FEWEST_PEOPLE:
+        return Correlation(within.r, np.nan, np.nan)
+    return within
 
 
 def _over_stimuli(pair: _Pair, stimuli: SharedStimuli) -> Correlation | None:
@@ -237,8 +243,8 @@ def note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
 def correlations(study: Study) -> Correlations:
     """Correlate each pair of measures: pooled, adjusted for condition, position and stimulus, and within people.
 
-    Errors are clustered by person, intervals are made on Fisher's scale, and Holm's correction runs
-    within each kind.
+    Errors are clustered by person, and those of the last two kinds also by any shared stimuli. Intervals
+    are made on Fisher's scale, and Holm's correction runs within each kind.
 
     Parameters
     ----------

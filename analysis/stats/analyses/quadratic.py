@@ -18,7 +18,7 @@ from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.held_equal import hold_equal, related_rows, shared_stimuli
 from analysis.stats.model.inference import estimate_coefficients, standard_errors, t_estimates
-from analysis.stats.model.shape import curvature_p, two_lines_p
+from analysis.stats.model.shape import adjusted_vertex, curvature_p, two_lines_p
 from analysis.stats.model.transform import Transform, note_on_outliers, transform_of
 from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
@@ -58,6 +58,7 @@ class Quadratic(Result):
         two-lines test. The further tests are made only where they could change the shape. A pair with a
         binary measure, a count or a duration has no shape but a peak or trough. A count or duration enters
         as ln(value + offset), here and in `curves` and `means`, but `turning_point` is in x's own units.
+        That is the vertex with the design held equal, and so may differ from that of b1 and b2.
         `left_out` counts the outliers of those and of plain numbers, and says how they are treated.
     curves : DataFrame
         Each parabola with its 95% band: x, y, at, fitted, ci_low, ci_high.
@@ -159,7 +160,6 @@ def can_bend(x: Variable, y: Variable) -> bool:
 
 def _with_shapes(study: Study, axes: Mapping[str, Axis], table: pd.DataFrame) -> pd.DataFrame:
     """A shape is claimed only if every one of its tests agrees, so its p is their largest (Berger, 1982)."""
-    vertex = -table["b1"] / (2 * table["b2"])
     p_curved = table["p_b2"].copy()
     for pair in table[table["p_holm"] < ALPHA].itertuples():
         rows = _pair_rows(study, axes, pair.x, pair.y)
@@ -168,12 +168,14 @@ def _with_shapes(study: Study, axes: Mapping[str, Axis], table: pd.DataFrame) ->
         p_curved[pair.Index] = max(pair.p_b2, curvature_p(x, y, held_equal, np.sign(pair.b2)))
     curved = holm(p_curved) < ALPHA
 
+    vertex = pd.Series(np.nan, table.index)
     p_turns = pd.Series(np.nan, table.index)
     for pair in table[curved].itertuples():
         rows = _pair_rows(study, axes, pair.x, pair.y)
         x, y = rows.values.T
         held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
         skewed = study.measures[pair.y].kind != "rating"
+        vertex[pair.Index] = adjusted_vertex(x, y, held_equal)
         p_turns[pair.Index] = two_lines_p(x, y, held_equal, vertex[pair.Index], np.sign(pair.b2), skewed)
     turns = holm(p_turns) < ALPHA
 

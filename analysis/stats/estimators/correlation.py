@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, group_sums
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, equal_rows, group_sums
 from analysis.stats.estimators.sandwich import cr1_covariance
 
 
@@ -64,6 +64,21 @@ def _variance_if_independent(a: np.ndarray, b: np.ndarray, person: np.ndarray) -
     return float(1 / len(a) + s_a * s_b / pairs)
 
 
+def _with_stimuli(
+    by_person: Correlation, influence: np.ndarray, person: np.ndarray, stimulus: np.ndarray
+) -> Correlation:
+    """Add the variance that comes from sampling the stimuli, on which the relation may depend.
+
+    `influence` is on z. The variance and its degrees of freedom are those of `two_way`.
+    """
+    _, stimulus = np.unique(stimulus, return_inverse=True)
+    by_stimulus = float(cr1_covariance(influence, stimulus))
+    by_both = float(cr1_covariance(influence, equal_rows(np.column_stack([person, stimulus])).group))
+    variance = by_person.se_z**2 + max(by_stimulus - by_both, 0)
+    df = variance**2 / (by_person.se_z**4 / by_person.df + by_stimulus**2 / stimulus.max())
+    return Correlation(by_person.r, float(np.sqrt(variance)), df)
+
+
 def correlate(
     residuals: np.ndarray,
     person: np.ndarray,
@@ -71,6 +86,7 @@ def correlate(
     adjusted_for: float = 0,
     orders: np.ndarray | None = None,
     skewed: bool = False,
+    stimulus: np.ndarray | None = None,
 ) -> Correlation | None:
     """Correlate two columns with mean zero, or return None if one of them does not vary.
 
@@ -79,7 +95,8 @@ def correlate(
 
     `df` is the number of rows less the means that were removed, and `adjusted_for` the number of further
     columns. Those leave less to estimate r from, so the variance is multiplied by df / (df - adjusted_for).
-    `orders` is given where the columns come from ranks, and holds each one's `value_order`.
+    `orders` is given where the columns come from ranks, and holds each one's `value_order`. With
+    `stimulus`, the error is clustered by that too.
 
     Two rare events may by chance never meet. No row then has much influence, and that variance is far too
     small. So for `skewed` columns, z's variance is at least what it would be if they were independent.
@@ -107,4 +124,7 @@ def correlate(
     variance_of_z = float(cr1_covariance(person_influence, np.arange(len(person_influence)))) / (1 - r**2) ** 2
     if skewed:
         variance_of_z = max(variance_of_z, _variance_if_independent(a, b, person), 1 / df)
-    return Correlation(r, float(np.sqrt(variance_of_z * df / residual_df)), min(people, residual_df) - 1)
+    by_person = Correlation(r, float(np.sqrt(variance_of_z * df / residual_df)), min(people, residual_df) - 1)
+    if stimulus is None:
+        return by_person
+    return _with_stimuli(by_person, influence / (1 - r**2), person, stimulus)

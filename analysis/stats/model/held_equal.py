@@ -43,6 +43,12 @@ class SharedStimuli:
     cell: np.ndarray  # the stimulus within its condition
     group: np.ndarray  # the rows among which the stimulus counts as equal
     condition: np.ndarray
+    sampled: bool  # whether the rows are answers to single stimuli, of which there are several
+
+    @property
+    def clusters(self) -> np.ndarray | None:
+        """What errors are clustered by, beside the person. A relation may be stronger for some stimuli."""
+        return self.stimulus if self.sampled else None
 
     def determine(self, values: np.ndarray) -> bool:
         """Whether a variable is all but constant within each stimulus, so that holding that equal leaves nothing."""
@@ -94,7 +100,7 @@ def shared_stimuli(study: Study, rows: Rows) -> SharedStimuli | None:
     if len(alone):
         across_conditions = _is_shared(stimulus[alone], rows.person[alone])
         key[alone] = np.where(across_conditions, n + stimulus[alone], 2 * n + condition[alone])
-    return SharedStimuli(stimulus, cell, _numbered(key), condition)
+    return SharedStimuli(stimulus, cell, _numbered(key), condition, sampled=not rows.per_person and stimulus.any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +110,13 @@ class HeldEqual:
     columns: np.ndarray  # such as those of the condition and the position
     cluster: np.ndarray  # each row's person, or its stimulus
     group: np.ndarray | None = None  # of `SharedStimuli`
+    stimulus: np.ndarray | None = None  # a second way of clustering
 
     def at(self, index: np.ndarray) -> "HeldEqual":
         """The same for some of the rows."""
         group = None if self.group is None else self.group[index]
-        return replace(self, columns=self.columns[index], cluster=self.cluster[index], group=group)
+        stimulus = None if self.stimulus is None else self.stimulus[index]
+        return HeldEqual(self.columns[index], self.cluster[index], group, stimulus)
 
     def matrix(self, terms: Sequence[np.ndarray]) -> np.ndarray | None:
         """A design matrix of full rank that ends with the last term, or None if that term adds nothing.
@@ -127,5 +135,8 @@ class HeldEqual:
 
 
 def hold_equal(study: Study, rows: Rows, stimuli: SharedStimuli | None) -> HeldEqual:
-    """The condition, the position and any shared stimuli, with errors clustered by person."""
-    return HeldEqual(design_columns(study, rows), rows.person, stimuli.group if stimuli else None)
+    """The condition, the position and any shared stimuli, with errors clustered by person and by stimulus."""
+    columns = design_columns(study, rows)
+    if stimuli is None:
+        return HeldEqual(columns, rows.person)
+    return HeldEqual(columns, rows.person, stimuli.group, stimuli.clusters)

@@ -4,7 +4,7 @@ A function that takes a `sign` returns the two-sided p value if its estimate has
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.stats.estimators.two_way import with_stimuli
 from analysis.stats.model.held_equal import HeldEqual
 from analysis.stats.model.inference import estimate_coefficients
 
@@ -37,15 +38,38 @@ def _directed_p(fit: Fit | None, sign: float, skewed: bool = False) -> float:
     return float(p)
 
 
+def _parabola(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual) -> Fit | None:
+    """Least squares, with (x - its mean)^2 as the last term."""
+    return _fit_terms([x, (x - x.mean()) ** 2], y, held_equal)
+
+
+def adjusted_vertex(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual) -> float:
+    """Where the parabola y = b1 x + b2 (x - its mean)^2 turns, with the design held equal. NaN if it has no fit.
+
+    The pooled parabola may turn elsewhere, if the conditions differ on both variables.
+    """
+    square = (x - x.mean()) ** 2
+    parabola = _parabola(x, y, held_equal)
+    if parabola is None:
+        return np.nan
+    b2 = parabola.coefficients[-1] / square.std()  # a last term is standardised
+    line = _fit_terms([x], y - b2 * square, held_equal)
+    if line is None:
+        return np.nan
+    b1 = line.coefficients[-1] / x.std()
+    return float(x.mean() - b1 / (2 * b2))
+
+
 def curvature_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, sign: float) -> float:
     """Test for a curve that the ends of the scales cannot explain.
 
     The ordered probit model assumes nothing about the spacing of y's answers, so a ceiling on y does not
     bend it. It is fitted to x and x^2, and again to x's normal scores and their square, which undoes a
-    ceiling on x. The square must be significant in both.
+    ceiling on x. The square must be significant in both. Their errors are by person, so with
+    shared stimuli it must also be so in least squares, where they are by both.
     """
     category = coarsen(value_order(y))
-    largest = 0.0
+    largest = 0.0 if held_equal.stimulus is None else _directed_p(_parabola(x, y, held_equal), sign)
     for predictor in (normal_scores(value_order(x)), x):
         matrix = held_equal.matrix([predictor, (predictor - predictor.mean()) ** 2])
         if matrix is None or category.max() == 0:
@@ -65,7 +89,12 @@ def _fit_terms(terms: Sequence[np.ndarray], y: np.ndarray, held_equal: HeldEqual
     if matrix is None:
         return None
     order = np.argsort(cluster, kind="stable")
-    return fit_least_squares(matrix[order], y[order], cluster[order])
+    fit = fit_least_squares(matrix[order], y[order], cluster[order])
+    if held_equal.stimulus is None:
+        return fit
+    residuals = y - matrix @ fit.coefficients
+    two_way = with_stimuli(fit, matrix[order], residuals[order], cluster[order], held_equal.stimulus[order])
+    return replace(two_way, model_errors=fit.model_errors)
 
 
 @dataclass(frozen=True)
@@ -102,6 +131,8 @@ def two_lines_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, vertex: flo
     `sign` is that of the parabola's curvature. On a scale of few points, both lines include the answer
     nearest to the vertex. The result is the larger of their p values.
     """
+    if np.isnan(vertex):
+        return 1.0
     split = x[np.abs(x - vertex).argmin()]
     left = x <= split
     right = x >= split
