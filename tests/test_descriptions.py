@@ -236,7 +236,7 @@ def test_each_measure_without_a_classical_test_is_listed_with_the_reason():
     reasons = classical_left_out(study)
     beginnings = [
         'There is no classical test of "holed", "too": it needs a complete design',
-        'There is no classical test of "few": it needs more people than conditions',
+        'There is no classical test of "few": it needs at least 5 people, and more people than conditions',
         'There is no repeated-measures ANOVA of "shifted": the conditions differ by the same amounts',
     ]
     assert all(reason.startswith(words) for reason, words in zip(reasons, beginnings, strict=True)), reasons

@@ -31,6 +31,12 @@ def composite_score(items: Sequence[np.ndarray], scale: Scale | None) -> np.ndar
     return np.where(answered, answers, expected.clip(scale.low, scale.high)).mean(axis=1)
 
 
+def rows_filled_in(items: Sequence[np.ndarray]) -> int:
+    """How many of the scores rest on only some of the items."""
+    answered = sum(~np.isnan(item) for item in items)
+    return int(np.count_nonzero((answered > 0) & (answered < len(items))))
+
+
 def _row_means(answers: np.ndarray) -> np.ndarray:
     """The mean of the answered items, or NaN where there are none."""
     answered = np.count_nonzero(~np.isnan(answers), axis=1)

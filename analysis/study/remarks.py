@@ -10,7 +10,7 @@ from analysis.readers.keys import categories
 from analysis.readers.numbers import parse_number
 from analysis.readers.tools import plain
 from analysis.study.build import Scored
-from analysis.study.composite import composite_score
+from analysis.study.composite import composite_score, rows_filled_in
 from analysis.study.design import are_strays, two_sides
 from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
@@ -29,6 +29,7 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
     yield from _doubtful_codes(scored)
     yield from sides_as_factors(study)
     yield from _wide_scales(study)
+    yield from skipped_items(study)
     for measure in study.measures.values():
         if np.isnan(measure.values).all():
             yield f"Nobody answered {quote(measure.name)}."
@@ -131,6 +132,16 @@ def sides_as_factors(study: Study) -> Iterator[str]:
         yield (
             f"{quote(left.name)} and {quote(right.name)} look like the two sides of a comparison. If an answer "
             "says which side was better, declare it under [choices], which ranks the options themselves."
+        )
+
+
+def skipped_items(study: Study) -> Iterator[str]:
+    filled = {name: rows_filled_in([item.values for item in own.items]) for name, own in study.measures.items()}
+    if any(filled.values()):
+        names = [name for name, scores in filled.items() if scores]
+        yield (
+            f"In {count(sum(filled.values()), 'score')} of {listing(names)}, a skipped item was filled in with its "
+            "expected answer, from the other items."
         )
 
 

@@ -12,6 +12,7 @@ from analysis.report.wording import bullets, column, name, names, prose, series,
 from analysis.stats.analyses.design import design
 from analysis.study.levels import JOINER
 from analysis.study.model import Study, Variable
+from analysis.study.remarks import skipped_items
 
 _MOST_EMPTY_CELLS = 8  # that are named
 _FORMS = {"two-way": "side by side", "scale": "side by side", "pick": "a pick", "ranks": "ranks"}
@@ -192,6 +193,6 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
         caption = "People who rated both conditions of a pair. The diagonal has each condition's people."
         blocks.append(Figure("design", caption, "A matrix of counts of people, by pair of conditions.", checked.plot))
     blocks += bullets(not_analysed, "What was left out")
-    method = " ".join(filter(None, [*described, _left_out(study)]))
+    method = " ".join(filter(None, [*described, _left_out(study), *skipped_items(study)]))
     data = {"audit": flow, "variables": variables, "design": checked.table, "overlap": checked.overlap}
     return Section("data", "The data", blocks, data, method, not_analysed)

@@ -142,4 +142,5 @@ def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[s
         "had not seen its author. A feature counted as more than noise if it lowered the held-out squared error, "
         "summed per person, in a one-sided test at 5%, and if its own slope or curvature survived Holm's correction."
     )
-    return Section("impact", "Impact factors", blocks, data, method, [f"impact: {reason}" for reason in left_out])
+    reasons = [*left_out, *(reason for result in results for reason in result.left_out)]
+    return Section("impact", "Impact factors", blocks, data, method, [f"impact: {reason}" for reason in reasons])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.errors import Unsupported, listing
 from analysis.stats.estimators.classical import ClassicalTest, friedman, kruskal_wallis, repeated_measures_anova
-from analysis.stats.estimators.groups import count_groups, group_means
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, group_means
 from analysis.stats.model.comparison import check_conditions
 from analysis.stats.model.held_equal import shared_stimuli
 from analysis.study.design import are_strays
@@ -20,10 +20,11 @@ _ROUNDING_ERROR = 1e-10  # as a share of the largest answer
 # Why a test cannot be made. Each ends a sentence.
 _ASKED_ONCE = "it needs an answer about each condition, and there is one answer per person"
 _ONE_CONDITION = "fewer than two conditions have answers"
-_TOO_FEW = "it needs more people than conditions"
+_TOO_FEW = f"it needs at least {FEWEST_PEOPLE} people, and more people than conditions"
 _CONSTANT = "the answers do not vary"
 _TRIALS = "it needs a complete design with one answer per person and condition, and people gave several"
-_INCOMPLETE = "it needs a complete design, and some people did not answer about every condition"
+_INCOMPLETE = "it needs a complete design, and most people answered about only some of the conditions"
+_GAPS = "it needs a complete design, and some people did not answer about every condition"
 _ALL_TIED = "nobody's answers differ between the conditions"
 _NO_ERROR = "the conditions differ by the same amounts for everyone, which leaves no error variance"
 _NOT_NORMAL = "it supposes normal errors, which a binary measure, a count or a duration does not have"
@@ -99,11 +100,11 @@ def classical_left_out(study: Study) -> tuple[str, ...]:
     -------
     tuple of str
         A sentence for each reason. There is none if every measure has its tests. Where no measure has
-        any, only the factors or the stimuli are given as a reason, since a reader might expect the table there.
+        any, only factors, stimuli and gaps are given as a reason, since a reader might expect the table there.
     """
     plans = _plans(study)
     if not any(plan.tests for plan in plans.values()):
-        unsuited = (_Omission(_FACTORIAL), _Omission(_STIMULI))
+        unsuited = (_Omission(_FACTORIAL), _Omission(_STIMULI), _Omission(_GAPS))
         plans = {measure: plan for measure, plan in plans.items() if plan.omission in unsuited}
     return tuple(_omissions(plans))
 
@@ -136,7 +137,7 @@ def _plan(study: Study, measure: Variable) -> _Plan:
         return _no_test(_ONE_CONDITION)
     if not rows.per_person and shared_stimuli(study, rows):
         return _no_test(_STIMULI)
-    if rows.people <= conditions:
+    if rows.people <= conditions or rows.people < FEWEST_PEOPLE:
         return _no_test(_TOO_FEW)
 
     # The rows are sorted, so one person's ratings of one condition follow each other.
@@ -151,7 +152,8 @@ def _plan(study: Study, measure: Variable) -> _Plan:
         return _plan_between(answers, rows.condition[is_first])
     if len(answers) == rows.people * conditions:
         return _plan_within(answers.reshape(rows.people, conditions), measure)
-    return _no_test(_INCOMPLETE)
+    incomplete = np.count_nonzero(np.bincount(rows.person[is_first]) < conditions)
+    return _no_test(_GAPS if incomplete < rows.people / 2 else _INCOMPLETE)
 
 
 def _without_strays(study: Study, rows: Rows) -> Rows:

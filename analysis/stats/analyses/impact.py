@@ -290,6 +290,14 @@ def _feature_table(
     return table.sort_values("mean_abs_shap", ascending=False, kind="stable", ignore_index=True)
 
 
+def _note_on_unused(study: Study, target: Variable, predictors: list[Variable], used: pd.DataFrame) -> tuple[str, ...]:
+    unused = [predictor.name for predictor in predictors if predictor.name not in used]
+    unused += [name for name, feature in study.features.items() if feature.levels and not _dummies(study, feature)]
+    if not unused:
+        return ()
+    return (f"The trees for {quote(target.name)} do not use {listing(unused)}: too few people differ on it.",)
+
+
 def _note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
     names = table["feature"][table["over_stimuli"]]
     if names.empty:
@@ -347,6 +355,8 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     residuals = y - explained.predicted
     table = _feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
     table.insert(0, "target", measure.name)
+    left_out = _note_on_unused(study, measure, predictors, features)
+    outliers = note_on_outliers([measure], "They count as if they lay at that limit.")
     return Impact(
         table=table,
         target=measure.name,
@@ -355,7 +365,8 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
         shap_values=pd.DataFrame(explained.shap, columns=features.columns, copy=False),
         base_values=explained.base,
         measures=study.measures,
-        notes=(*note_on_outliers([measure], "They count as if they lay at that limit."), *_note_on_stimuli(table)),
+        notes=(*outliers, *_note_on_stimuli(table), *left_out),
+        left_out=left_out,
     )
 
 
