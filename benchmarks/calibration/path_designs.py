@@ -196,7 +196,7 @@ def _from_condition(name, **layout):
 
 
 SKEWED = {"cause_mean": 4.2, "outcome_mean": 4.2}
-WRONG_ITEMS = {"model": "f =~ x0 + x1 + z2; g =~ z0 + z1 + x2; h =~ y0 + y1 + y2; h ~ f + g + f:g"}
+MISSING_PATH = {"model": TWO_SIDES.replace("f + g", "0*f + g")}
 
 DESIGNS = (
     _product("a latent product", (100, 400), latent_product),
@@ -211,7 +211,7 @@ DESIGNS = (
         (PRODUCT,),
         all_but_products,
     ),
-    _design("a latent product's fit", (100, 400), latent_product, WRONG_ITEMS, (MISFIT,), everything, **SKEWED),
+    _design("a latent product's fit", (100, 400), latent_product, MISSING_PATH, (MISFIT,), everything, **SKEWED),
     _mediation("first step", {"first": 0.2}, (INDEX,), model=FIRST_STAGE),
     _mediation("second step, skewed", {"second": 0.2}, (PRODUCT, INDEX), model=SECOND_STAGE, mean=4.2),
     _mediation("no second step", {"b": 0.2}, (INDEX, AT_HIGH), everything, model=FIRST_STAGE, first=0.3, b=0),

@@ -285,7 +285,7 @@ def paths(
     try:
         solution = estimate(prepared.model, prepared.rows)
     except FitFailed as failure:
-        return _with_problem(unfitted, str(failure))
+        return _with_problem(unfitted, str(failure), prepared)
     return _with_tests(unfitted, study, _Fitted(prepared, solution), seed)
 
 
@@ -325,7 +325,8 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     problem = inadmissible(prepared.model, solution.implied)
     if problem:
         table[tables.TESTS] = float("nan")
-        return _with_problem(replace(unfitted, table=tables.without(table, prepared.stimulus_means)), problem)
+        estimates = tables.without(table, prepared.stimulus_means)
+        return _with_problem(replace(unfitted, table=estimates), problem, prepared)
 
     needs_check = candidates(table).any() and not isinstance(unfitted.model, DefaultModel)
     second = refit(study, prepared, solution) if needs_check else None
@@ -369,8 +370,8 @@ def _with_conditional(result: Paths, prepared: Prepared, corrected: Estimates, c
     return replace(result, conditional=with_moderation(table, conditionals, result.table))
 
 
-def _with_problem(result: Paths, problem: str) -> Paths:
-    if result.latent_products:
+def _with_problem(result: Paths, problem: str, prepared: Prepared) -> Paths:
+    if any(part in problem for part in prepared.specification.product_parts):
         problem += " A latent product needs many people. With few, multiply the measures' scores instead."
     return replace(result, problem=problem, notes=(*result.notes, problem), left_out=(*result.left_out, problem))
 
@@ -400,8 +401,13 @@ def _notes_on_untested(parameters: pd.DataFrame, rests_on_few: np.ndarray, has_s
             "on the predictor."
         )
     without_df = parameters[is_path & ~rests_on_few & (parameters["se"] > 0) & parameters["p"].isna()]
-    if has_stimuli and len(without_df):
+    if len(without_df) and has_stimuli:
         yield (
             f"There is no test of {name_rows(without_df)}, because too few stimuli differ on the predictor. "
             "Remove `stimulus` from [responses] for a test that holds for just these stimuli."
+        )
+    elif len(without_df):
+        yield (
+            f"There is no test of {name_rows(without_df)}, because its error cannot be estimated. "
+            "If the units of its two variables are extremely different, rescale one."
         )

@@ -24,8 +24,6 @@ from analysis.study.model import Rows, Study, Variable
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
-_KINDS_WITH_ITEMS = ("rating", "binary")
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Reliability(Result):
@@ -127,7 +125,7 @@ def reliability(study: Study) -> Reliability:
     Raises
     ------
     Unsupported
-        If no rating or binary measure has several items.
+        If no rating has several items.
 
     Notes
     -----
@@ -155,7 +153,7 @@ def reliability(study: Study) -> Reliability:
     >>> analysis.reliability(study).table
     """
     several = [measure for measure in study.measures.values() if len(measure.items) > 1]
-    measures = [measure for measure in several if measure.kind in _KINDS_WITH_ITEMS]
+    measures = [measure for measure in several if measure.kind == "rating"]
     behaviours = [measure.name for measure in several if measure not in measures]
     left_out = []
     if behaviours:
@@ -169,14 +167,10 @@ def reliability(study: Study) -> Reliability:
     items = [_item_row(scale, place) for scale in scales for place in range(len(scale.measure.items))]
     ratios = [(x.name, y.name, _htmt(study, x, y)) for x, y in combinations(measures, 2) if not x.shares_item(y)]
     left_out += [scale.note for scale in scales if scale.note]
-    binary = [measure.name for measure in measures if measure.kind == "binary"]
-    notes = list(left_out)
-    if binary:
-        notes.append(f"The items of {listing(binary)} are binary, so alpha is KR-20, and omega treats them as numbers.")
     return Reliability(
         table=pd.DataFrame([_measure_row(scale) for scale in scales]),
         items=pd.DataFrame(items),
         htmt=pd.DataFrame(ratios, columns=["x", "y", "htmt"]),
-        notes=tuple(notes),
+        notes=tuple(left_out),
         left_out=tuple(left_out),
     )
