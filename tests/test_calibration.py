@@ -23,6 +23,11 @@ SLICE = [
     ("50 noise features", 100, 15, 0.4),
     ("A true factor model, 8 ratings each", 40, 20, 0.5),
     ("A category that one person holds", 120, 20, 0.5),
+    ("8 stimuli in each of 2 conditions", 200, 15, 0.3),
+    ("Counts, 8 stimuli in each condition", 100, 15, 0.3),
+    ("A skewed moderator", 100, 15, 0.4),
+    ("Choices: a side bias, sides split 80/20", 60, 15, 0.5),
+    ("Relations: a slope that differs between 16 stimuli", 100, 12, 0.5),
 ]
 
 

@@ -5,12 +5,15 @@ Run it from the folder above: python -m calibration
 
 import argparse
 import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from joblib import Parallel, delayed
 
 from calibration.design import Design
-from calibration.designs import DESIGNS
+from calibration.designs import GROUPS, Group
 from calibration.rates import SUMMARY, false_claims, found_claims
 
 MOST_FALSE = 0.07
@@ -23,19 +26,21 @@ def print_row(cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def calibrate(design: Design, people: int, arguments: argparse.Namespace) -> list[str]:
+def calibrate(design: Design, people: int, group: Group, jobs: int) -> list[str]:
     """Print the rows of one design at one size, and return the limits that it misses."""
 
     def rates(function, studies):
-        return pd.DataFrame(
-            Parallel(arguments.jobs)(delayed(function)(design, people, run) for run in range(studies))
-        ).mean()
+        return pd.DataFrame(Parallel(jobs)(delayed(function)(design, people, run) for run in range(studies))).mean()
 
-    false = rates(false_claims, arguments.studies)
-    power = rates(found_claims, arguments.power_studies) if design.claims else None
+    false = rates(partial(false_claims, summary=group.summary), group.studies)
+    power = rates(found_claims, group.studies // 4) if design.claims else None
     place = f"{design.name}, {people} people"
-    missed = [f"{place}: the summary"] if false[SUMMARY] > MOST_FALSE_SUMMARIES else []
-    summary = f"{false[SUMMARY]:.1%}"
+    missed = []
+    summary = ""
+    if group.summary:
+        summary = f"{false[SUMMARY]:.1%}"
+        if false[SUMMARY] > MOST_FALSE_SUMMARIES:
+            missed.append(f"{place}: the summary")
     if not design.claims:
         print_row([design.name, people, "", "", "", "", summary])
     for number, claim in enumerate(design.claims):
@@ -54,20 +59,31 @@ def calibrate(design: Design, people: int, arguments: argparse.Namespace) -> lis
     return missed
 
 
+def chosen_groups(arguments: argparse.Namespace) -> Iterator[tuple[str, Group]]:
+    for name, group in GROUPS.items():
+        designs = group.designs
+        if arguments.words and name not in arguments.words:
+            designs = tuple(design for design in designs if any(word in design.name for word in arguments.words))
+        if designs:
+            studies = arguments.studies or group.studies
+            yield name, replace(group, designs=designs, studies=studies, summary=arguments.summary or group.summary)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="run only the designs whose names hold one of these")
-    parser.add_argument("--studies", type=int, default=2000, help="without the effect")
-    parser.add_argument("--power-studies", type=int, default=500, help="with the effect")
+    parser.add_argument("words", nargs="*", help=f"groups ({', '.join(GROUPS)}), or words in the designs' names")
+    parser.add_argument("--studies", type=int, help="without the effect")
+    parser.add_argument("--summary", action="store_true", help="judge the opening summary in every group")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    print_row(HEADER)
-    print_row(["---"] * len(HEADER))
     missed = []
-    for design in DESIGNS:
-        if not arguments.words or any(word in design.name for word in arguments.words):
+    for name, group in chosen_groups(arguments):
+        print(f"\n{name}: {group.studies:,} studies without the effect, and {group.studies // 4:,} with it\n")
+        print_row(HEADER)
+        print_row(["---"] * len(HEADER))
+        for design in group.designs:
             for people in design.sizes:
-                missed += calibrate(design, people, arguments)
+                missed += calibrate(design, people, group, arguments.jobs)
     if missed:
         sys.exit("\n".join(["These miss their limit:", *missed]))
 
