@@ -146,7 +146,7 @@ def test_a_negative_variance_names_its_variable():
     assert_no_claims(analysis.paths(study, "f =~ x + m + y"), '"x" has a negative variance')
 
 
-def test_the_monte_carlo_interval_of_a_plain_label_is_its_t_interval(study):
+def test_a_plain_label_keeps_its_t_interval_and_a_product_has_a_skewed_one(study):
     table = analysis.paths(study, "m ~ a*x\ny ~ b*m\nsame := a\nproduct := a*b").table.set_index("label")
     limits = ["ci_low", "ci_high"]
     np.testing.assert_allclose(table.loc["same", limits].astype(float), table.loc["a", limits].astype(float), atol=2e-3)

@@ -57,6 +57,12 @@ def test_conditional_effects_are_lavaans_defined_effects(case):
         assert ratio.between(0.97, 1.3 if case == "first stage" else 1.15).all()
 
 
+def test_simple_slopes_are_clubsandwichs():
+    ours = analysis.paths(study("small"), "y ~ x + condition + x:condition").conditional
+    tolerances = dict.fromkeys(["estimate", "se_adjusted", "df", "p"], (0, 1e-4))
+    assert_matches(ours, expected("simple_slopes"), ["level"], **tolerances)
+
+
 def test_a_products_test_on_ranks_is_an_ordered_probit():
     ours = analysis.paths(study("items"), "y ~ x + m + x:m").table.dropna(subset="p_ranks")
     assert ours["rhs"].tolist() == ["x:m"]

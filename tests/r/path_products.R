@@ -85,6 +85,12 @@ keep_effects("both stages", "m ~ p*x + B + q*x.B; y ~ r*m + B + s*m.B; m.B ~ 1",
   indirect_others = at(both, -mean(d$B)), indirect_B = at(both, 1 - mean(d$B)),
   index_B = paste(at(both, 1 - mean(d$B)), "-", at(both, -mean(d$B)))))
 
+# Simple slopes are contrasts, as clubSandwich tests them.
+d <- load_study("small")
+slopes <- lm(y ~ 0 + condition + condition:x, d)
+t <- coef_test(slopes, "CR2", cluster = d$participant)[5:8, ]
+keep("simple_slopes", level = levels(d$condition), estimate = t$beta, se_adjusted = t$SE, df = t$df, p = t$p_Satt)
+
 # The test on ranks: an ordered probit model on normal scores, with a sandwich by person.
 normal_scores <- function(values) {
   upper <- qnorm(ecdf(values)(values))

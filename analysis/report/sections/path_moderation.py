@@ -97,9 +97,9 @@ def _table(result: Paths, words: Glossary) -> Table:
         P_HOLM: column("p_claim_holm", p_value),
     }
     notes = [
-        "Intervals are by Monte Carlo. Other moderators are at their means. Holm's correction covers this table, "
-        "with the same further tests as for the paths. An effect that is significant at one level and not at "
-        "another need not differ between them."
+        "The intervals of indirect effects are by Monte Carlo. Other moderators are at their means. Holm's "
+        "correction covers this table, with the same further tests as for the paths. An effect that is significant "
+        "at one level and not at another need not differ between them."
     ]
     if result.conditional["value"].notna().any():
         notes.append("Low and high are the mean ± 1 SD, kept within the values that occur, or a variable's two values.")

@@ -150,7 +150,8 @@ def _about_outcome(
 
 def _about_effect(result: Paths, row: Any) -> str:
     effect = f"The defined effect {name(row.lhs)}"
-    estimate = f"{three_digits(row.estimate)}, 95% Monte Carlo CI {interval(row, three_digits)}"
+    kind = "Monte Carlo CI" if pd.isna(row.df) else "CI"
+    estimate = f"{three_digits(row.estimate)}, 95% {kind} {interval(row, three_digits)}"
     if row.claimed:
         return f"{effect} differed from zero ({estimate}, Holm {p_is(row.p_claim_holm)})."
     reason = why_unclaimed(result, row) or "showed no evidence of differing from zero"

@@ -249,8 +249,8 @@ def _method(result: Paths) -> Iterator[str]:
         yield "Latent products were measured by double-mean-centred product indicators (Lin et al., 2010)."
     if _on_ranks(result):
         yield f"To be claimed, {_on_ranks(result)} also had to hold on normal scores of the ranks."
-    if (table["op"] == ":=").any() or len(result.conditional):
-        yield "Defined and conditional effects have Monte Carlo intervals (Preacher & Selig, 2012)."
+    if table["df"][table["op"] == ":="].isna().any() or result.conditional["df"].isna().any():
+        yield "Indirect and other nonlinear effects have Monte Carlo intervals (Preacher & Selig, 2012)."
     if (result.conditional["kind"] == "index").any():
         yield "Moderated mediation was tested by its index (Hayes, 2015)."
     if (result.judged_fit.set_index("index")["value"].get("df") or 0) > 0:

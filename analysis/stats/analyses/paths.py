@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported, listing, quote
-from analysis.stats.model.inference import Estimates
 from analysis.stats.result import Result
 from analysis.stats.sem import modification, tables
 from analysis.stats.sem.categories import find_categoricals
@@ -33,7 +32,7 @@ from analysis.stats.sem.indices import Verdict, fit_indices, judge
 from analysis.stats.sem.parameters import unique
 from analysis.stats.sem.ranks import rank_tests
 from analysis.stats.sem.refit import WiderModel, fit_wider, free_products, refit, with_stimuli_held_equal
-from analysis.stats.sem.small_sample import corrected_estimates
+from analysis.stats.sem.small_sample import Corrected
 from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
 from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli
 from analysis.stats.sem.support import untestable
@@ -320,8 +319,8 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     untested = untestable(prepared)
     is_mean = np.array([parameter.rhs in prepared.stimulus_means for parameter in prepared.model.parameters])
     stimuli = sampled_stimuli(study, prepared.rows, prepared.stimulus_means)
-    corrected = corrected_estimates(solution, prepared.rows, ~untested & ~is_mean, stimuli)
-    table = tables.parameter_table(prepared, solution, corrected, seed)
+    corrected = Corrected(solution, prepared.rows, ~untested & ~is_mean, stimuli)
+    table = tables.parameter_table(prepared, corrected, seed)
     problem = inadmissible(prepared.model, solution.implied)
     if problem:
         table[tables.TESTS] = float("nan")
@@ -352,7 +351,7 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     return _with_conditional(result, prepared, corrected, checker) if products else result
 
 
-def _with_conditional(result: Paths, prepared: Prepared, corrected: Estimates, checker: Checker) -> Paths:
+def _with_conditional(result: Paths, prepared: Prepared, corrected: Corrected, checker: Checker) -> Paths:
     found = find_conditionals(prepared, checker.solution)
     conditionals = [conditional for conditional in found if has_one_unit(conditional, prepared.model.ordered)]
     if len(conditionals) < len(found):
@@ -364,7 +363,7 @@ def _with_conditional(result: Paths, prepared: Prepared, corrected: Estimates, c
     if not conditionals:
         return result
     effects = conditional_effects(conditionals)
-    estimates = estimate_effects(effects, checker.solution, corrected, checker.seed)
+    estimates = estimate_effects(effects, corrected, checker.seed)
     table = tables.conditional_table(prepared, conditionals, estimates)
     table = with_claims(table, table["p"].notna().to_numpy(), checker.of_effects(effects))
     return replace(result, conditional=with_moderation(table, conditionals, result.table))

@@ -1,7 +1,8 @@
 """Effects that are made from a model's parameters, such as the indirect effect a*b that := defines.
 
 Their errors come from the delta method. A product of paths is not normal, though, so the interval and
-p come from Monte Carlo draws of the parameters (Preacher & Selig, 2012).
+p come from Monte Carlo draws of the parameters (Preacher & Selig, 2012). A weighted sum of the paths
+into one outcome needs no draws, and is tested as a path is.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,9 +13,10 @@ from scipy import special
 
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.estimators.newton import scaled_eigen
-from analysis.stats.model.inference import Estimates
+from analysis.stats.model.inference import Estimates, t_estimates
 from analysis.stats.sem.constraints import label_places, with_definitions
 from analysis.stats.sem.model import Model
+from analysis.stats.sem.small_sample import Corrected
 from analysis.stats.sem.solution import Solution
 
 DRAWS = 50_000
@@ -49,6 +51,7 @@ class EffectEstimate:
     ci_low: float = np.nan
     ci_high: float = np.nan
     p: float = np.nan
+    df: float = np.nan  # only where the test is a t test
 
 
 def defined_effects(model: Model) -> Effects:
@@ -63,33 +66,49 @@ def defined_effects(model: Model) -> Effects:
     return Effects(len(definitions), tuple(places.values()), formulas)
 
 
-def estimate_effects(effects: Effects, solution: Solution, corrected: Estimates, seed: int) -> list[EffectEstimate]:
-    """`corrected` has the parameters' small-sample errors. An effect made from an untested one has no test."""
+def estimate_effects(effects: Effects, corrected: Corrected, seed: int) -> list[EffectEstimate]:
+    """An effect that is made from an untested parameter has no test."""
     if not effects.number:
         return []
+    solution = corrected.solution
     estimates = effects.at(solution.values)
-    all_draws = effects.at(_draw_parameters(effects.places, solution, corrected, seed), (DRAWS,))
+    all_draws = effects.at(_draw_parameters(effects.places, solution, corrected.parameters, seed), (DRAWS,))
 
     # Central differences, with a column for each parameter.
     steps = 1e-4 * solution.se + 1e-12
     all_above = effects.at(solution.values[:, None] + np.diag(steps), steps.shape)
     all_below = effects.at(solution.values[:, None] - np.diag(steps), steps.shape)
-    ratio = np.divide(corrected.se, solution.se, out=np.ones(len(steps)), where=solution.se > 0)
+    # A curved function would not agree with its tangent after arbitrary moves.
+    moves = solution.se[:, None] * np.random.default_rng(0).normal(0, 3, (len(steps), 8))
+    all_moved = effects.at(solution.values[:, None] + moves, moves.shape[1:])
 
     results = []
-    for estimate, draws, above, below in zip(estimates, all_draws, all_above, all_below, strict=True):
+    for estimate, draws, above, below, moved in zip(estimates, all_draws, all_above, all_below, all_moved, strict=True):
         gradient = (above - below) / (2 * steps)
-        se = _delta_error(solution, gradient)
-        se_adjusted = _delta_error(solution, np.where(gradient == 0, 0, gradient * ratio))
-        defined = draws[~np.isnan(draws)]
-        # Constraints can make the parameters' errors cancel, up to rounding.
-        varies = se > 1e-6 * (np.abs(gradient) @ solution.se)
-        if not varies or len(defined) < _LEAST_DEFINED_SHARE * DRAWS:
-            results.append(EffectEstimate(float(estimate), se, se_adjusted))
-            continue
-        low, high = np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2])
-        results.append(EffectEstimate(float(estimate), se, se_adjusted, low, high, _two_sided_p(defined)))
+        is_linear = np.allclose(moved - estimate, gradient @ moves, rtol=1e-6, atol=0)
+        results.append(_estimate_effect(float(estimate), gradient, draws, is_linear, corrected))
     return results
+
+
+def _estimate_effect(
+    estimate: float, gradient: np.ndarray, draws: np.ndarray, is_linear: bool, corrected: Corrected
+) -> EffectEstimate:
+    solution = corrected.solution
+    ratio = np.divide(corrected.parameters.se, solution.se, out=np.ones(len(gradient)), where=solution.se > 0)
+    se = _delta_error(solution, gradient)
+    se_adjusted = _delta_error(solution, np.where(gradient == 0, 0, gradient * ratio))
+    defined = draws[~np.isnan(draws)]
+    varies = se > 1e-6 * (np.abs(gradient) @ solution.se)  # constraints can make errors cancel, up to rounding
+    if not varies or len(defined) < _LEAST_DEFINED_SHARE * DRAWS:
+        return EffectEstimate(estimate, se, se_adjusted)
+
+    contrast = corrected.contrast(np.where(solution.se > 0, gradient, 0)) if is_linear else None
+    if contrast is None:
+        low, high = np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2])
+        return EffectEstimate(estimate, se, se_adjusted, low, high, _two_sided_p(defined))
+    test = t_estimates(estimate, contrast.se, contrast.df)  # the effect may add a constant to the contrast
+    limits = test.interval()
+    return EffectEstimate(estimate, se, *map(float, (test.se, limits.low, limits.high, test.p, test.df)))
 
 
 def _delta_error(solution: Solution, gradient: np.ndarray) -> float:

@@ -14,7 +14,6 @@ import numpy as np
 from analysis.errors import Unsupported
 from analysis.stats.estimators.newton import inverse, scaled_eigen
 from analysis.stats.model.held_equal import shared_stimuli
-from analysis.stats.model.inference import Estimates
 from analysis.stats.model.matrix import extend, extension, observed_indicators
 from analysis.stats.sem.data import Prepared, check_rows, has_answer, uninformative_conditions
 from analysis.stats.sem.defaults import POSITION, design_of, in_words, usable_position
@@ -22,7 +21,7 @@ from analysis.stats.sem.defined import Effects, estimate_effects
 from analysis.stats.sem.estimation import estimate
 from analysis.stats.sem.model import Model, build_model
 from analysis.stats.sem.parameters import Parameter, descendants
-from analysis.stats.sem.small_sample import corrected_estimates
+from analysis.stats.sem.small_sample import Corrected
 from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
 from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli, stimulus_means
 from analysis.study.model import Rows, Study
@@ -53,20 +52,19 @@ class Refit:
     """The wider model's fit. The user's parameters are in the places that they have in their own model."""
 
     additions: tuple[str, ...]
-    solution: Solution | None = None
-    corrected: Estimates | None = None
-    problem: str | None = None  # why there is no solution
+    corrected: Corrected | None = None
+    problem: str | None = None  # why there are no tests
 
     def parameters(self, own: int) -> Tests:
         """The tests of the first `own` parameters."""
         if self.corrected is None:
             return Tests(np.full(own, np.nan), np.full(own, np.nan))
-        return Tests(self.corrected.estimate[:own], self.corrected.p[:own])
+        return Tests(self.corrected.parameters.estimate[:own], self.corrected.parameters.p[:own])
 
     def effects(self, effects: Effects, seed: int) -> Tests:
-        if self.solution is None or self.corrected is None:
+        if self.corrected is None:
             return Tests(np.full(effects.number, np.nan), np.full(effects.number, np.nan))
-        results = estimate_effects(effects, self.solution, self.corrected, seed)
+        results = estimate_effects(effects, self.corrected, seed)
         return Tests(np.array([result.estimate for result in results]), np.array([result.p for result in results]))
 
 
@@ -91,7 +89,7 @@ def refit(study: Study, prepared: Prepared, solution: Solution) -> Refit | None:
     own = solution.model.parameters
     wanted[: len(own)] = [parameter.op == "~" or bool(parameter.label) for parameter in own]
     stimuli = sampled_stimuli(study, wider.rows, wider.stimulus_means)
-    return Refit(wider.additions, second, corrected_estimates(second, wider.rows, wanted, stimuli))
+    return Refit(wider.additions, Corrected(second, wider.rows, wanted, stimuli))
 
 
 def with_stimuli_held_equal(study: Study, prepared: Prepared) -> Prepared:

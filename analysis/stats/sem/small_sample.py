@@ -16,13 +16,14 @@ With shared stimuli, the two-way sandwich of `stimuli` takes the place of CR2.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from analysis.stats.estimators.groups import equal_rows, group_means, group_sums
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.newton import inverse, scaled_eigen
-from analysis.stats.model.inference import Estimates, estimate_coefficients, t_estimates
+from analysis.stats.model.inference import Estimates, estimate_contrasts, t_estimates
 from analysis.stats.sem.solution import Solution
 from analysis.stats.sem.stimuli import SampledStimuli, two_way_estimates
 from analysis.study.model import Rows
@@ -37,35 +38,63 @@ class _Correction:
     df: np.ndarray
 
 
-def corrected_estimates(
-    solution: Solution, rows: Rows, wanted: np.ndarray, stimuli: SampledStimuli | None
-) -> Estimates:
-    """Each parameter with its corrected error. One that is not `wanted`, or is tied to such a one, gets no test."""
-    model = solution.model
-    places = model.places
-    estimated = model.constraints.estimated
-    ratio = np.ones(len(model.parameters))
-    df = np.full(len(model.parameters), rows.people - 1.0)
-    for outcome in np.unique(places.target[~places.symmetric & wanted & estimated]):
-        arrows = np.flatnonzero((places.target == outcome) & ~places.symmetric)
-        tested = arrows[wanted[arrows]]
-        answered = _rows_of_equation(solution, rows, outcome)
-        correction = _correct_equation(solution, rows, answered, arrows, wanted[arrows], stimuli)
-        if correction is None:
-            continue
-        if _has_missing_causes(solution, rows, answered, arrows):
-            # The rows without the outcome are already left out of the regression.
-            correction = _for_missing_causes(correction, solution.information_share[tested] / answered.mean())
-        ratio[tested] = correction.ratio
-        df[tested] = correction.df
-    if model.ordered:
-        ratio *= np.sqrt(_ordered_factor(solution, rows.people))
-    ratio[~wanted] = np.nan
+@dataclass(frozen=True, eq=False)
+class Corrected:
+    """A solution's tests in small samples."""
 
-    # Parameters that are constrained to be one get one test.
-    tied = equal_rows(np.column_stack([model.constraints.offset, model.constraints.basis])).group
-    se = np.where(estimated, solution.se * group_means(ratio, tied)[tied], 0.0)
-    return t_estimates(solution.values, se, np.where(se > 0, group_means(df, tied)[tied], np.nan))
+    solution: Solution
+    rows: Rows
+    wanted: np.ndarray  # for each parameter, whether it is to be tested
+    stimuli: SampledStimuli | None
+
+    @cached_property
+    def parameters(self) -> Estimates:
+        """Each parameter with its corrected error. One that is not wanted, or is tied to such a one, gets no test."""
+        solution = self.solution
+        model = solution.model
+        places = model.places
+        estimated = model.constraints.estimated
+        ratio = np.ones(len(model.parameters))
+        df = np.full(len(model.parameters), self.rows.people - 1.0)
+        for outcome in np.unique(places.target[~places.symmetric & self.wanted & estimated]):
+            tested = (places.target == outcome) & ~places.symmetric & self.wanted
+            correction = self._correct(outcome, np.eye(len(tested))[tested])
+            ratio[tested] = correction.ratio
+            df[tested] = correction.df
+        ratio *= np.sqrt(_ordered_factor(solution, self.rows.people))
+        ratio[~self.wanted] = np.nan
+
+        # Parameters that are constrained to be one get one test.
+        tied = equal_rows(np.column_stack([model.constraints.offset, model.constraints.basis])).group
+        se = np.where(estimated, solution.se * group_means(ratio, tied)[tied], 0.0)
+        return t_estimates(solution.values, se, np.where(se > 0, group_means(df, tied)[tied], np.nan))
+
+    def contrast(self, weights: np.ndarray) -> Estimates | None:
+        """A weighted sum of the arrows into one outcome, such as a simple slope. None for any other weights."""
+        solution = self.solution
+        places = solution.model.places
+        used = weights != 0
+        outcomes = np.unique(places.target[used])
+        if len(outcomes) != 1 or places.symmetric[used].any():
+            return None
+        correction = self._correct(outcomes[0], weights[None])
+        variance = weights @ solution.covariance @ weights * _ordered_factor(solution, self.rows.people)[used].max()
+        return t_estimates(weights @ solution.values, correction.ratio[0] * np.sqrt(variance), correction.df[0])
+
+    def _correct(self, outcome: int, weights: np.ndarray) -> _Correction:
+        """Each row of `weights` is a contrast of the arrows into one outcome, with a weight for every parameter."""
+        solution = self.solution
+        places = solution.model.places
+        arrows = np.flatnonzero((places.target == outcome) & ~places.symmetric)
+        answered = _rows_of_equation(solution, self.rows, outcome)
+        correction = _correct_equation(solution, self.rows, answered, arrows, weights[:, arrows], self.stimuli)
+        if correction is None:
+            return _Correction(np.ones(len(weights)), np.full(len(weights), self.rows.people - 1.0))
+        if not _has_missing_causes(solution, self.rows, answered, arrows):
+            return correction
+        least_share = np.where(weights != 0, solution.information_share, np.inf).min(axis=1)
+        # The rows without the outcome are already left out of the regression.
+        return _for_missing_causes(correction, least_share / answered.mean())
 
 
 def _rows_of_equation(solution: Solution, rows: Rows, outcome: int) -> np.ndarray:
@@ -93,10 +122,10 @@ def _correct_equation(
     rows: Rows,
     answered: np.ndarray,
     arrows: np.ndarray,
-    wanted: np.ndarray,
+    weights: np.ndarray,
     stimuli: SampledStimuli | None,
 ) -> _Correction | None:
-    """For the wanted ones of the arrows into one outcome. None if the expected values are collinear."""
+    """For some contrasts of the arrows into one outcome. None if the expected values are collinear."""
     places = solution.model.places
     _, person = np.unique(rows.person[answered], return_inverse=True)
     x = np.column_stack([solution.expected_values[:, places.source[arrows]], np.ones(len(rows))])[answered]
@@ -106,32 +135,36 @@ def _correct_equation(
         return None
 
     fit = fit_least_squares(x, y, person)
-    columns = np.flatnonzero(wanted)
+    contrasts = np.column_stack([weights, np.zeros(len(weights))])  # the intercept comes last
     residuals = y - x @ fit.coefficients
     if np.var(residuals) <= 1e-12 * np.var(y):  # as for a factor's only indicator
-        return _Correction(np.ones(len(columns)), estimate_coefficients(fit, columns).df)
+        return _Correction(np.ones(len(contrasts)), estimate_contrasts(fit, contrasts).df)
 
     if stimuli is None:
-        corrected = estimate_coefficients(fit, columns)
+        corrected = estimate_contrasts(fit, contrasts)
     else:
         is_mean = np.array([*(solution.model.parameters[arrow].source in stimuli.means for arrow in arrows), False])
         shared = stimuli.shared
-        corrected = two_way_estimates(x, y, person, shared.stimulus[answered], shared.cell[answered], is_mean, columns)
+        corrected = two_way_estimates(
+            x, y, person, shared.stimulus[answered], shared.cell[answered], is_mean, contrasts
+        )
 
-    influence = group_sums(x * residuals[:, None], person) @ inverse(cross_products)[:, columns]
+    influence = group_sums(x * residuals[:, None], person) @ inverse(cross_products) @ contrasts.T
     sandwich = np.sqrt(solution.sandwich_factor * np.sum(influence**2, axis=0))
-    ratio = np.divide(corrected.se, sandwich, out=np.full(len(columns), np.nan), where=sandwich > 0)
+    ratio = np.divide(corrected.se, sandwich, out=np.full(len(contrasts), np.nan), where=sandwich > 0)
     return _Correction(ratio, corrected.df)
 
 
 def _ordered_factor(solution: Solution, people: int) -> np.ndarray:
-    """For each parameter of an ordered model, what its variance is also multiplied by.
+    """For each parameter, what its variance is also multiplied by. That is 1 unless the model is ordered.
 
     The weights are estimated too, which the sandwich overlooks. In simulations with 40 people that gave
     10% false positives for paths between modelled variables, but not for paths from predictors. The factor
     is G / (G - q), for G people and q free parameters.
     """
     model = solution.model
+    if not model.ordered:
+        return np.ones(len(model.parameters))
     remaining = max(people - model.constraints.free, people / _LARGEST_ORDERED_FACTOR)
     from_predictor = [parameter.source in model.roles.predictors for parameter in model.parameters]
     return np.where(from_predictor, 1.0, people / remaining)

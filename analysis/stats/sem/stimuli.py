@@ -17,7 +17,7 @@ from analysis.stats.estimators.groups import centre_within
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.two_way import with_stimuli
 from analysis.stats.model.held_equal import SharedStimuli, shared_stimuli
-from analysis.stats.model.inference import Estimates, estimate_coefficients
+from analysis.stats.model.inference import Estimates, estimate_contrasts
 from analysis.stats.sem.model import Model
 from analysis.stats.sem.scores import score
 from analysis.study.model import Rows, Study
@@ -62,9 +62,11 @@ def sampled_stimuli(study: Study, rows: Rows, means: Collection[str] = ()) -> Sa
     return SampledStimuli(shared, means)
 
 
-def _two_way(x: np.ndarray, y: np.ndarray, person: np.ndarray, stimulus: np.ndarray, columns: np.ndarray) -> Estimates:
+def _two_way(
+    x: np.ndarray, y: np.ndarray, person: np.ndarray, stimulus: np.ndarray, contrasts: np.ndarray
+) -> Estimates:
     fit = fit_least_squares(x, y, person)
-    return estimate_coefficients(with_stimuli(fit, x, y - x @ fit.coefficients, person, stimulus), columns)
+    return estimate_contrasts(with_stimuli(fit, x, y - x @ fit.coefficients, person, stimulus), contrasts)
 
 
 def two_way_estimates(
@@ -74,17 +76,17 @@ def two_way_estimates(
     stimulus: np.ndarray,
     cell: np.ndarray,
     is_mean: np.ndarray,
-    columns: np.ndarray,
+    contrasts: np.ndarray,
 ) -> Estimates:
-    """Some coefficients of a regression, with errors by person and by stimulus.
+    """Some contrasts of a regression, with errors by person and by stimulus.
 
     The columns marked `is_mean` absorb the differences between stimuli. But those differences are the
     noise of a predictor that is constant within each stimulus, such as the condition. So for such a
     predictor they go back into the residuals, in a regression that has the same coefficients.
     """
-    estimates = _two_way(x, y, person, stimulus, columns)
-    tested = x[:, columns]
-    across = np.var(centre_within(tested, cell), axis=0) < _LEAST_SHARE_WITHIN * np.var(tested, axis=0)
+    estimates = _two_way(x, y, person, stimulus, contrasts)
+    is_constant = np.var(centre_within(x, cell), axis=0) < _LEAST_SHARE_WITHIN * np.var(x, axis=0)
+    across = (contrasts[:, is_constant] != 0).any(axis=1)
     if not (is_mean.any() and across.any()):
         return estimates
 
@@ -92,7 +94,6 @@ def two_way_estimates(
     others = x[:, ~is_mean]
     absorbed = means @ np.linalg.lstsq(means, others)[0]
     coefficients = np.linalg.lstsq(others - absorbed, y)[0]
-    among_others = np.cumsum(~is_mean)[columns] - 1
-    with_noise = _two_way(others - absorbed, y - absorbed @ coefficients, person, stimulus, among_others)
+    with_noise = _two_way(others - absorbed, y - absorbed @ coefficients, person, stimulus, contrasts[:, ~is_mean])
     se = np.where(across, with_noise.se, estimates.se)
     return Estimates(estimates.estimate, se, np.where(across, with_noise.df, estimates.df))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.stats.model.inference import Estimates
 from analysis.stats.sem.conditional import Conditional
 from analysis.stats.sem.data import Prepared
 from analysis.stats.sem.defined import EffectEstimate, defined_effects, estimate_effects
 from analysis.stats.sem.parameters import Parameter, unique
+from analysis.stats.sem.small_sample import Corrected
 from analysis.stats.sem.solution import Solution
 from analysis.stats.sem.support import reference_levels
 from analysis.stats.sem.terms import Latent, Side
@@ -25,7 +25,7 @@ COLUMNS = [
 ]
 CONDITIONAL_COLUMNS = [
     *("kind", "outcome", "focal", "through", "moderator", "level", "versus", "value", "estimate", "se", "se_adjusted"),
-    *("ci_low", "ci_high", "p", "p_holm", "p_with_condition", "p_ranks", "p_claim", "p_claim_holm", "claimed"),
+    *("df", "ci_low", "ci_high", "p", "p_holm", "p_with_condition", "p_ranks", "p_claim", "p_claim_holm", "claimed"),
     *("moderated", "variable", "category", "reference"),
 ]
 THROUGH = " → "  # joins the mediators of a chain
@@ -59,10 +59,11 @@ def standardised(solution: Solution) -> np.ndarray:
     return np.select([places.variance, places.symmetric], [variances, covariances], arrows)
 
 
-def parameter_table(prepared: Prepared, solution: Solution, corrected: Estimates, seed: int) -> pd.DataFrame:
+def parameter_table(prepared: Prepared, corrected: Corrected, seed: int) -> pd.DataFrame:
     """The parameters, then the predictors' own moments, then the := effects. `claims` fills the last tests in."""
+    solution = corrected.solution
     std = standardised(solution)
-    numbers = corrected.columns() | {"se": solution.se, "se_adjusted": corrected.se, "std": std}
+    numbers = corrected.parameters.columns() | {"se": solution.se, "se_adjusted": corrected.parameters.se, "std": std}
     rows: list[Row] = []
     for place, parameter in enumerate(solution.model.parameters):
         names = {"lhs": parameter.lhs, "op": parameter.op, "rhs": parameter.rhs, "label": parameter.label}
@@ -70,7 +71,7 @@ def parameter_table(prepared: Prepared, solution: Solution, corrected: Estimates
 
     rows += _predictor_moments(solution)
     effects = defined_effects(solution.model)
-    estimates = estimate_effects(effects, solution, corrected, seed)
+    estimates = estimate_effects(effects, corrected, seed)
     for definition, estimate, own_std in zip(
         solution.model.syntax.definitions, estimates, effects.at(std), strict=True
     ):
