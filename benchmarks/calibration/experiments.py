@@ -122,23 +122,27 @@ def _trait(topic, names):
 
 def _with_stimuli(name, sizes, lmer, claims=(ANY,), **design):
     """`lmer` is the power of lmerTest's four variance components at each size, from benchmarks/lmer_power.py."""
-    reference = {(people, ANY): power for people, power in lmer.items()}
+    reference = {(people, ANY): power for people, power in zip(sizes, lmer, strict=False)}
     return Design(name, sizes, partial(shared_stimuli, **design), {"effect": 0.45}, claims, reference_power=reference)
 
 
 DESIGNS = (
-    _with_stimuli("8 stimuli in each of 2 conditions", (12, 40, 200), {}, (ANY, ORDINAL), nested=True),
-    _with_stimuli("4 stimuli in each of 4 conditions", (12, 40), {}, (ANY, PAIR), conditions=4, stimuli=4, nested=True),
-    _with_stimuli("8 stimuli crossed with 2 conditions", (12, 40), {}, (ANY, ORDINAL)),
-    _with_stimuli("8 stimuli crossed with 4 conditions", (12, 40), {}, (ANY, PAIR), conditions=4),
-    _with_stimuli("Each person 9 of 70 stimuli", (20, 60), {}, conditions=3, stimuli=70, each=9),
-    _with_stimuli("3 groups, 10 shared stimuli", (30, 90), {}, (ANY, PAIR), conditions=3, stimuli=10, between=True),
-    _with_stimuli("Binary, 8 stimuli in each condition", (12, 40), {}, kind="binary", nested=True),
-    _with_stimuli("Counts, 8 stimuli in each condition", (12, 40), {}, kind="count", nested=True),
+    _with_stimuli("8 stimuli in each of 2 conditions", (12, 40, 200), (0.42, 0.64, 0.76), (ANY, ORDINAL), nested=True),
+    _with_stimuli(
+        "4 stimuli in each of 4 conditions", (12, 40), (0.22, 0.35), (ANY, PAIR), conditions=4, stimuli=4, nested=True
+    ),
+    _with_stimuli("8 stimuli crossed with 2 conditions", (12, 40), (0.50, 0.88), (ANY, ORDINAL)),
+    _with_stimuli("8 stimuli crossed with 4 conditions", (12, 40), (0.56, 0.92), (ANY, PAIR), conditions=4),
+    _with_stimuli("Each person 9 of 70 stimuli", (20, 60), (0.73, 0.98), conditions=3, stimuli=70, each=9),
+    _with_stimuli(
+        "3 groups, 10 shared stimuli", (30, 90), (0.32, 0.63), (ANY, PAIR), conditions=3, stimuli=10, between=True
+    ),
+    _with_stimuli("Binary, 8 stimuli in each condition", (12, 40), (), kind="binary", nested=True),
+    _with_stimuli("Counts, 8 stimuli in each condition", (12, 40), (), kind="count", nested=True),
     _with_stimuli(
         "Durations, 3 groups, 10 shared stimuli",
         (30, 90),
-        {},
+        (),
         (ANY, PAIR),
         kind="duration",
         conditions=3,
