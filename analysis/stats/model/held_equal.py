@@ -100,7 +100,8 @@ def shared_stimuli(study: Study, rows: Rows) -> SharedStimuli | None:
     if len(alone):
         across_conditions = _is_shared(stimulus[alone], rows.person[alone])
         key[alone] = np.where(across_conditions, n + stimulus[alone], 2 * n + condition[alone])
-    return SharedStimuli(stimulus, cell, _numbered(key), condition, sampled=not rows.per_person and stimulus.any())
+    sampled = not rows.per_person and bool(stimulus.any())
+    return SharedStimuli(stimulus, cell, _numbered(key), condition, sampled=sampled)
 
 
 @dataclass(frozen=True, eq=False)
