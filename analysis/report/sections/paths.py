@@ -149,7 +149,7 @@ def _how_tested(result: Paths) -> Iterator[str]:
     else:
         yield "The claims generalise over people. If people shared a few stimuli, they hold for those only."
     if STIMULI in (*result.adjusted_for, *result.refitted_with):
-        yield "A path between two measures compares answers to the same stimulus in the same condition."
+        yield "As far as people shared stimuli, a path between two measures compares answers to the same one."
 
 
 def _shown_parameters(table: pd.DataFrame) -> pd.DataFrame:

@@ -345,7 +345,7 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
         r2=tables.explained_variance(solution),
         refitted_with=second.additions if second else (),
         refit_failed=refit_failed,
-        stimuli=int(stimuli.shared.stimulus.max()) + 1 if stimuli else 0,
+        stimuli=int(stimuli.stimulus.max()) + 1 if stimuli else 0,
         _fitted=fitted,
     )
     return _with_conditional(result, prepared, corrected, checker) if products else result

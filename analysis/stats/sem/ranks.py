@@ -2,7 +2,9 @@
 
 A ceiling flattens a path wherever another variable has pushed the answers against it. That passes for
 moderation, and so do effects that multiply, as they do on counts, durations and odds. So a product is
-tested in an ordered probit model, on the normal scores of the predictors.
+tested in an ordered probit model, on the normal scores of the predictors. That model takes the noise for
+constant, which it is not among small counts or stray zeros. So on a count or a duration, a product must
+also hold in the log-linear model that the contrasts use.
 
 A straight line also misses part of a predictor with a long tail, and leaves that part to whatever
 correlates with it. So in an equation with a measure that is no rating, the other paths are tested by
@@ -14,8 +16,9 @@ import numpy as np
 from analysis.stats.estimators.clustered_probit import coarsen, fit_clustered_probit, normal_scores
 from analysis.stats.estimators.correlation import value_order
 from analysis.stats.estimators.fit import Fit
+from analysis.stats.estimators.glm import LOG, fit_glm
 from analysis.stats.estimators.least_squares import fit_least_squares
-from analysis.stats.estimators.newton import scaled_eigen
+from analysis.stats.estimators.newton import NotConverged, scaled_eigen
 from analysis.stats.model.inference import estimate_coefficients
 from analysis.stats.sem.data import Prepared
 from analysis.stats.sem.parameters import targets
@@ -48,15 +51,11 @@ def _directed_p(fit: Fit | None, signs: np.ndarray) -> np.ndarray:
     return np.where(np.sign(slopes.estimate) == signs, np.nan_to_num(slopes.p, nan=1.0), 1.0)
 
 
-def _has_full_rank(x: np.ndarray) -> bool:
-    return len(x) > x.shape[1] and bool(scaled_eigen(x.T @ x).values[0] > 1e-9)
-
-
-def _probit_p(x: np.ndarray, y: np.ndarray, person: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    if not _has_full_rank(x) or np.ptp(y) == 0:
-        return np.ones(len(signs))
-    _, renumbered = np.unique(person, return_inverse=True)
-    return _directed_p(fit_clustered_probit(x, coarsen(value_order(y)), renumbered), signs)
+def _log_linear_p(x: np.ndarray, y: np.ndarray, person: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    try:
+        return _directed_p(fit_glm(x, y, person, np.zeros(len(y), np.intp), LOG).fit, signs)
+    except NotConverged:
+        return _directed_p(None, signs)
 
 
 def _test_equation(prepared: Prepared, solution: Solution, places: np.ndarray, is_product: np.ndarray) -> np.ndarray:
@@ -73,7 +72,7 @@ def _test_equation(prepared: Prepared, solution: Solution, places: np.ndarray, i
     scores = {side: normal_scores(value_order(own[complete])) for side, own in values.items()}
     columns = [np.prod([scores[side] for side in sides_of(cause)], axis=0) for cause in causes]
     x = np.column_stack([np.ones(len(columns[0])), *columns])
-    if not _has_full_rank(x):
+    if len(x) <= x.shape[1] or scaled_eigen(x.T @ x).values[0] < 1e-9:
         return np.ones(len(places))
     directions = [[_direction(solution, side) for side in (*sides_of(outcome), *sides_of(cause))] for cause in causes]
     signs = np.sign(solution.values[places]) * [np.prod(own) for own in directions]
@@ -86,11 +85,9 @@ def _test_equation(prepared: Prepared, solution: Solution, places: np.ndarray, i
     if not is_product.any():
         return p
 
-    of_products = _probit_p(x, order, person, signs)
-    timed = y[complete] > 0
-    if prepared.specification.kinds_among([outcome]).get(outcome) == "duration" and not timed.all():
-        # A time of zero is often a skipped trial and no floor, so a product must also hold without those.
-        of_products = np.maximum(of_products, _probit_p(x[timed], order[timed], person[timed], signs))
+    of_products = _directed_p(fit_clustered_probit(x, coarsen(order), person), signs)
+    if prepared.specification.kinds_among([outcome]).get(outcome) in ("count", "duration"):
+        of_products = np.maximum(of_products, _log_linear_p(x, y[complete], person, signs))
     return np.where(is_product, of_products, p)
 
 

@@ -144,10 +144,7 @@ def _correct_equation(
         corrected = estimate_contrasts(fit, contrasts)
     else:
         is_mean = np.array([*(solution.model.parameters[arrow].source in stimuli.means for arrow in arrows), False])
-        shared = stimuli.shared
-        corrected = two_way_estimates(
-            x, y, person, shared.stimulus[answered], shared.cell[answered], is_mean, contrasts
-        )
+        corrected = two_way_estimates(x, y, person, stimuli.stimulus[answered], is_mean, contrasts)
 
     influence = group_sums(x * residuals[:, None], person) @ inverse(cross_products) @ contrasts.T
     sandwich = np.sqrt(solution.sandwich_factor * np.sum(influence**2, axis=0))

@@ -8,12 +8,12 @@ They are also a sample. So the errors of the paths get the stimulus part of the 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.estimators.groups import centre_within
+from analysis.stats.estimators.groups import people_per_level
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.two_way import with_stimuli
 from analysis.stats.model.held_equal import SharedStimuli, shared_stimuli
@@ -23,7 +23,7 @@ from analysis.stats.sem.scores import score
 from analysis.study.model import Rows, Study
 
 STIMULI = "the stimuli"
-_LEAST_SHARE_WITHIN = 0.05  # of a predictor's variance; with less, it is compared across stimuli
+_LEAST_SHARED = 0.5  # the share of the rows whose stimulus someone else must have met in the same condition
 
 
 def stimulus_means(model: Model, rows: Rows, stimuli: SharedStimuli) -> np.ndarray:
@@ -31,6 +31,10 @@ def stimulus_means(model: Model, rows: Rows, stimuli: SharedStimuli) -> np.ndarr
 
     The latter are there as they are, so that the other columns can be made uncorrelated with them.
     """
+    # A cell with one person tells nothing once it is held equal, and joining it to others lets some of the
+    # stimuli's effect through. So cells are joined only where most rows would otherwise be lost.
+    if np.mean(people_per_level(stimuli.cell, rows.person)[stimuli.cell] > 1) >= _LEAST_SHARED:
+        stimuli = replace(stimuli, group=stimuli.cell)
     columns = []
     for name in model.structural:
         values = pd.Series(score(model, rows, name))
@@ -50,7 +54,7 @@ def stimulus_means(model: Model, rows: Rows, stimuli: SharedStimuli) -> np.ndarr
 class SampledStimuli:
     """The stimuli of a model's rows, where its errors are to allow for them."""
 
-    shared: SharedStimuli
+    stimulus: np.ndarray  # of each row
     means: Collection[str]  # the model's predictors that hold the stimuli equal
 
 
@@ -59,41 +63,22 @@ def sampled_stimuli(study: Study, rows: Rows, means: Collection[str] = ()) -> Sa
     shared = None if rows.per_person else shared_stimuli(study, rows)
     if shared is None or not shared.stimulus.any():
         return None
-    return SampledStimuli(shared, means)
-
-
-def _two_way(
-    x: np.ndarray, y: np.ndarray, person: np.ndarray, stimulus: np.ndarray, contrasts: np.ndarray
-) -> Estimates:
-    fit = fit_least_squares(x, y, person)
-    return estimate_contrasts(with_stimuli(fit, x, y - x @ fit.coefficients, person, stimulus), contrasts)
+    return SampledStimuli(shared.stimulus, means)
 
 
 def two_way_estimates(
-    x: np.ndarray,
-    y: np.ndarray,
-    person: np.ndarray,
-    stimulus: np.ndarray,
-    cell: np.ndarray,
-    is_mean: np.ndarray,
-    contrasts: np.ndarray,
+    x: np.ndarray, y: np.ndarray, person: np.ndarray, stimulus: np.ndarray, is_mean: np.ndarray, contrasts: np.ndarray
 ) -> Estimates:
     """Some contrasts of a regression, with errors by person and by stimulus.
 
-    The columns marked `is_mean` absorb the differences between stimuli. But those differences are the
-    noise of a predictor that is constant within each stimulus, such as the condition. So for such a
-    predictor they go back into the residuals, in a regression that has the same coefficients.
+    The columns marked `is_mean` absorb the differences between stimuli. But those differences are the noise
+    of a path from the condition, and where few people share a stimulus they take much of the other noise
+    too. So they go back into the residuals, in a regression that has the same coefficients.
     """
-    estimates = _two_way(x, y, person, stimulus, contrasts)
-    is_constant = np.var(centre_within(x, cell), axis=0) < _LEAST_SHARE_WITHIN * np.var(x, axis=0)
-    across = (contrasts[:, is_constant] != 0).any(axis=1)
-    if not (is_mean.any() and across.any()):
-        return estimates
-
     means = x[:, is_mean]
-    others = x[:, ~is_mean]
-    absorbed = means @ np.linalg.lstsq(means, others)[0]
-    coefficients = np.linalg.lstsq(others - absorbed, y)[0]
-    with_noise = _two_way(others - absorbed, y - absorbed @ coefficients, person, stimulus, contrasts[:, ~is_mean])
-    se = np.where(across, with_noise.se, estimates.se)
-    return Estimates(estimates.estimate, se, np.where(across, with_noise.df, estimates.df))
+    absorbed = means @ np.linalg.lstsq(means, x[:, ~is_mean])[0]
+    within = x[:, ~is_mean] - absorbed
+    coefficients = fit_least_squares(within, y, person).coefficients
+    residuals = y - x[:, ~is_mean] @ coefficients
+    fit = fit_least_squares(within, within @ coefficients + residuals, person)
+    return estimate_contrasts(with_stimuli(fit, within, residuals, person, stimulus), contrasts[:, ~is_mean])
