@@ -1,11 +1,15 @@
 """A quick, seeded slice of `make calibration`: the designs in which a missing remedy shows within a few studies."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from calibration import claims
 from calibration.designs import DESIGNS
 from calibration.rates import SUMMARY, false_claims, found_claims
+from calibration.summary import false_summary, summary_of_doubtful_topics
+from calibration.truth import DIFFERENCES, NOTHING
 from scipy import stats
+
+import analysis
 
 BY_NAME = {design.name: design for design in DESIGNS}
 # The design, its people, the studies to simulate, and the least power.
@@ -53,4 +57,11 @@ def test_the_summary_is_rarely_false():
 
 def test_the_calibration_notices_a_claim_that_it_is_told_is_false():
     study = BY_NAME["Four measures, moved by the condition"].simulate(np.random.default_rng(0), 100)
-    assert claims.false_summary(study, lambda topic, names: False)
+    assert false_summary(study, NOTHING)
+    assert not false_summary(study, DIFFERENCES)
+
+
+@pytest.mark.parametrize("name", ["50 noise features", "2 x 3, three hypotheses", "A skewed moderator", "Two groups"])
+def test_the_calibration_screens_the_summary_by_the_products_own_tests(name):
+    study = BY_NAME[name].simulate(np.random.default_rng(0), 60)
+    pd.testing.assert_frame_equal(summary_of_doubtful_topics(study, NOTHING).table, analysis.findings(study).table)

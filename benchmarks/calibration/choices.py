@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-import analysis
 from analysis import Study
+from calibration import results
 from calibration.claims import Claim
 from calibration.design import Design
 
@@ -78,20 +78,20 @@ def ranks(rng, people, **design):
 
 
 def _pair(study):
-    return (analysis.choices(study).table["p"] < 0.05).any()
+    return (results.choices(study).table["p"] < 0.05).any()
 
 
 def _first_preferred(study):
-    table = analysis.choices(study).table
+    table = results.choices(study).table
     return (table["claimed"] & (table["a"] == "A") & (table["log_odds"] > 0)).any()
 
 
 def _omnibus(study):
-    return (analysis.choices(study).omnibus["p"] < 0.05).any()
+    return (results.choices(study).omnibus["p"] < 0.05).any()
 
 
 def _side(study):
-    return (analysis.choices(study).sides["p"] < 0.05).any()
+    return (results.choices(study).sides["p"] < 0.05).any()
 
 
 PAIR = Claim("A pair of options differs", _pair, _first_preferred)

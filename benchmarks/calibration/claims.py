@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import analysis
 from analysis import Study
+from calibration import results
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Claim:
 
 
 def _pair(study):
-    return (analysis.contrasts(study).table["p"] < 0.05).any()
+    return (results.contrasts(study).table["p"] < 0.05).any()
 
 
 def _ordinal_pair(study):
@@ -24,17 +25,17 @@ def _ordinal_pair(study):
 
 def _correlation(kind):
     return lambda study: (
-        analysis.correlations(study).table.query("kind == @kind", local_dict={"kind": kind})["claimed"].any()
+        results.correlations(study).table.query("kind == @kind", local_dict={"kind": kind})["claimed"].any()
     )
 
 
 def _path(study):
-    table = analysis.paths(study).table
+    table = results.paths(study).table
     return table["claimed"][table["rhs"] == "x"].any()
 
 
 def _category(study):
-    table = analysis.paths(study).table
+    table = results.paths(study).table
     return (table["p"][(table["op"] == "~") & table["rhs"].str.startswith("group")] < 0.05).any()
 
 
@@ -43,11 +44,11 @@ def _perceived(study):
 
 
 def _shapes(study):
-    return analysis.quadratic(study).table.set_index("x")["shape"]
+    return results.quadratic(study).table.set_index("x")["shape"]
 
 
 def _flags(study):
-    return analysis.impact(study, jobs=1).table.set_index("feature")["above_noise"]
+    return results.impact(study).table.set_index("feature")["above_noise"]
 
 
 def _standings(study):
@@ -61,7 +62,7 @@ def _promise(study):
 # A sentence also needs the omnibus test, so Tukey's p alone is the stricter check.
 PAIR = Claim("Tukey's p of a pair", _pair)
 ORDINAL_PAIR = Claim("the same, ordinal", _ordinal_pair)
-SENTENCE = Claim("a pair differs", lambda study: analysis.contrasts(study).table["claimed"].any())
+SENTENCE = Claim("a pair differs", lambda study: results.contrasts(study).table["claimed"].any())
 WITHIN = Claim("correlation within people", _correlation("within"))
 ADJUSTED = Claim("adjusted correlation", _correlation("adjusted"))
 PATH = Claim("a path", _path)
@@ -79,15 +80,5 @@ STANDING = Claim(
     lambda study: (_standings(study) != "").any(),
     lambda study: _standings(study)["A", "a"] == "weak",
 )
-MISFIT = Claim("the model misses the limits", lambda study: bool(analysis.paths(study).missed_limits))
+MISFIT = Claim("the model misses the limits", lambda study: bool(results.paths(study).missed_limits))
 PROMISE = Claim("135 people have 80% power", _promise)
-
-
-def false_summary(study: Study, true: Callable[[str, list[str]], bool]) -> bool:
-    """Whether the opening summary claims anything for which `true(topic, names in the test)` does not hold."""
-    result = analysis.findings(study, jobs=1)
-    claimed = result.table[result.table["claimed"].astype(bool)]
-    if any(not true(row.topic, row.test.split(" | ")) for row in claimed.itertuples()):
-        return True
-    # No design without its effect has a turn, even where it has a curve.
-    return "quadratic" in result.claims and result.claims["quadratic"]["turning_point"].notna().any()

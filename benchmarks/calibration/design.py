@@ -4,22 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from calibration.claims import Claim
-
-
-def nothing(topic, names):
-    return False
-
-
-def differences(topic, names):
-    return topic in ("contrasts", "effects")
-
-
-def straight_relations(topic, names):
-    return topic in ("correlations", "paths", "impact") and not any(name.startswith("noise") for name in names)
-
-
-def any_relation(topic, names):
-    return topic != "contrasts"
+from calibration.truth import NOTHING, Truth
 
 
 @dataclass(frozen=True)
@@ -29,6 +14,6 @@ class Design:
     simulate: Callable  # a study in which the claims are false
     effect: Mapping[str, object]  # its arguments for a study in which they are true
     claims: tuple[Claim, ...]
-    true: Callable[[str, list[str]], bool] = nothing  # what the summary may claim without that effect
+    truth: Truth = NOTHING  # what the summary may claim without that effect
     # The power of a reference method with this effect, by size and claim, where it was measured.
     reference_power: Mapping[tuple[int, Claim], float] = field(default_factory=dict)

@@ -8,8 +8,10 @@ from scipy import special
 
 import analysis
 from analysis.planning.simulate import on_scale
+from calibration import results
 from calibration.claims import Claim
 from calibration.design import Design
+from calibration.truth import Truth
 
 
 def _measure(rng, level, kind):
@@ -95,7 +97,7 @@ def moderated(rng, people, categorical=False, effect=0.0):
 
 
 def _terms(study):
-    return analysis.contrasts(study).effects.set_index("term")["p"]
+    return results.contrasts(study).effects.set_index("term")["p"]
 
 
 HYPOTHESES = {
@@ -103,21 +105,17 @@ HYPOTHESES = {
     "H2": {"measure": "y", "effect": "time"},
     "H3": {"measure": "y", "effect": "group:time"},
 }
-ANY = Claim("the test of any difference", lambda study: analysis.contrasts(study).omnibus["p"][0] < 0.05)
-PAIR = Claim("a pair differs", lambda study: analysis.contrasts(study).table["claimed"].any())
+ANY = Claim("the test of any difference", lambda study: results.contrasts(study).omnibus["p"][0] < 0.05)
+PAIR = Claim("a pair differs", lambda study: results.contrasts(study).table["claimed"].any())
 ORDINAL = Claim("a pair differs, ordinal", lambda study: analysis.ordinal(study).table["claimed"].any())
 GROUP = Claim("the group's main effect", lambda study: _terms(study)["group"] < 0.05)
 INTERACTION = Claim("the interaction", lambda study: _terms(study)["group:time"] < 0.05)
 MODERATION = Claim("the moderation", lambda study: _terms(study)["condition:trait"] < 0.05)
-SUPPORT = Claim("a hypothesis is supported", lambda study: analysis.hypotheses(study).table["supported"].any())
+SUPPORT = Claim("a hypothesis is supported", lambda study: results.hypotheses(study).table["supported"].any())
 
 
-def _time(topic, names):
-    return names[-1] == "time"
-
-
-def _trait(topic, names):
-    return topic == "impact"
+TIME = Truth(also=lambda topic, names: names[-1] == "time")
+TRAIT = Truth(("impact",))
 
 
 def _with_stimuli(name, sizes, lmer, claims=(ANY,), **design):
@@ -172,7 +170,7 @@ DESIGNS = (
         partial(factorial, main=0.2),
         {"effect": 0.8},
         (GROUP, INTERACTION),
-        _time,
+        TIME,
     ),
     Design(
         "2 x 3, unequal groups, 6 stimuli",
@@ -183,13 +181,13 @@ DESIGNS = (
     ),
     Design("2 x 3, binary", (40, 160), partial(factorial, kind="binary"), {"effect": 1.0}, (GROUP, INTERACTION)),
     Design("2 x 3, three hypotheses", (20, 80), partial(factorial, hypotheses=HYPOTHESES), {"effect": 0.8}, (SUPPORT,)),
-    Design("A skewed moderator", (20, 100), moderated, {"effect": 0.3}, (MODERATION,), _trait),
+    Design("A skewed moderator", (20, 100), moderated, {"effect": 0.3}, (MODERATION,), TRAIT),
     Design(
         "A categorical moderator",
         (40, 100),
         partial(moderated, categorical=True),
         {"effect": 0.4},
         (MODERATION,),
-        _trait,
+        TRAIT,
     ),
 )

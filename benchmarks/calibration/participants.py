@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-import analysis
 from analysis import Study
+from calibration import results
 from calibration.claims import Claim
 from calibration.design import Design
 
@@ -28,7 +28,7 @@ def assigned(rng, people, older=0.0, more_lost=0.0):
     return Study.from_frame(table, condition="group", scale=(1, 5), measures=["y"], features=features, exclude=exclude)
 
 
-IMBALANCE = Claim("The groups differ", lambda study: (analysis.participants(study).balance["p_holm"] < 0.05).any())
-DROPOUT = Claim("Drop-out differs", lambda study: (analysis.participants(study).dropout["p"] < 0.05).any())
+IMBALANCE = Claim("The groups differ", lambda study: (results.participants(study).balance["p_holm"] < 0.05).any())
+DROPOUT = Claim("Drop-out differs", lambda study: (results.participants(study).dropout["p"] < 0.05).any())
 
 DESIGNS = (Design("Participants", (40, 200), assigned, {"older": 7, "more_lost": 0.2}, (IMBALANCE, DROPOUT)),)

@@ -1,14 +1,15 @@
 """The designs that calibrate path models: products, conditional effects, kinds of measure and stimuli."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-import analysis
 from analysis.planning.simulate import on_scale
+from calibration import results
 from calibration.claims import MISFIT, Claim
-from calibration.design import Design, differences, nothing, straight_relations
+from calibration.design import Design
 from calibration.simulators import crossed, independent, study_of
+from calibration.truth import DIFFERENCES, NOTHING, STRAIGHT_RELATIONS, Truth
 
 LATENT = "f =~ x0 + x1 + x2; h =~ y0 + y1 + y2"
 TWO_SIDES = f"{LATENT}; g =~ z0 + z1 + z2; h ~ f + g + f:g"
@@ -138,12 +139,9 @@ def shared_stimuli(
     return study_of(person, condition, {"x": 3 + x}, columns, measures=measures, stimulus="stimulus", paths=paths)
 
 
-_paths = lru_cache(maxsize=1)(analysis.paths)  # a design's claims share one fit
-
-
 def _claim(name, table, query):
     """Before Holm's correction, as a declared hypothesis would be tested. That is the stricter check."""
-    return Claim(name, lambda study: (getattr(_paths(study), table).query(query)["p_claim"] < 0.05).any())
+    return Claim(name, lambda study: (getattr(results.paths(study), table).query(query)["p_claim"] < 0.05).any())
 
 
 PATH = _claim("a path", "table", "lhs in ['y', 'log(y)'] and rhs in ['x', 'log(x)']")
@@ -156,16 +154,9 @@ DIRECT = _claim("a direct path from the condition", "table", "lhs == 'y' and fro
 INDIRECT = _claim("an indirect effect of the condition", "table", "label == 'indirect'")
 
 
-def all_but_products(topic, names):
-    return topic != "paths" or ":" not in names[-1]
-
-
-def all_but_the_path_from_x(topic, names):
-    return topic != "paths" or names != ["y", "x"]
-
-
-def everything(topic, names):
-    return True
+ALL_BUT_PRODUCTS = Truth(also=lambda topic, names: topic != "paths" or ":" not in names[-1])
+ALL_BUT_THE_PATH_FROM_X = Truth(also=lambda topic, names: topic != "paths" or names != ["y", "x"])
+EVERYTHING = Truth(also=lambda topic, names: True)
 
 
 def _design(name, sizes, simulate, effect, claims, true, **truth):
@@ -173,18 +164,18 @@ def _design(name, sizes, simulate, effect, claims, true, **truth):
 
 
 def _product(name, sizes, simulate, **truth):
-    return _design(name, sizes, simulate, {"effect": 0.2}, (PRODUCT,), all_but_products, **truth)
+    return _design(name, sizes, simulate, {"effect": 0.2}, (PRODUCT,), ALL_BUT_PRODUCTS, **truth)
 
 
-def _mediation(name, effect, claims, true=all_but_products, **truth):
+def _mediation(name, effect, claims, true=ALL_BUT_PRODUCTS, **truth):
     return _design(f"moderated mediation, {name}", (20, 200), moderated_mediation, effect, claims, true, **truth)
 
 
 def _kinds(name, sizes=(20, 100), **truth):
-    return _design(name, sizes, behaviour, {"slope": 0.3}, (PATH,), differences, **truth)
+    return _design(name, sizes, behaviour, {"slope": 0.3}, (PATH,), DIFFERENCES, **truth)
 
 
-def _on_stimuli(name, sizes, claims=(PATH,), true=nothing, **truth):
+def _on_stimuli(name, sizes, claims=(PATH,), true=NOTHING, **truth):
     return _design(name, sizes, shared_stimuli, {"slope": 0.2}, claims, true, **truth)
 
 
@@ -192,7 +183,7 @@ def _from_condition(name, **layout):
     effect = {"on_x": 0.45, "on_y": 0.45}
     claims = (FROM_CONDITION, DIRECT, INDIRECT)
     truth = {"slope": 0.3, "model": THROUGH_X, **layout}
-    return _design(f"the condition, {name}", (20, 200), shared_stimuli, effect, claims, straight_relations, **truth)
+    return _design(f"the condition, {name}", (20, 200), shared_stimuli, effect, claims, STRAIGHT_RELATIONS, **truth)
 
 
 SKEWED = {"cause_mean": 4.2, "outcome_mean": 4.2}
@@ -209,28 +200,28 @@ DESIGNS = (
         latent_by_condition,
         {"effect": 0.4},
         (PRODUCT,),
-        all_but_products,
+        ALL_BUT_PRODUCTS,
     ),
-    _design("a latent product's fit", (100, 400), latent_product, MISSING_PATH, (MISFIT,), everything, **SKEWED),
+    _design("a latent product's fit", (100, 400), latent_product, MISSING_PATH, (MISFIT,), EVERYTHING, **SKEWED),
     _mediation("first step", {"first": 0.2}, (INDEX,), model=FIRST_STAGE),
     _mediation("second step, skewed", {"second": 0.2}, (PRODUCT, INDEX), model=SECOND_STAGE, mean=4.2),
-    _mediation("no second step", {"b": 0.2}, (INDEX, AT_HIGH), everything, model=FIRST_STAGE, first=0.3, b=0),
-    _design("a slope in one of two groups", (50, 200), slope_in_one_group, {"effect": 0.5}, (IN_A,), everything),
+    _mediation("no second step", {"b": 0.2}, (INDEX, AT_HIGH), EVERYTHING, model=FIRST_STAGE, first=0.3, b=0),
+    _design("a slope in one of two groups", (50, 200), slope_in_one_group, {"effect": 0.5}, (IN_A,), EVERYTHING),
     _kinds("two rare events", (30, 100), kinds=("binary", "binary"), repeats=1),
     _kinds("a rare event on a count, by probit", kinds=("count", "binary"), ordered=True),
     _kinds("two counts", kinds=("count", "count")),
     _kinds("two durations", kinds=("duration", "duration")),
     _kinds("two durations, as logarithms", kinds=("duration", "duration"), model="log(y) ~ log(x)"),
     _kinds("a duration on a tiny number", kinds=("number", "duration")),
-    _design("through a duration", (20, 200), through_a_duration, {"effect": 0.2}, (PATH,), all_but_the_path_from_x),
+    _design("through a duration", (20, 200), through_a_duration, {"effect": 0.2}, (PATH,), ALL_BUT_THE_PATH_FROM_X),
     _product("effects that multiply, on a binary measure", (20, 150), multiplying_effects, kind="binary"),
     _product("effects that multiply, on a count", (20, 150), multiplying_effects, kind="count"),
     _product("effects that multiply, on a duration", (20, 150), multiplying_effects, kind="duration"),
     _on_stimuli("8 stimuli move two measures", (12, 40, 200)),
     _on_stimuli("70 stimuli move two measures, 9 each", (20, 60), stimuli=70, layout="sparse"),
-    _on_stimuli("8 stimuli with their own slopes", (20, 100), true=straight_relations, slope_sd=0.15),
+    _on_stimuli("8 stimuli with their own slopes", (20, 100), true=STRAIGHT_RELATIONS, slope_sd=0.15),
     _on_stimuli("8 stimuli move a probit", (20, 100), model="y ~ x", binary=True),
-    _on_stimuli("only stimuli link a mediator", (20, 200), (PATH, INDIRECT), differences, on_x=0.6, model=THROUGH_X),
+    _on_stimuli("only stimuli link a mediator", (20, 200), (PATH, INDIRECT), DIFFERENCES, on_x=0.6, model=THROUGH_X),
     _from_condition("8 crossed stimuli"),
     _from_condition("8 stimuli in each", layout="nested"),
     _from_condition("between people, 10 stimuli", layout="between", stimuli=10),

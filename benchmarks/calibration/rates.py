@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from analysis import InputError, Study, Unsupported
-from calibration.claims import false_summary
 from calibration.design import Design
+from calibration.summary import false_summary
 
 SUMMARY = "summary"
 
@@ -28,7 +28,7 @@ def false_claims(design: Design, people: int, run: int, summary: bool = True) ->
     study = design.simulate(_generator(design, people, run, effect=False), people)
     made = {claim.name: _made(claim.made, study) for claim in design.claims}
     if summary:
-        made[SUMMARY] = false_summary(study, design.true)
+        made[SUMMARY] = false_summary(study, design.truth)
     return made
 
 

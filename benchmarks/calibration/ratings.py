@@ -4,7 +4,8 @@ from functools import partial
 
 from calibration import claims
 from calibration import simulators as sim
-from calibration.design import Design, any_relation, differences, straight_relations
+from calibration.design import Design
+from calibration.truth import BUT_NOISE, CURVED_RELATIONS, DIFFERENCES, STRAIGHT_RELATIONS
 
 PAIRS = (claims.PAIR, claims.ORDINAL_PAIR)
 RELATIONS = (claims.WITHIN, claims.ADJUSTED, claims.PATH)
@@ -74,7 +75,7 @@ DESIGNS = (
         sim.many_measures,
         {"effect": 0.4},
         (claims.STANDING,),
-        straight_relations,
+        STRAIGHT_RELATIONS,
         {(100, claims.STANDING): 0.82},
     ),
     Design(
@@ -83,7 +84,7 @@ DESIGNS = (
         sim.condition_moves_both,
         {"shift": 0, "slope": 0.17},
         RELATIONS,
-        differences,
+        DIFFERENCES,
     ),
     Design(
         "Two moved measures, skewed, 20% missing",
@@ -91,7 +92,7 @@ DESIGNS = (
         partial(sim.condition_moves_both, mean=4.2, missing=0.2),
         {"slope": 0.25},
         RELATIONS,
-        differences,
+        DIFFERENCES,
     ),
     Design(
         "Two moved measures, between people",
@@ -99,7 +100,7 @@ DESIGNS = (
         partial(sim.condition_moves_both, seen=1),
         {"slope": 0.25},
         (claims.ADJUSTED, claims.PATH),
-        differences,
+        DIFFERENCES,
     ),
     Design(
         "A path model that leaves out the condition",
@@ -107,7 +108,7 @@ DESIGNS = (
         partial(sim.condition_moves_both, paths={"model": "y ~ x"}),
         {"slope": 0.17},
         (claims.PATH,),
-        differences,
+        DIFFERENCES,
     ),
     Design("Only the order moves two measures", (20, 100), sim.order_moves_both, {"slope": 0.17}, RELATIONS),
     Design(
@@ -116,7 +117,7 @@ DESIGNS = (
         sim.computed_metric,
         {"slope": 0.15},
         (claims.PERCEIVED,),
-        differences,
+        DIFFERENCES,
     ),
     Design(
         "A relation that only rises",
@@ -124,7 +125,7 @@ DESIGNS = (
         partial(sim.shaped, means=RISING),
         {"means": PEAKED},
         (claims.TURN,),
-        any_relation,
+        CURVED_RELATIONS,
         {(445, claims.TURN): 0.96},
     ),
     Design(
@@ -133,7 +134,7 @@ DESIGNS = (
         sim.straight_line,
         {"bend": 0.069, "x_mean": 3.0, "y_mean": 3.0},
         (claims.CURVE,),
-        straight_relations,
+        STRAIGHT_RELATIONS,
         {(445, claims.CURVE): 0.74},
     ),
     Design(
@@ -142,7 +143,7 @@ DESIGNS = (
         partial(sim.straight_line, x_mean=3.8, y_mean=4.3, items=3),
         {"bend": 0.1},
         (claims.CURVE,),
-        straight_relations,
+        STRAIGHT_RELATIONS,
     ),
     Design(
         "50 noise features",
@@ -150,7 +151,7 @@ DESIGNS = (
         sim.noise_features,
         {},
         (claims.FEATURE,),
-        straight_relations,
+        BUT_NOISE,
         {(100, claims.FEATURE): 0.73},
     ),
     Design(
@@ -159,7 +160,7 @@ DESIGNS = (
         partial(sim.noise_features, features=200),
         {},
         (claims.FEATURE,),
-        straight_relations,
+        BUT_NOISE,
     ),
     Design(
         "10 skewed noise features",
@@ -167,7 +168,7 @@ DESIGNS = (
         partial(sim.noise_features, features=10, skewed=True),
         {},
         (claims.FEATURE,),
-        straight_relations,
+        BUT_NOISE,
     ),
     Design(
         "A true factor model, 3 ratings each",
@@ -175,7 +176,7 @@ DESIGNS = (
         sim.two_factors,
         {"model": "f =~ i0 + i1 + i2 + i3 + i4 + i5"},
         (claims.MISFIT,),
-        straight_relations,
+        STRAIGHT_RELATIONS,
     ),
     Design(
         "A true factor model, 8 ratings each",
@@ -183,7 +184,7 @@ DESIGNS = (
         partial(sim.two_factors, repeats=8),
         {"model": "f =~ i0 + i1 + i2 + i3 + i4 + i5"},
         (claims.MISFIT,),
-        straight_relations,
+        STRAIGHT_RELATIONS,
     ),
     Design("A category that one person holds", (20, 60), sim.rare_category, {"effect": 0.6}, (claims.CATEGORY,)),
     Design("A pilot study", (10, 20), sim.pilot, {"effect": 0.7}, (claims.PROMISE,)),
@@ -196,9 +197,9 @@ DESIGNS = (
         (),
     ),
     Design(
-        "Four measures, moved by the condition", (40, 445), partial(sim.four_measures, shift=0.8), {}, (), differences
+        "Four measures, moved by the condition", (40, 445), partial(sim.four_measures, shift=0.8), {}, (), DIFFERENCES
     ),
     Design(
-        "Four measures in straight relations", (40, 445), partial(sim.four_measures, r=0.5), {}, (), straight_relations
+        "Four measures in straight relations", (40, 445), partial(sim.four_measures, r=0.5), {}, (), STRAIGHT_RELATIONS
     ),
 )

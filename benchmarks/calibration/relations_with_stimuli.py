@@ -10,10 +10,11 @@ from scipy import special, stats
 import analysis
 from analysis.planning.simulate import on_scale
 from analysis.study.spec import ActivityFile, Lists
-from calibration import claims
+from calibration import claims, results
 from calibration.claims import Claim
-from calibration.design import Design, any_relation, straight_relations
+from calibration.design import Design
 from calibration.simulators import NAMES, crossed, independent
+from calibration.truth import BUT_NOISE, CURVED_RELATIONS, STRAIGHT_RELATIONS
 
 STIMULUS_SD = 0.5  # beside an SD of 1 for the rest of an answer
 STIMULUS_BY_CONDITION_SD = 0.3
@@ -153,11 +154,11 @@ def preferred_level(rng, people, gap=0.0):
 
 
 def _x_with_y(study):
-    return analysis.correlations(study).table.query("x == 'x' and y == 'y'")["claimed"].any()
+    return results.correlations(study).table.query("x == 'x' and y == 'y'")["claimed"].any()
 
 
 def _features(study):
-    table = analysis.impact(study, jobs=1).table
+    table = results.impact(study).table
     return set(table["feature"][table["above_noise"]])
 
 
@@ -188,12 +189,12 @@ def _straight(name, sizes, bend, layout=no_stimuli, kinds=("rating", "rating"), 
     effect = {"slope": 0.0, "bend": bend}
     # Among kinds without equal steps only a turn is claimed, and the summary's check counts every turn as false.
     return Design(
-        name, sizes, simulate, effect, (claim,), straight_relations if claim is claims.CURVE else any_relation
+        name, sizes, simulate, effect, (claim,), STRAIGHT_RELATIONS if claim is claims.CURVE else CURVED_RELATIONS
     )
 
 
 def _noise(name, sizes, effect, claim=FEATURE, **keys):
-    return Design(name, sizes, partial(noise_features, **keys), effect, (claim,), straight_relations)
+    return Design(name, sizes, partial(noise_features, **keys), effect, (claim,), BUT_NOISE)
 
 
 DESIGNS = (

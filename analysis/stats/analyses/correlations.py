@@ -206,8 +206,9 @@ def may_claim(table: pd.DataFrame) -> pd.Series:
     Conditions that differ on two measures make them correlate in the pool. So a pooled correlation
     serves only for a pair that has no adjusted one.
     """
-    has_adjusted = (table["kind"] == "adjusted").groupby([table["x"], table["y"]]).transform("any")
-    return (table["kind"] != "spearman") | ~has_adjusted
+    rows = list(zip(table["kind"], table["x"], table["y"], strict=True))
+    adjusted = {(x, y) for kind, x, y in rows if kind == "adjusted"}
+    return pd.Series([kind != "spearman" or (x, y) not in adjusted for kind, x, y in rows], table.index, bool)
 
 
 def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) -> tuple[pd.DataFrame, tuple[str, ...]]:

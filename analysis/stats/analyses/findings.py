@@ -137,12 +137,28 @@ _TOPICS: dict[str, Callable[[Study, Tables], _Candidates]] = {
 }
 
 
-def _tests(topic: str, own: _Candidates) -> pd.DataFrame:
-    """A topic's tests, with the corrected p of those that are planned."""
-    names = [" | ".join(parts) for parts in own.rows[own.keys].itertuples(index=False)]
-    p_planned = np.nan if own.p_planned is None else own.p_planned
-    table = pd.DataFrame({"topic": topic, "test": names, "p": own.p, "p_summary": p_planned, "claimed": own.claimed})
-    return table.assign(planned=table["p_summary"].notna()).dropna(subset="p")
+@dataclass(frozen=True, eq=False)
+class _Tests:
+    """Those of a topic's candidates that have a test."""
+
+    rows: pd.DataFrame
+    names: list[str]
+    p: np.ndarray
+    p_planned: np.ndarray
+    claimed_by_analysis: np.ndarray
+
+    @property
+    def planned(self) -> np.ndarray:
+        return ~np.isnan(self.p_planned)
+
+
+def _tests(own: _Candidates) -> _Tests:
+    p = np.asarray(own.p, float)
+    tested = ~np.isnan(p)
+    rows = own.rows[tested]
+    names = [" | ".join(parts) for parts in zip(*(rows[key] for key in own.keys), strict=True)]
+    p_planned = np.full(len(p), np.nan) if own.p_planned is None else np.asarray(own.p_planned, float)
+    return _Tests(rows, names, p[tested], p_planned[tested], np.asarray(own.claimed, bool)[tested])
 
 
 def correct_together(study: Study, tables: Tables) -> Findings:
@@ -151,25 +167,30 @@ def correct_together(study: Study, tables: Tables) -> Findings:
     Each exploratory topic gets an equal share of the error rate (Bonferroni), and spends it by Holm's
     method. A claim must also pass its own analysis, so the summary never says more than a section does.
     """
-    candidates = {topic: select(study, tables) for topic, select in _TOPICS.items() if topic in tables}
-    tests = {topic: _tests(topic, own) for topic, own in candidates.items()}
-    alpha = EXPLORATORY_ALPHA if any(own["planned"].any() for own in tests.values()) else ALPHA
-    exploratory_topics = sum(not own["planned"].all() for own in tests.values())
+    tests = {topic: _tests(select(study, tables)) for topic, select in _TOPICS.items() if topic in tables}
+    alpha = EXPLORATORY_ALPHA if any(own.planned.any() for own in tests.values()) else ALPHA
+    exploratory_topics = sum(not own.planned.all() for own in tests.values())
 
     planned = {}
     claims = {}
+    records = []
     for topic, own in tests.items():
-        exploratory = ~own["planned"]
-        corrected = holm(own["p"].where(exploratory)) * exploratory_topics * ALPHA / alpha
-        own["p_summary"] = own["p_summary"].where(own["planned"], corrected.clip(max=1))
-        own["claimed"] = own["claimed"].astype(bool) & (own["p_summary"] < ALPHA)
-        if own["planned"].any():
-            planned[topic] = candidates[topic].rows.loc[own.index[own["claimed"] & own["planned"]]]
+        exploratory = ~own.planned
+        corrected = holm(np.where(exploratory, own.p, np.nan)) * exploratory_topics * ALPHA / alpha
+        p_summary = np.where(own.planned, own.p_planned, corrected.clip(max=1))
+        claimed = own.claimed_by_analysis & (p_summary < ALPHA)
+        if own.planned.any():
+            planned[topic] = own.rows[claimed & own.planned]
         if exploratory.any():
-            claims[topic] = candidates[topic].rows.loc[own.index[own["claimed"] & exploratory]]
-    filled = [own for own in tests.values() if len(own)]
-    table = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=_COLUMNS)
+            claims[topic] = own.rows[claimed & exploratory]
+        records += [(topic, *test) for test in zip(own.names, own.p, p_summary, claimed, own.planned, strict=True)]
+    table = pd.DataFrame(records, columns=_COLUMNS)
     return Findings(table=table, planned=planned, claims=claims, exploratory_alpha=alpha)
+
+
+def has_predictors(study: Study) -> bool:
+    """Whether anything but the conditions could predict a measure."""
+    return len(study.measures) > 1 or bool(study.features or study.preferences)
 
 
 def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Findings:
@@ -204,7 +225,7 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
         tables["quadratic"] = quadratic(study).table
     with suppress(Unsupported):
         tables["paths"] = paths(study, seed=seed).table
-    if len(study.measures) > 1 or study.features or study.preferences:  # else only conditions could predict
+    if has_predictors(study):
         with suppress(Unsupported):
             explained, _ = impact_on_targets(study, seed, jobs)
             tables["impact"] = pd.concat([result.table for result in explained], ignore_index=True)
