@@ -72,10 +72,12 @@ def drawn(result):
 def test_the_default_model_does_not_mistake_the_design_for_a_path():
     table = answers(trend=0.4)
     result = analysis.paths(pair(table, position="position"))
-    assert result.model == "y ~ x + condition + position"
-    assert path(result)["estimate"] == pytest.approx(least_squares(table, "position"))
+    assert result.model == "y ~ x + condition"
+    assert result.adjusted_for == ("the condition", "the position")
+    pages = table.assign(second=table["position"] == 2, third=table["position"] == 3)
+    assert path(result)["estimate"] == pytest.approx(least_squares(pages, "second", "third"))
     adjusting = result.table[result.table["kind"] == "adjustment"]
-    assert adjusting["rhs"].tolist() == ["condition[B]", "condition[C]", "position"]
+    assert adjusting["rhs"].tolist() == ["condition[B]", "condition[C]"]
     assert (adjusting["p"] < 1e-6).all()
     assert adjusting[["p_holm", "p_claim"]].isna().all(axis=None)
     assert not result.table["claimed"].any()
@@ -98,14 +100,13 @@ def test_the_same_text_from_a_user_tests_the_condition():
     "position",
     [
         lambda table: table["condition"].map({"A": 1, "B": 2, "C": 3}),
-        lambda table: table["condition"].map({"A": 1, "B": 2, "C": 3}).mask(table.index < 3, table["position"] + 3),
-        lambda table: table["position"].mask(table.index == 5),
+        lambda table: table["condition"].map({"A": 1, "B": 2, "C": 3}).mask(table.index < 3, lambda usual: 4 - usual),
     ],
-    ids=["fixed-order", "one-stray", "incomplete"],
+    ids=["fixed-order", "one-stray"],
 )
 def test_a_position_that_cannot_be_used_is_not_adjusted_for(position):
     study = pair(answers(30).assign(position=position), position="position")
-    assert analysis.paths(study).model == "y ~ x + condition"
+    assert analysis.paths(study).adjusted_for == ("the condition",)
     assert analysis.paths(study, "y ~ x").refitted_with == ("the condition",)
 
 
@@ -196,6 +197,24 @@ def test_the_position_is_checked_too():
     result = analysis.paths(pair(answers(shift=0, trend=0.7), position="position"), "y ~ x + condition")
     assert result.refitted_with == ("the position",)
     assert (path(result)["p"] < 1e-6, path(result)["claimed"]) == (True, False)
+
+
+@pytest.mark.parametrize("model", [None, "y ~ x + condition", "y ~ x + condition + position"])
+@pytest.mark.parametrize("blank", [0, 3])
+def test_a_page_that_stands_out_is_no_path_even_if_some_positions_are_blank(model, blank):
+    table = answers(400, shift=0)
+    table[["x", "y"]] = (table[["x", "y"]].sub(2 * (table["position"] == 2), axis=0)).clip(1)
+    study = pair(table.assign(position=table["position"].mask(table.index < blank)), position="position")
+    assert least_squares(table, "position") > 0.5
+    assert path(analysis.paths(study, model))["p_claim"] > 0.05
+
+
+def test_a_models_own_position_may_be_partly_fixed_by_the_condition():
+    table = answers(slope=0.5, conditions="AB")
+    first = answers(slope=0.5, conditions="C", seed=1).assign(position=0)
+    result = analysis.paths(pair(pd.concat([first, table]), position="position"), "y ~ x + position")
+    assert result.refitted_with == ("the condition",)
+    assert path(result)["claimed"]
 
 
 @pytest.mark.parametrize("model", ["y ~ x + condition[B]", "y ~ x + 0*condition", "y ~ x; x ~ condition"])

@@ -31,7 +31,7 @@ from analysis.stats.sem.estimation import estimate, name_method
 from analysis.stats.sem.indices import Verdict, fit_indices, judge
 from analysis.stats.sem.parameters import unique
 from analysis.stats.sem.ranks import rank_tests
-from analysis.stats.sem.refit import WiderModel, fit_wider, free_products, refit, with_stimuli_held_equal
+from analysis.stats.sem.refit import POSITION, WiderModel, fit_wider, free_products, refit, with_design_held_equal
 from analysis.stats.sem.small_sample import Corrected
 from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
 from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli
@@ -277,8 +277,8 @@ def paths(
     text = model or settings.model or default_model(study)
     prepared = prepare(study, text, ordered, listwise=missing == "listwise")
     is_default = isinstance(text, DefaultModel)
-    if is_default and study.stimulus:
-        prepared = with_stimuli_held_equal(study, prepared)
+    if is_default:
+        prepared = with_design_held_equal(study, prepared)
 
     unfitted = _describe_model(prepared, is_default)
     try:
@@ -292,10 +292,12 @@ def _describe_model(prepared: Prepared, is_default: bool) -> Paths:
     """All that is known before the fit."""
     specification = prepared.specification
     shown = specification.text.rstrip().lstrip("\n")
-    adjusting = [
-        STIMULI if name in prepared.stimulus_means else in_words(specification.sides_of(name)[0].name)
-        for name in prepared.adjusting
-    ]
+    listed = [name for name in prepared.adjusting if name not in prepared.unlisted]
+    adjusting = [in_words(specification.sides_of(name)[0].name) for name in listed]
+    if prepared.position_terms:
+        adjusting.append(POSITION)
+    if prepared.stimulus_means:
+        adjusting.append(STIMULI)
     return Paths(
         table=pd.DataFrame(columns=tables.COLUMNS).astype({"claimed": bool, "from_design": bool}),
         model=DefaultModel(shown) if is_default else shown,
@@ -317,14 +319,14 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     prepared = fitted.prepared
     solution = fitted.solution
     untested = untestable(prepared)
-    is_mean = np.array([parameter.rhs in prepared.stimulus_means for parameter in prepared.model.parameters])
+    unlisted = np.array([parameter.rhs in prepared.unlisted for parameter in prepared.model.parameters])
     stimuli = sampled_stimuli(study, prepared.rows, prepared.stimulus_means)
-    corrected = Corrected(solution, prepared.rows, ~untested & ~is_mean, stimuli)
+    corrected = Corrected(solution, prepared.rows, ~untested & ~unlisted, stimuli)
     table = tables.parameter_table(prepared, corrected, seed)
     problem = inadmissible(prepared.model, solution.implied)
     if problem:
         table[tables.TESTS] = float("nan")
-        estimates = tables.without(table, prepared.stimulus_means)
+        estimates = tables.without(table, prepared.unlisted)
         return _with_problem(replace(unfitted, table=estimates), problem, prepared)
 
     needs_check = candidates(table).any() and not isinstance(unfitted.model, DefaultModel)
@@ -339,7 +341,7 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     refit_failed = second is not None and second.problem is not None
     result = replace(
         unfitted,
-        table=tables.without(table, prepared.stimulus_means),
+        table=tables.without(table, prepared.unlisted),
         notes=(*unfitted.notes, *left_out, *remarks),
         left_out=(*unfitted.left_out, *left_out, *(remarks if refit_failed else [])),
         r2=tables.explained_variance(solution),

@@ -19,7 +19,7 @@ from analysis.stats.sem.categories import (
     note_on_rare,
     people_without_cell,
 )
-from analysis.stats.sem.defaults import DefaultModel, in_words, usable_position, without_position
+from analysis.stats.sem.defaults import DefaultModel, in_words
 from analysis.stats.sem.model import Model, build_model
 from analysis.stats.sem.parameters import Roles, targets
 from analysis.stats.sem.terms import Observed
@@ -38,12 +38,18 @@ class Prepared:
     rows: Rows  # with a column for each of the model's observed variables
     uncoded: Mapping[Variable, np.ndarray]  # the study's variables in those rows; a rare category is NaN
     adjusting: tuple[str, ...] = ()  # the predictors that only adjust a default model
-    stimulus_means: tuple[str, ...] = ()  # those of them that hold the stimuli equal
+    position_terms: tuple[str, ...] = ()  # those of them that hold the position equal
+    stimulus_means: tuple[str, ...] = ()  # those that hold the stimuli equal
     left_out: tuple[str, ...] = ()
 
     @property
     def model(self) -> Model:
         return self.specification.model
+
+    @property
+    def unlisted(self) -> tuple[str, ...]:
+        """The predictors whose own coefficients mean nothing."""
+        return (*self.position_terms, *self.stimulus_means)
 
 
 def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bool) -> Prepared:
@@ -60,10 +66,6 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
     while True:
         specification = bind(study, text, ordered, categoricals)
         prepared = _select(study, specification, listwise, is_default)
-        if is_default and study.position in prepared.uncoded and usable_position(study, prepared.rows) is None:
-            text = without_position(text)
-            continue
-
         dropped = _levels_to_drop(prepared)
         if dropped:
             left_out += dropped.notes
@@ -80,11 +82,7 @@ def prepare(study: Study, text: str, ordered: bool | Sequence[str], listwise: bo
     _check_cells(prepared)
     check_rows(prepared.model, prepared.rows)
     left_out += _notes_on_omissions(study, prepared)
-    adjusting = []
-    if is_default:
-        for name, observed in specification.observed.items():
-            if observed.plain is None or observed.plain is study.position:
-                adjusting.append(name)
+    adjusting = [name for name, observed in specification.observed.items() if is_default and observed.plain is None]
     return replace(prepared, adjusting=tuple(adjusting), left_out=tuple(left_out))
 
 
@@ -119,7 +117,7 @@ def _candidate_rows(
     factors = {categorical.variable: categorical.factor for categorical in specification.design}
     answers = [variable for variable in variables if variable not in factors]
     if is_default:  # a row that has nothing but its adjusting terms does not count
-        return model_rows(study, [variable for variable in answers if variable is not study.position])
+        return model_rows(study, answers)
     varies_within = any(factor and factor.within for factor in factors.values())
     if answers and not varies_within and all(variable.per_person for variable in answers):
         return model_rows(study, answers)

@@ -4,21 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, listing, quote
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups
 from analysis.stats.sem.categories import CONDITION, between_cells, model_rows, whole_condition
-from analysis.study.design import Factor, are_strays
+from analysis.study.design import Factor
 from analysis.study.model import Rows, Study, Variable
 
-POSITION = "position"
 PAPER_PREDICTORS = ("novelty", "diversity", "serendipity", "trustworthiness", "transparency")
 
 
 class DefaultModel(str):
-    """The text of a default model. Its terms for the condition and the position only adjust the other paths.
+    """The text of a default model. Its terms for the condition only adjust the other paths.
 
     The same text from a user is a plain string, and there those terms are paths like any other.
     """
@@ -29,24 +26,7 @@ class DefaultModel(str):
 
 def in_words(term: str) -> str:
     """A variable's name inside a sentence."""
-    return f"the {term}" if term in (CONDITION, POSITION) else term
-
-
-def usable_position(study: Study, rows: Rows) -> np.ndarray | None:
-    """The position of each row, if it is known throughout and is not determined by the condition.
-
-    It still counts as determined if only a stray or two departed from a fixed order.
-    """
-    if study.position is None or rows.per_person:
-        return None
-    position = study.values_at(rows, study.position)
-    if np.isnan(position).any():
-        return None
-    usual = pd.Series(position).groupby(rows.condition).transform("median").to_numpy()
-    departing = count_groups(rows.person[position != usual])
-    if departing < FEWEST_PEOPLE and are_strays(departing, rows.people):
-        return None
-    return position
+    return f"the {term}" if term == CONDITION else term
 
 
 def design_of(study: Study, rows: Rows) -> Factor | None:
@@ -70,13 +50,10 @@ def _written(name: str) -> str:
 
 
 def _adjusted_model(study: Study, equations: Mapping[Variable, Sequence[Variable]]) -> DefaultModel:
-    """Write each outcome's equation on its causes, and on the study's design."""
+    """Write each outcome's equation on its causes, and on the condition."""
     rows = model_rows(study, [variable for outcome, causes in equations.items() for variable in (outcome, *causes)])
     design = design_of(study, rows)
     adjusting = [_written(design.name)] if design else []
-    # A measure or feature may have taken the name.
-    if study.variables.get(POSITION) is study.position and usable_position(study, rows) is not None:
-        adjusting.append(POSITION)
 
     lines = []
     for outcome, causes in equations.items():
@@ -113,8 +90,3 @@ def default_model(study: Study) -> DefaultModel:
 
     *predictors, accuracy, satisfaction = measures
     return _adjusted_model(study, {accuracy: predictors, satisfaction: [*predictors, accuracy]})
-
-
-def without_position(text: str) -> str:
-    """A default model's text, less its adjustment for position."""
-    return "\n".join(equation.removesuffix(f" + {POSITION}") for equation in text.splitlines())

@@ -10,13 +10,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.errors import Unsupported
 from analysis.stats.estimators.newton import inverse, scaled_eigen
+from analysis.stats.model.adjustment import order_effects
 from analysis.stats.model.held_equal import shared_stimuli
 from analysis.stats.model.matrix import extend, extension, observed_indicators
 from analysis.stats.sem.data import Prepared, check_rows, has_answer, uninformative_conditions
-from analysis.stats.sem.defaults import POSITION, design_of, in_words, usable_position
+from analysis.stats.sem.defaults import design_of, in_words
 from analysis.stats.sem.defined import Effects, estimate_effects
 from analysis.stats.sem.estimation import estimate
 from analysis.stats.sem.model import Model, build_model
@@ -26,6 +28,7 @@ from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
 from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli, stimulus_means
 from analysis.study.model import Rows, Study
 
+POSITION = "the position"
 PRODUCTS_FREED = "the correlations of its products"
 
 
@@ -74,9 +77,7 @@ def refit(study: Study, prepared: Prepared, solution: Solution) -> Refit | None:
     design = design_of(study, wider.rows)
     if design is not None:
         wider = _with_condition(wider, in_words(design.name))
-    position = usable_position(study, wider.rows)
-    if position is not None:
-        wider = _with_design(wider, position[:, None], in_words(POSITION))
+    wider = _with_position(study, wider, is_predictor=study.position in prepared.uncoded)
     wider = free_products(_with_stimuli(study, wider), prepared.specification.endogenous_products)
     if not wider.additions:
         return None
@@ -92,15 +93,20 @@ def refit(study: Study, prepared: Prepared, solution: Solution) -> Refit | None:
     return Refit(wider.additions, Corrected(second, wider.rows, wanted, stimuli))
 
 
-def with_stimuli_held_equal(study: Study, prepared: Prepared) -> Prepared:
-    """A default model is not fitted again, so it gets the stimuli's means from the start."""
-    wider = _with_stimuli(study, WiderModel(prepared.model, prepared.rows))
+def with_design_held_equal(study: Study, prepared: Prepared) -> Prepared:
+    """A default model is not fitted again, so it gets the position and the stimuli from the start."""
+    ordered = _with_position(study, WiderModel(prepared.model, prepared.rows))
+    wider = _with_stimuli(study, ordered)
+    if not wider.additions:
+        return prepared
     check_rows(wider.model, wider.rows)
+    position_terms = ordered.model.roles.predictors[len(prepared.model.roles.predictors) :]
     return replace(
         prepared,
         specification=replace(prepared.specification, model=wider.model),
         rows=wider.rows,
-        adjusting=(*prepared.adjusting, *wider.stimulus_means),
+        adjusting=(*prepared.adjusting, *position_terms, *wider.stimulus_means),
+        position_terms=position_terms,
         stimulus_means=wider.stimulus_means,
     )
 
@@ -133,6 +139,20 @@ def _with_condition(wider: WiderModel, name: str) -> WiderModel:
     if len(rows):
         narrowed = _with_design(narrowed, observed_indicators(rows.condition), name)
     return replace(narrowed, additions=widened.additions)
+
+
+def _with_position(study: Study, wider: WiderModel, is_predictor: bool = False) -> WiderModel:
+    """Add the effects of position that the contrasts adjust for, less a line that the model already has."""
+    rows = wider.rows
+    if study.position is None or rows.per_person or not len(rows):
+        return wider
+    known = observed_indicators(rows.condition)
+    if is_predictor:
+        line = pd.Series(study.values_at(rows, study.position))
+        filled = line.fillna(line.groupby(rows.condition).transform("mean")).fillna(0)
+        known = extend(known, [filled.to_numpy()[:, None]])
+    columns = order_effects(study, rows, known).separable
+    return _with_design(wider, columns, POSITION) if columns.size else wider
 
 
 def _with_stimuli(study: Study, wider: WiderModel) -> WiderModel:
