@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: report test lint bench bench-all calibration notebooks lab
+.PHONY: report test lint bench bench-all agreement calibration notebooks lab
 
 report: .venv/.base
 	$(BIN)/python -m analysis.report
@@ -30,8 +30,15 @@ bench-all: bench
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/mixed_models.py
+	$(BIN)/python benchmarks/stimulus_speed.py
 	$(BIN)/python benchmarks/power_speed.py
 	$(BIN)/python benchmarks/offline_speed.py $(DATA)
+
+# These need R, with the packages that each script names.
+agreement: .venv/.dev
+	$(BIN)/python benchmarks/agreement_experiments.py
+	$(BIN)/python benchmarks/agreement_choices.py
+	$(BIN)/python benchmarks/lmer_power.py
 
 calibration: .venv/.dev
 	cd benchmarks && ../$(BIN)/python -m calibration

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import analysis
 from analysis import Study
+from analysis.stats.analyses.advice import advise
 from calibration import results
 
 
@@ -52,7 +53,9 @@ def _flags(study):
 
 
 def _standings(study):
-    return analysis.advice(study).table.set_index(["condition", "measure"])["standing"]
+    """A standing rests on the contrasts alone, so the advice is made without preferred levels and peaks."""
+    advice = advise(study, results.contrasts(study), preferred=None, turning=frozenset())
+    return advice.table.set_index(["condition", "measure"])["standing"]
 
 
 def _promise(study):
