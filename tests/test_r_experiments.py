@@ -64,9 +64,9 @@ def test_means_are_on_the_measures_own_scale(mixed):
     assert_matches(plotted, expected("cell_means"), ["measure", "condition"], **columns)
 
 
-def test_a_durations_degrees_of_freedom_allow_for_its_tails(mixed):
-    theirs = expected("duration")
-    assert theirs["df"][0] < 0.9 * theirs["df_usual"][0]
+def test_the_degrees_of_freedom_of_counts_and_durations_allow_for_their_tails(mixed):
+    theirs = expected("long_tails")
+    assert {2, 3} <= set(theirs["smallest"])  # each of the two corrections decides somewhere
     assert_matches(mixed.table, theirs, ["measure", "a", "b"], estimate=EXACT, se=CLOSE, df=DF)
 
 
@@ -122,4 +122,8 @@ def test_a_variance_at_zero_still_costs_degrees_of_freedom():
 
 def test_the_two_way_sandwich():
     study = experiment(answers("stimuli"), ["clicked", "queries"], condition="time", stimulus="stimulus")
-    assert_matches(analysis.contrasts(study).table, expected("two_way"), ["measure"], estimate=EXACT, se=EXACT, df=DF)
+    ours = analysis.contrasts(study).table
+    assert_matches(ours, expected("two_way"), ["measure"], estimate=EXACT, se=EXACT)
+    # R's degrees of freedom are Bell and McCaffrey's alone, which a count's can only fall short of.
+    assert_matches(ours, expected("two_way", measure="clicked"), ["measure"], df=DF)
+    assert ours["df"][1] <= expected("two_way", measure="queries")["df"].item()

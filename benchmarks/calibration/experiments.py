@@ -58,10 +58,10 @@ def shared_stimuli(rng, people, conditions=2, stimuli=8, kind="rating", effect=0
     return _study(rng, columns, level, kind, condition="condition", stimulus="stimulus")
 
 
-def trials(rng, people, kind, repeats=5, between=False, effect=0.0):
+def trials(rng, people, kind, repeats=5, between=False, person_sd=0.6, effect=0.0):
     """Three conditions and no shared stimuli."""
     person, condition, _ = stimulus_rows(rng, people, 3, repeats, between=between)
-    level = effect * (condition == 0) + rng.normal(0, 0.6, people)[person]
+    level = effect * (condition == 0) + rng.normal(0, person_sd, people)[person]
     level += rng.normal(0, 0.3, (people, 3))[person, condition]
     return _study(rng, {"person": person, "condition": condition}, level, kind, condition="condition")
 
@@ -156,6 +156,20 @@ DESIGNS = (
         (ANY, PAIR),
     ),
     Design("Counts, 5 trials", (12, 60), partial(trials, kind="count"), {"effect": 0.45}, (ANY, PAIR)),
+    Design(
+        "Counts, a few heavy users",
+        (20, 60),
+        partial(trials, kind="count", person_sd=1.4),
+        {"effect": 0.6},
+        (ANY, PAIR),
+    ),
+    Design(
+        "Counts, heavy users, between people",
+        (45, 150),
+        partial(trials, kind="count", person_sd=1.4, between=True),
+        {"effect": 1.2},
+        (ANY, PAIR),
+    ),
     Design("Durations, 5 trials", (12, 60), partial(trials, kind="duration"), {"effect": 0.45}, (ANY, PAIR)),
     Design(
         "One duration each, between people",

@@ -33,27 +33,52 @@ keep_levels <- function(table, case, measure, fit, robust, d, factor, by = NULL,
        level_columns(s$Est, s$SE, s$df, nlevels(d[[factor]])))
 }
 
-# A duration's degrees of freedom are the fewer of Bell and McCaffrey's, and Satterthwaite's from the people's own contributions.
-keep_duration <- function(fit, robust, d) {
-  difference <- unname(pairs(emmeans(fit, c("group", "time"), data = d))@linfct[1, , drop = FALSE])
-  s <- linear_contrast(fit, robust, difference)
+# The degrees of freedom of a count or duration are the fewest of three: Bell and McCaffrey's, the same with each person
+# weighted by their level, and those from the people's own contributions.
+keep_long_tails <- function(measure, fit, robust, d) {
   x <- model.matrix(fit) * sqrt(weights(fit, "working"))
   e <- residuals(fit, "pearson")
+  level <- ave(d[[measure]], d$participant) / ave(fitted(fit), d$participant) + 0.01
+  weighted <- lm(e ~ 0 + I(x * sqrt(level)))
+  by_level <- vcovCR(weighted, d$participant, "CR2")
   adjustments <- attr(vcovCR(lm(e ~ 0 + x), d$participant, "CR2"), "adjustments")
-  contributions <- sapply(levels(d$participant), function(person) {
+  influence <- t(sapply(levels(d$participant), function(person) {
     own <- d$participant == person
-    drop(difference %*% solve(crossprod(x), t(x[own, , drop = FALSE])) %*% adjustments[[person]] %*% e[own])^2
-  })
-  observed <- 2 * sum(contributions)^2 / (length(contributions) * var(contributions))
-  keep("duration", measure = "seconds", a = "control / t1", b = "treated / t1", estimate = s$Est, se = s$SE, df = min(s$df, observed), df_usual = s$df)
+    solve(crossprod(x), t(x[own, , drop = FALSE])) %*% adjustments[[person]] %*% e[own]
+  }))
+  eta <- function(contrasts) {
+    q <- nrow(contrasts)
+    z <- influence %*% t(contrasts) %*% solve(chol(contrasts %*% crossprod(influence) %*% t(contrasts)))
+    products <- apply(z, 1, tcrossprod)
+    observed <- q * (q + 1) / (nrow(z) * sum(apply(matrix(products, q^2), 1, var)))
+    usual <- Wald_test(fit, contrasts, robust, test = "HTZ")$df_denom + q - 1
+    c(usual, Wald_test(weighted, contrasts, by_level, test = "HTZ")$df_denom + q - 1, observed)
+  }
+
+  differences <- pairs(emmeans(fit, c("group", "time"), data = d))
+  for (pair in c(1, 2, 4)) {
+    difference <- unname(differences@linfct[pair, , drop = FALSE])
+    s <- linear_contrast(fit, robust, difference)
+    b <- c("treated / t1", "control / t2", "", "control / t3")[pair]
+    keep("long_tails", measure, a = "control / t1", b, estimate = s$Est, se = s$SE, df = min(eta(difference)),
+         smallest = which.min(eta(difference)))
+  }
+  for (term in 2:3) {
+    contrasts <- diag(ncol(x))[attr(model.matrix(fit), "assign") == term, ]
+    least <- min(eta(contrasts))
+    wald <- Wald_test(fit, contrasts, robust, test = "chi-sq")$Fstat
+    f <- wald * (least - 1) / least
+    keep("effects", case = "mixed", measure, term = attr(terms(fit), "term.labels")[term], f, df1 = 2, df2 = least - 1,
+         p = pf(f, 2, least - 1, lower.tail = FALSE))
+  }
 }
 
 d <- read_experiment("mixed")
 for (measure in c("rating", names(families))) {
   fit <- fit_model(measure, "group * time", d)
   robust <- vcovCR(fit, d$participant, "CR2")
-  if (measure == "seconds") {
-    keep_duration(fit, robust, d)
+  if (measure %in% c("queries", "seconds")) {
+    keep_long_tails(measure, fit, robust, d)
     next
   }
   keep_terms("mixed", measure, fit, robust, c("group", "time", "group:time"))

@@ -17,6 +17,7 @@ from scipy import special
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import equal_rows, group_means, people_per_level
 from analysis.stats.estimators.least_squares import fit_least_squares
+from analysis.stats.estimators.long_tails import with_long_tails
 from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.estimators.sandwich import SandwichErrors
 
@@ -31,9 +32,7 @@ class Family:
 
 
 LOGIT = Family("Binomial", special.expit, lambda mean: mean * (1 - mean), highest=1.0)
-LOG = Family("Poisson", np.exp, lambda mean: mean, highest=np.inf)
-# Someone who leaves a page open can hold most of a variance, which the usual degrees of freedom overlook.
-LONG_TAILED_LOG = replace(LOG, long_tails=True)
+LOG = Family("Poisson", np.exp, lambda mean: mean, highest=np.inf, long_tails=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,5 +86,7 @@ def fit_glm(x: np.ndarray, y: np.ndarray, person: np.ndarray, cell: np.ndarray, 
 
     assert isinstance(fit.errors, SandwichErrors)
     half_people = np.sqrt(1 / 0.5) * np.eye(len(extreme), x.shape[1])[extreme]
-    errors = replace(fit.errors, influence=np.vstack([fit.errors.influence, half_people]), long_tails=family.long_tails)
+    errors = replace(fit.errors, influence=np.vstack([fit.errors.influence, half_people]))
+    if family.long_tails:
+        errors = with_long_tails(errors, weighted, y, mean)
     return Linearised(Fit(coefficients, errors, fit.model_errors), weighted, residuals)

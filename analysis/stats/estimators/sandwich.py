@@ -115,7 +115,6 @@ class SandwichErrors:
 
     influence: np.ndarray  # people by coefficients, corrected for leverage
     leverage: Leverage
-    long_tails: bool = False  # whether the degrees of freedom also allow for the tails that are observed
 
     @cached_property
     def covariance(self) -> np.ndarray:
@@ -129,15 +128,12 @@ class SandwichErrors:
         df = np.empty(len(directions))
         for start in range(0, len(directions), batch):
             df[start : start + batch] = _bell_mccaffrey_df(self.leverage, directions[start : start + batch], affordable)
-        if self.long_tails:
-            df = np.minimum(df, [_observed_df(self.influence @ contrast[:, None]) for contrast in contrasts])
         return df
 
     def wishart_df(self, contrasts: np.ndarray) -> float:
         """eta, for which a Wishart matrix has the same total variance as the standardised contrasts' covariance."""
         standardised, _ = np.linalg.qr((contrasts @ self.leverage.r_inverse).T)
-        eta = _wishart_df(self.leverage, standardised)
-        return float(np.minimum(eta, _observed_df(self.influence @ contrasts.T))) if self.long_tails else eta
+        return _wishart_df(self.leverage, standardised)
 
     def f_reference(self, contrasts: np.ndarray) -> FReference:
         return hotelling_reference(self.wishart_df(contrasts), len(contrasts))
@@ -152,19 +148,6 @@ def hotelling_reference(eta: float, q: int) -> FReference:
     if not eta > q - 1e-9:  # too few clusters for so many contrasts
         return FReference(scale=np.nan, df=np.nan)
     return FReference(scale=(eta - q + 1) / eta, df=eta - q + 1)
-
-
-def _observed_df(influence: np.ndarray) -> float:
-    """eta from the spread of the clusters' own contributions to the covariance (Pan & Wall, 2002).
-
-    With the G clusters' influences on q contrasts standardised to z_g, that spread is
-    G / (G - 1) (sum_g |z_g|^4 - q / G), and eta is q (q + 1) over it. For normal answers eta is about G,
-    and where one outlier holds most of a variance it is about 2.
-    """
-    clusters, q = influence.shape
-    standardised, _ = np.linalg.qr(influence)
-    spread = (np.sum(np.sum(standardised**2, axis=1) ** 2) - q / clusters) * clusters / (clusters - 1)
-    return q * (q + 1) / spread if spread > 0 else np.inf
 
 
 def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, affordable: bool) -> np.ndarray:

@@ -16,7 +16,7 @@ from analysis.errors import Unsupported, quote
 from analysis.stats.estimators.crossed import MOST_INNER_CELLS, fit_crossed
 from analysis.stats.estimators.cumulative import fit_cumulative, working_residuals
 from analysis.stats.estimators.fit import Fit, unknown_errors
-from analysis.stats.estimators.glm import LOG, LOGIT, LONG_TAILED_LOG, Family, fit_glm
+from analysis.stats.estimators.glm import LOG, LOGIT, Family, fit_glm
 from analysis.stats.estimators.groups import FEWEST_PEOPLE
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.mixed import NoResidual, fit_mixed
@@ -26,7 +26,7 @@ from analysis.stats.model.comparison import Comparison
 from analysis.stats.model.random_effects import person_effects, stimulus_effects
 from analysis.study.entries import people_who_vary
 
-FAMILIES: dict[str, Family] = {"binary": LOGIT, "count": LOG, "duration": LONG_TAILED_LOG}
+FAMILIES: dict[str, Family] = {"binary": LOGIT, "count": LOG, "duration": LOG}
 
 
 def _only_strays(people: int, design: Comparison) -> bool:
