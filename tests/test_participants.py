@@ -113,7 +113,7 @@ def test_a_tiny_group_is_not_described():
 def test_drop_out():
     table = two_groups(20, check=["no", "yes"] * 5 + ["yes"] * 10)
     result = analysis.participants(study_of(table, exclude={"attention": {"check": "yes"}}))
-    assert result.retention.to_numpy().tolist() == [["A", 10, 5, 5, 0.5], ["B", 10, 10, 0, 0]]
+    assert result.retention.to_numpy().tolist() == [["A", 10, 5, 0, 5, 0.5], ["B", 10, 10, 0, 0, 0]]
     # All five of those lost are in one group of ten: 2 C(10, 5) / C(20, 5).
     assert result.dropout["p"][0] == pytest.approx(2 * 252 / 15504)
     assert "That share differed between the groups (0% to 50%" in text(result)
@@ -126,3 +126,13 @@ def test_declared_variables():
     changing = pd.concat([PEOPLE, PEOPLE.assign(age=1, y=1)])
     with pytest.raises(InputError, match="does not describe people"):
         analysis.participants(study_of(changing), variables=["age"])
+
+
+def test_missing_the_second_session_is_drop_out():
+    group = np.repeat(["control", "treated"], 20)
+    table = pd.DataFrame({"group": group, "y_pre": 1 + np.arange(40) % 5, "y_post": 1.0 + np.arange(40) % 4})
+    table.loc[28:, "y_post"] = np.nan
+    result = analysis.participants(Study.from_frame(table, condition="group", scale=(1, 5), measures={"y": "y_{time}"}))
+    assert result.retention[["analysed", "incomplete", "lost"]].to_numpy().tolist() == [[20, 0, 0], [20, 12, 12]]
+    assert result.dropout["p"][0] < 0.001
+    assert "That includes 12 who lack some of their conditions" in text(result)

@@ -107,19 +107,15 @@ def test_an_interaction_as_one_of_several_hypotheses():
     assert_near(result, TTestIndPower().power(0.8, 30, 0.05), "unadjusted")
 
 
-def test_a_pilots_hypothesis_needs_its_direction_and_its_familys_correction():
+def test_a_pilots_hypothesis_needs_its_familys_correction():
     table = frame(150, "AB", effect=0.25)
     differences = table.pivot(index="participant", columns="condition", values="trust").diff(axis=1)["B"]
     declared = {
         "up": {"measure": "trust", "higher": "B", "lower": "A"},
         "down": {"measure": "trust", "higher": "A", "lower": "B"},
     }
-    up, down = (
-        analysis.power(pilot=study_of(table, hypotheses=declared), hypothesis=name, people=150, runs=150, jobs=1)
-        for name in declared
-    )
+    up = analysis.power(pilot=study_of(table, hypotheses=declared), hypothesis="up", people=150, runs=150, jobs=1)
     assert_near(up, TTestPower().power(differences.mean() / differences.std(), 150, 0.05 / 2), "power_observed")
-    assert down.table["power_observed"][0] == 0
 
 
 def test_the_lower_limit_of_several_contrasts_is_that_of_their_noncentrality():
@@ -201,3 +197,16 @@ def test_an_address_where_nothing_listens(tmp_path):
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         done = run("power", "--effect", 0.3, "--people", 30, "--scheduler", address, "--out", tmp_path)
     assert (done.status, "No Dask scheduler" in done.err) == (2, True)
+
+
+def test_a_pilot_that_went_against_its_hypothesis_supports_no_plan():
+    pilot = study_of(frame(), hypotheses={"H1": {"measure": "trust", "higher": "A", "lower": "C"}})
+    with pytest.raises(analysis.InputError, match="H1 went against its prediction"):
+        analysis.power(pilot=pilot, people=40, runs=5)
+
+
+def test_a_resampled_pilot_keeps_the_shares_of_its_groups():
+    table = pd.DataFrame({"participant": range(40), "condition": list("ABCC") * 10, "trust": np.arange(40) % 5 + 1})
+    resampled = ResampledPilot(study_of(table, measures=["trust"]))
+    for seed in range(5):
+        assert np.bincount(resampled(12, np.random.default_rng(seed)).condition).tolist() == [3, 3, 6]

@@ -36,6 +36,15 @@ class ResampledPilot:
     stimuli: int | None = None  # in all; by default as many as the pilot has
     trials: int | None = None  # per person and condition; by default all that the draws give
 
+    def _draw_people(self, people: int, rng: np.random.Generator) -> np.ndarray:
+        """Each group keeps its share of the people: evenly spaced places in the pilot decide each draw's group."""
+        order = np.argsort(self.pilot.group_of_person, kind="stable")
+        groups = self.pilot.group_of_person[order]
+        places = ((rng.random() + np.arange(people)) * len(order) / people).astype(int)
+        first = np.searchsorted(groups, groups[places])
+        last = np.searchsorted(groups, groups[places], side="right")
+        return order[rng.integers(first, last)]
+
     def _draw_stimuli(self, stimulus: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Stimuli that belong to one condition are drawn within it, so that each condition keeps its share."""
         conditions = pd.Series(self.pilot.condition).groupby(stimulus).agg(["min", "max"])
@@ -54,7 +63,7 @@ class ResampledPilot:
     def __call__(self, people: int, rng: np.random.Generator) -> Study:
         """A stimulus or a person that is drawn twice counts as two."""
         pilot = self.pilot
-        drawn = rng.integers(len(pilot.participants), size=people)
+        drawn = self._draw_people(people, rng)
         rows, person = _members(pilot.person, drawn)
         draw = _Draw(rows, person, np.zeros(len(rows), np.intp))
         if pilot.stimulus:

@@ -84,7 +84,8 @@ def _pilot_target(pilot: Study, aim: Aim) -> tuple[Target, str]:
             raise InputError(f"The pilot declares no hypothesis {quote(name)}. {nearest(name, declared)}")
         if aim.family:
             raise InputError("The pilot's own hypotheses are the family. Leave out --family.")
-        return HypothesisTarget(name), f"support for {name}, among {count(len(declared), 'hypothesis', 'hypotheses')}"
+        among = f", among {len(declared)} hypotheses" if len(declared) > 1 else ""
+        return HypothesisTarget(name), f"support for {name}{among}"
     if aim.path:
         return _declared(PathTarget(aim.path), f"the path {aim.path}", aim.family)
     measure = pilot.measure(aim.measure or pilot.goal).name
@@ -127,6 +128,12 @@ def from_pilot(pilot: Study, aim: Aim, stimuli: int | None, trials: int | None) 
         raise InputError(f"The pilot has no test of {effect}. {reason}") from None
     if np.isnan(assessed.outcome({}).unadjusted):
         raise InputError(f"The pilot has too few people to test {effect}. State the effect with --effect instead.")
+    answer = assessed.evidence[target.name].answer()
+    if not answer.as_predicted:
+        raise InputError(
+            f"In the pilot, {target.name} went against its prediction (by {abs(answer.estimate):.3g}), so the pilot "
+            "supports no size of study. State the smallest effect that would matter with --effect instead."
+        )
 
     shares = {name: np.nan_to_num(own.lower_share(SAFEGUARD)) for name, own in assessed.evidence.items()}
     question = f"{effect}, as in the pilot study {quote(pilot.title)} of {len(pilot.participants):,} people"

@@ -250,6 +250,16 @@ class Study:
         groups = list(dict.fromkeys(combinations))
         return groups, np.array([groups.index(combination) for combination in combinations])
 
+    @cached_property
+    def group_of_person(self) -> np.ndarray:
+        """Each person's place in `groups_between_people`. It is -1 for anyone who is not in exactly one."""
+        group = np.full(len(self.participants), -1)
+        if self.groups_between_people:
+            group_of_row = self._groups[1][self.condition]
+            group[self.person] = group_of_row
+            group[people_who_vary(group_of_row, self.person)] = -1
+        return group
+
     @property
     def groups_between_people(self) -> tuple[str, ...]:
         """The groups that the factors between people make, named as conditions are."""

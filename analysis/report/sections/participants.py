@@ -100,6 +100,8 @@ def _dropout_sentences(result: Participants) -> Iterator[str]:
         f"Of the {started:,} people on record as starting in a group, {lost:,} ({percent(lost / started)}) dropped out "
         "or were left out."
     )
+    if incomplete := retention["incomplete"].sum():
+        yield f"That includes {incomplete:,} who lack some of their conditions, and are analysed in the others."
     for test in result.dropout.itertuples():
         lowest = percent(retention["share_lost"].min())
         highest = percent(retention["share_lost"].max())
@@ -151,6 +153,7 @@ def _retention_table(retention: pd.DataFrame) -> Block:
     values = {
         "Started": column("started", whole),
         "Analysed": column("analysed", whole),
+        **({"Incomplete": column("incomplete", whole)} if retention["incomplete"].any() else {}),
         "Lost": lambda row: f"{whole(row.lost)} ({percent(row.share_lost)})",
     }
     note = "People who left before the responses recorded their group are not counted."

@@ -15,8 +15,6 @@ from analysis.stats.estimators.balance import Balance, compare_counts, compare_n
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.result import Result
-from analysis.study.entries import people_who_vary
-from analysis.study.levels import JOINER
 from analysis.study.model import ALL, Study, Variable
 
 if TYPE_CHECKING:
@@ -43,7 +41,8 @@ class Participants(Result):
         A row per variable that could be compared between the groups: variable, test, statistic, df, p,
         std_difference (the largest between two groups) and p_holm.
     retention : DataFrame
-        A row per group: condition, started, analysed, lost and share_lost.
+        A row per group: condition, started, analysed, incomplete (analysed, but without answers in some of
+        their conditions), lost (not analysed, or incomplete) and share_lost.
     dropout : DataFrame
         One row if the groups' losses could be compared: test, statistic, df, p and std_difference.
     """
@@ -136,21 +135,9 @@ def _publishable(variable: Variable) -> Variable | None:
 
 def _groups(study: Study) -> dict[str, np.ndarray]:
     """The people in each cell of the factors between people. Someone who was in several cells is in none."""
-    between = [factor for factor in study.factors if not factor.within]
-    if not between:
-        return {}
-    labels = [
-        JOINER.join(factor.levels[factor.level_of_condition[condition]] for factor in between)
-        for condition in range(len(study.conditions))
-    ]
-    names = study.groups_between_people
-    cell = np.array([names.index(label) for label in labels])[study.condition]
-    cell_of_person = np.full(len(study.participants), -1)
-    cell_of_person[study.person] = cell
-    cell_of_person[people_who_vary(cell, study.person)] = -1
     return {
-        f"{name} (group)" if name == ALL else name: np.flatnonzero(cell_of_person == code)
-        for code, name in enumerate(names)
+        f"{name} (group)" if name == ALL else name: np.flatnonzero(study.group_of_person == code)
+        for code, name in enumerate(study.groups_between_people)
     }
 
 
@@ -193,15 +180,27 @@ def _balance_table(variables: Sequence[Variable], groups: dict[str, np.ndarray])
     return table.assign(p_holm=holm(table["p"]))
 
 
+def _incomplete(study: Study) -> dict[str, int]:
+    """For each group, the people who answered fewer conditions than its most complete members did."""
+    answered = pd.Series(study.condition).groupby(study.person).nunique().reindex(range(len(study.participants)))
+    short = answered < answered.groupby(study.group_of_person).transform("max")
+    return {
+        name: int(short[study.group_of_person == code].sum()) for code, name in enumerate(study.groups_between_people)
+    }
+
+
 def _retention_table(study: Study) -> pd.DataFrame:
-    rows = [(group.group, group.started, group.analysed) for group in study.audit.retention if group.started]
-    table = pd.DataFrame(rows, columns=["condition", "started", "analysed"])
-    lost = table["started"] - table["analysed"]
+    incomplete = _incomplete(study)
+    rows = [
+        (own.group, own.started, own.analysed, incomplete[own.group]) for own in study.audit.retention if own.started
+    ]
+    table = pd.DataFrame(rows, columns=["condition", "started", "analysed", "incomplete"])
+    lost = table["started"] - table["analysed"] + table["incomplete"]
     return table.assign(lost=lost, share_lost=lost / table["started"])
 
 
 def _dropout_table(retention: pd.DataFrame) -> pd.DataFrame:
-    counts = retention[["analysed", "lost"]].to_numpy(int)
+    counts = np.column_stack([retention["started"] - retention["lost"], retention["lost"]]).astype(int)
     comparable = len(counts) > 1 and counts.any(axis=0).all()
     return pd.DataFrame([asdict(compare_counts(counts))] if comparable else [], columns=_TEST_COLUMNS)
 
