@@ -150,7 +150,10 @@ def _check_filled(entries: Entries, factor: Column, rated: np.ndarray, assignmen
         problem = f"{assignment.given.file} does not say what this person saw on a page that they answered."
         remedy = "Correct the identifier, or add the row."
         raise entries.error(entries.layout.table[assignment.participant], blank, f"{problem} {remedy}")
-    problem = "there are answers but no condition. Fill in every row (unmerge any merged cells)."
+    problem = (
+        "there are answers but no condition. Fill in every row (unmerge any merged cells). A control group to which "
+        'a factor does not apply needs a level of its own, such as "none".'
+    )
     raise entries.error(factor, blank, problem)
 
 

@@ -45,6 +45,9 @@ def recode(table: Table, name: str, values: Mapping[str, str]) -> tuple[Table, s
     others = sum(column.counts.total() for column in columns) - changed
     sentence = f"In {quote(name)}, {count(changed, 'cell')} {'was' if changed == 1 else 'were'} recoded"
     sentence += f", and {others:,} stayed unchanged." if others else "."
+    if others:
+        unused = [old for old in values if not any(_new_texts(table, column, {old: ""}) for column in columns)]
+        sentence += f" No cell held {listing(unused)}." if unused else ""
     return replace(table, columns=tuple(recoded.get(column, column) for column in table.columns)), sentence
 
 

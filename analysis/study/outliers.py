@@ -43,6 +43,11 @@ def _limits(values: np.ndarray, group: np.ndarray, rule: spec.Outliers) -> tuple
     return (low - margin).to_numpy(), (high + margin).to_numpy()
 
 
+def _largest_z(n: int) -> float:
+    """No one of n values lies more than (n - 1) / sqrt(n) SDs from their mean (Shiffler, 1988)."""
+    return (n - 1) / np.sqrt(n)
+
+
 def _spread_in_words(rule: spec.Outliers) -> str:
     whose = "the person's" if rule.within == "person" else "the"
     if rule.sds:
@@ -81,6 +86,8 @@ def find_outliers(rule: spec.Outliers, values: np.ndarray, entries: Entries, kep
             sentences.append(f"That is from {low[0]:.4g} to {high[0]:.4g}.")
         elif spared := len(np.unique(person[judged & np.isnan(low)])):
             sentences.append(f"{count(spared, 'person', 'people')} had no spread to be judged by.")
+        if rule.sds and _largest_z(np.bincount(group[~np.isnan(values)]).max()) <= rule.sds:
+            sentences.append("With so few values none can lie that far out, so this removes nothing. `mads` could.")
 
     removed = kept & (outlying[person] if by_person else outlying)
     subject = "A person's mean" if rule.drop == "people" else "A value"

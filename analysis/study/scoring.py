@@ -114,15 +114,20 @@ def score(table: Table, column: Column, coding: Coding, context: Collection[str]
         elif words not in BLANKS:
             worded[text] = word(words)
     if off := [text for text, point in points.items() if not scale.low <= point <= scale.high]:
-        remedy = (
-            f"If that means no answer, add {missing_key(off, coding.missing)} to [responses]. "
-            "If not, correct the scale, or give the measure its `kind` if it is no rating."
-        )
-        raise table.refuse(column, off, f"is off the scale from {scale}. {remedy}")
+        raise table.refuse(column, off, f"is off the scale from {scale}. {_off_scale_remedy(column, off, coding)}")
     if worded:
         steps = _word_steps(table, column, worded, coding, context, numbered)
         points |= {text: scale.points[steps[name]] for text, name in worded.items()}
     return column.map(lambda text: points.get(text, np.nan))
+
+
+def _off_scale_remedy(column: Column, off: list[str], coding: Coding) -> str:
+    """Where much of a column is off the scale, calling that missing would lose real answers, so it comes last."""
+    as_missing = f"add {missing_key(off, coding.missing)} to [responses]"
+    as_valid = "correct the scale, or give the measure its `kind` if it is no rating"
+    if sum(column.counts[text] for text in off) > column.counts.total() / 5:
+        return f"If such values are answers, {as_valid}. If they mean no answer, {as_missing}."
+    return f"If that means no answer, {as_missing}. If not, {as_valid}."
 
 
 def missing_key(texts: list[str], missing: Iterable[str]) -> str:
