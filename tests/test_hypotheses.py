@@ -143,3 +143,61 @@ def test_a_preference_that_may_be_one_for_a_side_says_so(tmp_path):
     text = report_text(Study.from_frame(table, participant="id", **keys), tmp_path)
     assert "may be one for that side" in text
     assert text.count("The study has choices, but no measures") == 1
+
+
+def with_a_control_group():
+    """A 2 x 2 between people, and a fifth cell whose level of `a` occurs with one level of `b` only."""
+    means = {("none", "low"): 0, ("how", "low"): 1, ("how", "high"): 2, ("why", "low"): 1, ("why", "high"): 5}
+    rows = [(a, b, mean + noise) for (a, b), mean in means.items() for noise in np.linspace(-1, 1, 10)]
+    return pd.DataFrame(rows, columns=["a", "b", "y"]).rename_axis("participant").reset_index()
+
+
+def test_what_empty_cells_leave_of_a_term_is_estimated_in_the_measures_units_and_named(tmp_path):
+    declared = {"main": {"measure": "y", "effect": "a"}, "both": {"measure": "y", "effect": "b:a"}}
+    measures = {"y": {"items": "y", "kind": "number"}}
+    keys = {"participant": "participant", "condition": ["a", "b"], "measures": measures, "hypotheses": declared}
+    study = Study.from_frame(with_a_control_group(), **keys)
+    assert analysis.hypotheses(study).table["estimate"].tolist() == pytest.approx([1.5 - 3, (1 - 2) - (1 - 5)])
+    text = report_text(study, tmp_path, only=["hypotheses", "contrasts"])
+    assert "was supported for the levels how and why of a" in text
+    assert "The difference how − why was −1.50" in text
+    assert "(how − why) × (low − high) was 3.00" in text
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "topic", "test"),
+    [
+        (directed("C", "A"), "contrasts", "trust | A | C"),
+        ({"path": "satisfaction ~ trust"}, "paths", "satisfaction | trust"),
+    ],
+)
+def test_a_declared_test_is_not_exploratory_too(hypothesis, topic, test):
+    def tests(**keys):
+        table = analysis.findings(study_of(frame(15), **keys)).table
+        return set(table["test"][table["topic"] == topic])
+
+    assert tests() - tests(hypotheses={"H1": hypothesis}) == {test}
+
+
+@pytest.mark.parametrize("hypothesis", [{"effect": "b"}, {"higher": "high", "lower": "b = low"}])
+def test_nor_is_a_declared_term(hypothesis):
+    keys = {"participant": "participant", "condition": ["a", "b"], "measures": {"y": {"items": "y", "kind": "number"}}}
+    study = Study.from_frame(with_a_control_group()[10:], hypotheses={"H1": {"measure": "y", **hypothesis}}, **keys)
+    assert analysis.findings(study).table["test"].tolist() == ["H1", "y | a", "y | a:b"]
+
+
+def test_a_list_is_spoken_of_as_its_mean_and_a_small_difference_keeps_its_digits(tmp_path):
+    table = frame().assign(trust=lambda rows: rows["trust"] / 1000)
+    measures = {"trust": {"items": "trust", "kind": "number"}}
+    study = study_of(table, measures=measures, hypotheses={"H1": directed("C", ["A", "B"])})
+    text = report_text(study, tmp_path, only="hypotheses")
+    assert "for C than for the mean of A and B" in text
+    assert "95% CI [0.00023, 0.00072]" in text  # the paired t interval
+
+
+def test_a_measure_that_was_asked_once_does_not_generalise_over_stimuli(tmp_path):
+    person, film = np.indices((20, 4)).reshape(2, -1)
+    answers = {"like": 1 + (person * 3 + film * film) % 5, "overall": 1 + person % 5}
+    table = pd.DataFrame({"participant": person, "condition": person % 2, "film": film, **answers})
+    study = study_of(table, measures=["like", "overall"], stimulus="film")
+    assert "asked once (overall) hold for these stimuli only" in report_text(study, tmp_path, only="contrasts")

@@ -1,10 +1,10 @@
 """How a study's measures are spoken of, so that each sentence fits its measure's kind, unit and direction."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from analysis.readers.table import fold
-from analysis.report.wording import name, names, number
+from analysis.report.wording import decimals, fixed, name, names, number
 from analysis.study.design import Factor
 from analysis.study.model import Study, Variable
 
@@ -21,12 +21,24 @@ class Glossary:
             return f"{variable} (reversed)"
         return variable
 
+    @property
+    def note_on_reversed(self) -> str:
+        """A sentence on the reversed measures whose label does not say so. It may be empty."""
+        unmarked = [name for name, own in self.measures.items() if own.reversed and self.label(name) == name]
+        if not unmarked:
+            return ""
+        return f"The answers on {names(unmarked)} were reversed, so a high score there stands for a low answer."
+
     def name(self, variable: str) -> str:
         """A variable's name inside a sentence."""
         return name(self.label(variable))
 
     def names(self, variables: list[str], link: str = "and") -> str:
         return names(map(self.label, variables), link=link)
+
+    def side(self, labels: Sequence[str]) -> str:
+        """One side of a hypothesis."""
+        return f"the mean of {self.levels(labels)}" if len(labels) > 1 else self.levels(labels)
 
     def levels(self, labels: Iterable[str]) -> str:
         """Conditions or levels inside a sentence. Among several factors, a bare "high" would not say of what."""
@@ -63,11 +75,11 @@ class Glossary:
         """The unit of a difference on a measure's own scale. It may be empty."""
         return self.measures[measure].unit or ("points" if self.kind(measure) == "rating" else "")
 
-    def amount(self, measure: str, value: float) -> str:
+    def amount(self, measure: str, value: float, digits: int | None = None) -> str:
         """A difference on a measure's own scale, as in "0.35 points" or "42.00 s"."""
         if self.measures[measure].kind == "binary":
             return f"{number(100 * value, 1)} percentage points"
-        return f"{number(value)} {self.unit(measure)}".rstrip()
+        return f"{fixed(value, digits or decimals(abs(value)))} {self.unit(measure)}".rstrip()
 
 
 def glossary(study: Study) -> Glossary:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -24,9 +25,28 @@ def number(value: float, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
 
 
+def decimals(size: float) -> int:
+    """Two, or as many as show two digits of a value that would otherwise read as zero."""
+    return min(1 - int(np.floor(np.log10(size))), 12) if 0 < size < 0.05 else 2
+
+
+def row_decimals(row: Any) -> int:
+    """The decimals for an estimate and its interval."""
+    return decimals(np.fmax.reduce(np.abs([getattr(row, "estimate", np.nan), row.ci_low, row.ci_high])))
+
+
+def fixed(value: float, digits: int) -> str:
+    """Like `number`, but never with an exponent."""
+    return number(round(value, digits), digits)
+
+
+def estimate(row: Any) -> str:
+    return fixed(row.estimate, row_decimals(row))
+
+
 def bounded(value: float, digits: int = 2) -> str:
     """A statistic that cannot exceed 1 loses its leading zero."""
-    return re.sub(r"^(−?)0\.", r"\1.", number(round(value, digits), digits))
+    return re.sub(r"^(−?)0\.", r"\1.", fixed(value, digits))
 
 
 def whole(value: float) -> str:
@@ -56,7 +76,8 @@ def stat(symbol: str, value: str) -> str:
     return f"{italic(symbol) if symbol[0].isascii() else symbol} = {value}"
 
 
-def interval(row: Any, show: Callable[[float], str] = number) -> str:
+def interval(row: Any, show: Callable[[float], str] | None = None) -> str:
+    show = show or partial(fixed, digits=row_decimals(row))
     return f"[{show(row.ci_low)}, {show(row.ci_high)}]" if np.isfinite(row.ci_low) else NOTHING
 
 

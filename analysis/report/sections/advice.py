@@ -16,7 +16,7 @@ def _priority(row: Any, goal: str, words: Glossary) -> str:
     change = row.shortfall * row.weight * (-1 if words.measures[row.measure].better == "lower" else 1)
     return (
         f"Look first at {bold(words.label(row.measure))}: this condition trails the best one by "
-        f"{words.amount(row.measure, row.shortfall)}, and a gap of that size goes with "
+        f"{words.amount(row.measure, row.shortfall)}, and closing that gap goes with "
         f"{words.amount(goal, abs(change))} {'more' if change > 0 else 'less'} on {words.name(goal)}."
     )
 

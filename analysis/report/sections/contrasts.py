@@ -36,13 +36,28 @@ from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study.model import Study
 
 _PAIR = {"Measure": "measure", "A": "a", "B": "b"}
+_BESIDE_HYPOTHESES = (
+    "The verdict on a declared hypothesis is the one in its own section, which corrects for fewer tests than this one. "
+    "Whatever else is said here is exploratory."
+)
+
+
+def _generality_with_stimuli(study: Study, number: int) -> str:
+    """An answer that was given once belongs to no stimulus, so its error cannot allow for them."""
+    stimuli = count(number, "stimulus", "stimuli")
+    once = [name for name, measure in study.measures.items() if measure.per_person]
+    if len(once) == len(study.measures):
+        return f"The claims generalise over people, and hold for these {stimuli} only."
+    sentence = f"The {stimuli} are treated as a sample, so the claims generalise over stimuli as well as over people."
+    if once:
+        sentence += f" Claims on what was asked once ({glossary(study).names(once)}) hold for these stimuli only."
+    return sentence
 
 
 def generality(study: Study) -> str:
     """What the comparisons hold for, where several ratings per condition leave that open."""
     if study.stimulus is not None:
-        stimuli = count(len(study.stimulus.levels), "stimulus", "stimuli")
-        return f"The {stimuli} are treated as a sample, so the claims generalise over stimuli as well as over people."
+        return _generality_with_stimuli(study, len(study.stimulus.levels))
     trials = (np.diff(study.person) == 0) & (np.diff(study.condition) == 0)
     if 2 * len(np.unique(study.person[1:][trials])) < len(study.participants):
         return ""
@@ -277,7 +292,7 @@ def contrasts_section(
         prose(
             _models(result, words),
             generality(study),
-            "Whatever is not among the declared hypotheses is exploratory." if study.settings.hypotheses else "",
+            _BESIDE_HYPOTHESES if study.settings.hypotheses else "",
             FIXED_ORDER if result.fixed_order else "",
         ),
         *map(prose, result.notes),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.glossary import Glossary
-from analysis.report.wording import fitting, interval, name, names, number
+from analysis.report.wording import decimals, fitting, interval, name, names, number, row_decimals
 
 FIXED_ORDER = (
     "Some conditions were always, or almost always, shown in the same position, so a difference between them may be "
@@ -20,7 +20,8 @@ _RATIOS = {
 
 
 def ratio(log_ratio: float) -> str:
-    return number(np.exp(min(log_ratio, 700)))  # beyond that, exp overflows
+    value = np.exp(min(log_ratio, 700))  # beyond that, exp overflows
+    return number(value, decimals(value))
 
 
 def on_log_scale(measure: str, words: Glossary) -> bool:
@@ -34,7 +35,7 @@ def by_how_much(row: Any, words: Glossary) -> str:
     if on_log_scale(row.measure, words):
         clause = _RATIOS[words.measures[row.measure].kind].format(ratio=ratio(row.estimate), higher=higher, lower=lower)
         return f"{clause} (95% CI {interval(row, ratio)})"
-    amount = words.amount(row.measure, row.estimate)
+    amount = words.amount(row.measure, row.estimate, row_decimals(row))
     return f"{words.exceeded(row.measure, higher, lower)} by {amount} (95% CI {interval(row)})"
 
 

@@ -18,6 +18,7 @@ from analysis.report.wording import (
     bullets,
     column,
     degrees,
+    estimate,
     interval,
     name,
     names,
@@ -25,6 +26,7 @@ from analysis.report.wording import (
     p_is,
     p_value,
     prose,
+    series,
     show_table,
 )
 from analysis.stats.analyses.contrasts import Contrasts, turned, wins
@@ -64,7 +66,7 @@ def _simple_effects(rows: pd.DataFrame, others: list[str], words: Glossary) -> I
             yield f"{place}, {described(wins(own), words, 2)}."
         elif len(own) == 1 and own["p"].notna().all():
             (pair,) = own.itertuples()
-            size = f"{name(pair.a)} − {name(pair.b)}: {number(pair.estimate)}, 95% CI {interval(pair)}"
+            size = f"{name(pair.a)} − {name(pair.b)}: {estimate(pair)}, 95% CI {interval(pair)}"
             if on_log_scale(pair.measure, words):
                 size = (
                     f"ratio of {name(pair.a)} to {name(pair.b)}: {ratio(pair.estimate)}, 95% CI {interval(pair, ratio)}"
@@ -99,29 +101,34 @@ def term_sentences(row: Any, result: Contrasts, words: Glossary, detail: bool = 
     return f"{opening}, but no single pair of its levels differed clearly."
 
 
+def _term_name(row: Any) -> str:
+    """The absence of an effect in a part of a term says nothing about the rest."""
+    return f"{name(row.term)} (tested only for {row.part})" if row.part else name(row.term)
+
+
 def _verdicts(terms: pd.DataFrame, result: Contrasts, words: Glossary) -> Iterator[str]:
     for measure, own in terms.dropna(subset="p").groupby("measure", sort=False):
         for row in own[own["claimed"]].itertuples():
             yield term_sentences(row, result, words)
         unclaimed = own[~own["claimed"]]
-        uncorrected = unclaimed["term"][unclaimed["p"] < ALPHA]
-        absent = unclaimed["term"][unclaimed["p"] >= ALPHA]
+        uncorrected = [_term_name(row) for row in unclaimed.itertuples() if row.p < ALPHA]
+        absent = [_term_name(row) for row in unclaimed.itertuples() if row.p >= ALPHA]
         clauses = []
-        if len(uncorrected):
-            clauses.append(f"{names(uncorrected)} did not survive the correction")
-        if len(absent):
-            clauses.append(f"there was no evidence of an effect of {names(absent, link='or')}")
+        if uncorrected:
+            clauses.append(f"{series(uncorrected)} did not survive the correction")
+        if absent:
+            clauses.append(f"there was no evidence of an effect of {series(absent, link='or')}")
         if clauses:
             yield f"{words.on(measure)}, {', and '.join(clauses)}."
 
 
 def difference_cells(table: pd.DataFrame) -> dict[str, Any]:
     """The cells of a table of differences, with d and the ratio where some row has one."""
-    cells: dict[str, Any] = {"A − B": column("estimate"), "95% CI": interval, DF: column("df", degrees)}
+    cells: dict[str, Any] = {"A − B": estimate, "95% CI": interval, DF: column("df", degrees)}
     if table["d"].notna().any():
         cells[italic("d")] = column("d")
     if table["ratio"].notna().any():
-        cells["Ratio"] = column("ratio")
+        cells["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
     return cells | {P: column("p", p_value)}
 
 

@@ -159,6 +159,7 @@ def findings_section(result: Findings, study: Study, turning: Turning, compared:
         prose(
             source,
             "" if "hypotheses" in result.planned else generality(study),
+            "" if "hypotheses" in result.planned else glossary(study).note_on_reversed,
             FIXED_ORDER if differed and compared and compared.fixed_order else "",
         ),
         *(prose(bold(question)) for question in sides_as_factors(study)),

@@ -9,6 +9,7 @@ from analysis.report.glossary import Glossary
 from analysis.report.sections.differences import FIXED_ORDER, ratio
 from analysis.report.sections.effects import f_test
 from analysis.report.wording import (
+    NOTHING,
     P_HOLM,
     P,
     bullets,
@@ -20,10 +21,12 @@ from analysis.report.wording import (
     p_is,
     p_value,
     prose,
+    row_decimals,
     show_table,
 )
 from analysis.stats.analyses.hypotheses import Hypotheses
 from analysis.stats.estimators.multiplicity import ALPHA
+from analysis.stats.model.grid import TermContrasts
 from analysis.study import spec
 
 _RATIOS = {"binary": "odds ratio", "count": "ratio of the means", "duration": "ratio of the times"}
@@ -57,9 +60,7 @@ def _prediction(hypothesis: spec.Hypothesis, words: Glossary) -> str:
             return f"the effect of {name(first)} on {measure} depends on {names(others)}"
         return f"{name(first)} affects {measure}"
     template = _PREDICTIONS[_kind(hypothesis, words)]
-    return template.format(
-        higher=words.levels(hypothesis.higher), lower=words.levels(hypothesis.lower), measure=measure
-    )
+    return template.format(higher=words.side(hypothesis.higher), lower=words.side(hypothesis.lower), measure=measure)
 
 
 def _verdict(row: Any) -> str:
@@ -70,27 +71,40 @@ def _verdict(row: Any) -> str:
     return "contradicted" if row.p_holm < ALPHA else "not supported"
 
 
-def _size(row: Any, hypothesis: spec.Hypothesis, words: Glossary) -> str:
+def _contrast_name(term: TermContrasts | None, ratio_name: str | None) -> str:
+    """What an estimate is of. `ratio_name` is None for a difference."""
+    if term is None:
+        return f"The {ratio_name or 'difference'}"
+    pairs = [[name(level) for level in axis.levels] for axis in term.axes]
+    if len(pairs) > 1:
+        contrast = " × ".join(f"({first} − {second})" for first, second in pairs)
+        return f"The interaction contrast {contrast}{', as a ratio,' if ratio_name else ''}"
+    first, second = pairs[0]
+    return f"The {ratio_name} of {first} to {second}" if ratio_name else f"The difference {first} − {second}"
+
+
+def _size(row: Any, hypothesis: spec.Hypothesis, term: TermContrasts | None, words: Glossary) -> str:
     kind = _kind(hypothesis, words)
     if np.isnan(row.estimate):
         return f"The joint test gave {f_test(row)}"
     if kind == "path":
         return f"The estimate was {number(row.estimate, 3)}, 95% CI {interval(row, lambda limit: number(limit, 3))}"
-    interaction = ":" in (hypothesis.effect or "")
-    order = ", first level against second," if hypothesis.effect else ""
     if np.isfinite(row.ratio):
-        what = "ratio of ratios" if interaction else _RATIOS.get(kind, "odds ratio")
-        return f"The {what}{order} was {ratio(row.estimate)}, 95% CI {interval(row, ratio)}"
-    what = "difference of differences" if interaction else "difference"
-    return f"The {what}{order} was {words.amount(str(hypothesis.measure), row.estimate)}, 95% CI {interval(row)}"
+        what = _contrast_name(term, _RATIOS.get(kind, "odds ratio"))
+        return f"{what} was {ratio(row.estimate)}, 95% CI {interval(row, ratio)}"
+    amount = words.amount(str(hypothesis.measure), row.estimate, row_decimals(row))
+    return f"{_contrast_name(term, None)} was {amount}, 95% CI {interval(row)}"
 
 
-def _sentence(row: Any, hypothesis: spec.Hypothesis, words: Glossary, several: bool) -> str:
-    opening = f"{bold(row.name)}, that {_prediction(hypothesis, words)}, was {bold(_verdict(row))}."
+def _sentence(row: Any, result: Hypotheses, words: Glossary) -> str:
+    hypothesis = result.declared[row.name]
+    term = result.terms.get(row.name)
+    scope = f" for {term.part}, which is all that empty cells leave to test" if term and term.part else ""
+    opening = f"{bold(row.name)}, that {_prediction(hypothesis, words)}, was {bold(_verdict(row))}{scope}."
     if np.isnan(row.p):
         return opening
-    p = f"Holm {p_is(row.p_holm)}" if several else p_is(row.p)
-    return f"{opening} {_size(row, hypothesis, words)}, {p}."
+    p = f"Holm {p_is(row.p_holm)}" if len(result.table) > 1 else p_is(row.p)
+    return f"{opening} {_size(row, hypothesis, term, words)}, {p}."
 
 
 def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> Section:
@@ -108,15 +122,16 @@ def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> 
     }
     note = "The intervals are not corrected for the number of hypotheses."
     if table["ratio"].notna().any():
-        values["Ratio"] = column("ratio")
+        values["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
         note += " Where there is a ratio, the estimate is its logarithm."
     values |= {P: column("p", p_value), P_HOLM: column("p_holm", p_value), "Verdict": _verdict}
     blocks: list[Block] = [
-        *bullets(_sentence(row, result.declared[row.name], words, several) for row in table.itertuples()),
+        *bullets(_sentence(row, result, words) for row in table.itertuples()),
         prose(
             tests,
             "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
             generality,
+            words.note_on_reversed,
             FIXED_ORDER if result.fixed_order else "",
             _FIXED_SIDES if result.fixed_sides else "",
             *result.notes,

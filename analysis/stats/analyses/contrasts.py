@@ -46,7 +46,8 @@ class Contrasts(Result):
         and p_model.
     effects : DataFrame
         A row per measure and term: measure, term, f, df1, df2, p, p_holm, partial_eta2, the model's own
-        f_model, df2_model and p_model, moderator, p_planned, claimed.
+        f_model, df2_model and p_model, moderator, p_planned, claimed, and part, which says what is
+        tested where empty cells leave only a part of the term.
     simple_effects : DataFrame
         The differences between a factor's levels at each level of the others, or at a moderator's values:
         measure, factor, at, a, b, estimate, se, df, ci_low, ci_high, p, p_unadjusted, ratio, d, term, claimed.

@@ -15,7 +15,7 @@ from analysis.stats.model.inference import Estimates, estimate_contrasts, joint_
 
 EFFECT_COLUMNS = [
     *["measure", "term", "f", "df1", "df2", "p", "p_holm"],
-    *["partial_eta2", "f_model", "df2_model", "p_model", "moderator", "p_planned", "claimed"],
+    *["partial_eta2", "f_model", "df2_model", "p_model", "moderator", "p_planned", "claimed", "part"],
 ]
 LEVEL_COLUMNS = [
     *["measure", "factor", "at", "a", "b", "estimate", "se", "df", "ci_low", "ci_high", "p"],
@@ -57,6 +57,7 @@ def term_table(measure: str, fit: Fit, terms: Sequence[TermTest], moderator: str
             "f_model": np.array([test.f for test in model_based], float),
             "df2_model": np.array([test.df2 for test in model_based], float),
             "p_model": np.array([test.p for test in model_based], float),
+            "part": [term.part for term in terms],
         }
     )
     explained = table["f"] * table["df1"]
@@ -127,17 +128,18 @@ def grid_means(measure: str, kind: str, fit: Fit, grid: Grid) -> pd.DataFrame:
 def untested_terms(measure: str, terms: Sequence[TermTest]) -> list[str]:
     """Sentences on the terms that have no test, or only a part of one."""
     inestimable = [term.name for term in terms if term.test.df1 == 0]
-    partial = [term.name for term in terms if term.test.df1 and not term.whole]
     failed = [term.name for term in terms if term.test.df1 and np.isnan(term.test.p)]
     opening = f"On {quote(measure)},"
     sentences = []
     if inestimable:
         sentences.append(
             f"{opening} {listing(inestimable)} cannot be estimated, because some combinations of levels have no "
-            "answers or too few. The other terms, the simple effects and the pairs of conditions stand."
+            "answers or too few. The other terms, the simple effects and the pairs of conditions stand. Two levels "
+            "of a factor are compared over the combinations in which both occur."
         )
-    if partial:
-        sentences.append(f"{opening} {listing(partial)} is tested only in the part that the filled cells can estimate.")
+    for term in terms:
+        if term.test.df1 and not term.whole:
+            sentences.append(f"{opening} empty cells leave a test of {quote(term.name)} only for {term.part}.")
     if failed:
         sentences.append(f"{opening} {listing(failed)} has no test: it takes more people, stimuli or variation.")
     return sentences

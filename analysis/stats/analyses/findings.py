@@ -18,11 +18,12 @@ from analysis.errors import Unsupported
 from analysis.stats.analyses.choices import choices
 from analysis.stats.analyses.contrasts import contrasts
 from analysis.stats.analyses.correlations import correlations, may_claim
-from analysis.stats.analyses.hypotheses import hypotheses
+from analysis.stats.analyses.hypotheses import find_path, hypotheses
 from analysis.stats.analyses.impact import impact_on_targets
 from analysis.stats.analyses.paths import paths
 from analysis.stats.analyses.quadratic import quadratic
 from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.model.declared import declares_pair, declares_term
 from analysis.stats.model.planned import is_planned
 from analysis.stats.result import Result
 from analysis.study.model import Study
@@ -74,6 +75,12 @@ class _Candidates:
     p_planned: pd.Series | None = None  # corrected within the planned family; NaN outside it
 
 
+def _undeclared(study: Study, rows: pd.DataFrame, keys: list[str], declares: Callable[..., bool]) -> pd.DataFrame:
+    if not study.settings.hypotheses:
+        return rows
+    return rows[np.array([not declares(study, *test) for test in rows[keys].itertuples(index=False)], bool)]
+
+
 def _hypothesis_candidates(study: Study, tables: Tables) -> _Candidates:
     rows = tables["hypotheses"]
     return _Candidates(rows, ["name"], rows["p"], rows["supported"], rows["p_holm"])
@@ -81,20 +88,20 @@ def _hypothesis_candidates(study: Study, tables: Tables) -> _Candidates:
 
 def _contrast_candidates(study: Study, tables: Tables) -> _Candidates:
     rows = tables["contrasts"]
-    rows = rows[~rows["by_terms"]]
+    rows = _undeclared(study, rows[~rows["by_terms"]], ["measure", "a", "b"], declares_pair)
     return _Candidates(rows, ["measure", "a", "b"], rows["p_unadjusted"], rows["claimed"], rows["p_planned"])
 
 
 def _effect_candidates(study: Study, tables: Tables) -> _Candidates:
     """With one factor, the pairs speak for it."""
-    rows = tables["effects"]
+    rows = _undeclared(study, tables["effects"], ["measure", "term"], declares_term)
     if len(study.factors) == 1:
         rows = rows[rows["moderator"] != ""]
     return _Candidates(rows, ["measure", "term"], rows["p"], rows["claimed"], rows["p_planned"])
 
 
 def _choice_candidates(study: Study, tables: Tables) -> _Candidates:
-    rows = tables["choices"]
+    rows = _undeclared(study, tables["choices"], ["measure", "a", "b"], declares_pair)
     planned = np.array([is_planned(study, name) for name in rows["measure"]], bool)
     p_planned = np.maximum(holm(rows["p_unadjusted"].where(planned)), rows["p"])
     return _Candidates(rows, ["measure", "a", "b"], rows["p_unadjusted"], rows["claimed"], p_planned)
@@ -114,6 +121,9 @@ def _curve_candidates(study: Study, tables: Tables) -> _Candidates:
 def _path_candidates(study: Study, tables: Tables) -> _Candidates:
     """The contrasts alone speak for the conditions, so paths from those are no candidates."""
     table = tables["paths"]
+    if len(table):
+        declared = [find_path(table, own.path) for own in study.settings.hypotheses.values() if own.path]
+        table = table.drop(index=table.index[declared])
     rows = table[(table["op"] == "~") & ~table["from_design"].astype(bool)]
     return _Candidates(rows, ["lhs", "rhs"], rows["p_claim"], rows["claimed"])
 

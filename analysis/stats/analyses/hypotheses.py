@@ -14,6 +14,7 @@ from analysis.errors import InputError, Unsupported, nearest, quote
 from analysis.stats.analyses.paths import paths
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.fitting import FAMILIES
+from analysis.stats.model.grid import TermContrasts
 from analysis.stats.model.inference import estimate_contrasts, joint_test, lower_share, t_estimates
 from analysis.stats.model.questions import Question, ask, check_question
 from analysis.stats.result import Result
@@ -39,9 +40,12 @@ class Hypotheses(Result):
         predicted direction.
     declared : dict
         The hypotheses as the study file has them.
+    terms : dict
+        For each hypothesis about a main effect or an interaction, the levels that its test compares.
     """
 
     declared: Mapping[str, spec.Hypothesis]
+    terms: Mapping[str, TermContrasts]
     fixed_order: bool
     fixed_sides: bool
 
@@ -97,7 +101,7 @@ class ContrastEvidence:
             if len(reduction) != len(contrasts):  # a cell is empty in this study, and was not in the pilot
                 return Answer()
             fit = fit.reduced(contrasts, reduction)
-        if len(contrasts) > 1:
+        if not self.question.has_estimate:
             test = joint_test(fit, contrasts)
             return Answer(p=test.p, f=test.f, df1=test.df1, df2=test.df2, as_predicted=True)
         one = estimate_contrasts(fit, contrasts)
@@ -150,9 +154,14 @@ def find_path(table: pd.DataFrame, path: str) -> int:
             known.setdefault(row.label, number)
         if row.op == "~":
             known[f"{row.lhs} ~ {row.rhs}"] = number
+            if row.kind == "product":  # its sides may come in either order
+                known.setdefault(f"{row.lhs} ~ {':'.join(reversed(row.rhs.split(':')))}", number)
     spelled = " ~ ".join(part.strip(" `") for part in path.split("~", 1))
     if spelled not in known:
-        raise InputError(f"The path model has no test of {quote(path)}. {nearest(spelled, known)}")
+        raise InputError(
+            f"The path model has no test of {quote(path)}. To test it, write a `model` that has it under [paths]. "
+            f"{nearest(spelled, known)}"
+        )
     return known[spelled]
 
 
@@ -226,12 +235,13 @@ def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
     table.insert(6, "supported", (table["p_holm"] < ALPHA) & table.pop("as_predicted"))
     on_log_scale = [_on_log_scale(study, hypothesis) for hypothesis in declared.values()]
     table.insert(7, "ratio", np.exp(table["estimate"].where(on_log_scale)))
-    questions = [own.question for own in gathered.values() if isinstance(own, ContrastEvidence)]
+    questions = {name: own.question for name, own in gathered.items() if isinstance(own, ContrastEvidence)}
     return Hypotheses(
         table=table,
         declared=declared,
-        fixed_order=any(question.fixed_order for question in questions),
-        fixed_sides=any(question.fixed_sides for question in questions),
+        terms={name: question.term for name, question in questions.items() if question.term},
+        fixed_order=any(question.fixed_order for question in questions.values()),
+        fixed_sides=any(question.fixed_sides for question in questions.values()),
         notes=tuple(left_out),
         left_out=tuple(left_out),
     )

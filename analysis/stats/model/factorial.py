@@ -42,15 +42,15 @@ class TermTest:
     contrasts: np.ndarray
     test: JointTest
     whole: bool  # False if empty cells leave a part of the term, or none of it
+    part: str = ""  # that part, in words
 
 
 def term_tests(grid: Grid, fit: Fit, terms: Iterable[Term]) -> list[TermTest]:
     tests = []
     for term in terms:
         hypothesis = term_contrasts(grid, term)
-        tests.append(
-            TermTest(grid.name(term), hypothesis.contrasts, joint_test(fit, hypothesis.contrasts), hypothesis.whole)
-        )
+        test = joint_test(fit, hypothesis.contrasts)
+        tests.append(TermTest(grid.name(term), hypothesis.contrasts, test, hypothesis.whole, hypothesis.part))
     return tests
 
 

@@ -70,6 +70,38 @@ def make_grid(axes: Sequence[Axis], levels: np.ndarray, means: np.ndarray) -> Gr
 class TermContrasts:
     contrasts: np.ndarray  # they are all zero if the term is absent; there are none if it is inestimable
     whole: bool  # False if empty cells leave only a part of the term
+    axes: tuple[Axis, ...] = ()  # the term's, with only the levels that the contrasts compare
+    part: str = ""  # what is left of a term that is not whole, in words
+
+    @property
+    def is_one_difference(self) -> bool:
+        """Whether there is one contrast, which takes the first level less the second along each of `axes`."""
+        return len(self.contrasts) == 1 and all(len(axis.levels) == 2 for axis in self.axes)
+
+
+def _compared_axes(grid: Grid, term: Term, weights: np.ndarray) -> tuple[Axis, ...]:
+    weighted = (np.abs(weights) > 1e-9).any(axis=0).reshape(grid.row.shape)
+    cells = np.argwhere(weighted)
+    return tuple(
+        Axis(grid.axes[axis].name, tuple(grid.axes[axis].levels[level] for level in np.unique(cells[:, axis])))
+        for axis in term
+    )
+
+
+def _as_difference(grid: Grid, term: Term, weights: np.ndarray) -> np.ndarray:
+    """One row of a null space has any scale and sign. This gives its first levels the weight 1."""
+    others = tuple(axis for axis in range(len(grid.axes)) if axis not in term)
+    on_levels = weights.reshape(grid.row.shape).sum(axis=others).ravel()
+    return weights / on_levels[np.abs(on_levels) > 1e-9][0]
+
+
+def _part_in_words(grid: Grid, compared: Sequence[Axis]) -> str:
+    narrowed = [
+        f"the levels {', '.join(axis.levels[:-1])} and {axis.levels[-1]} of {axis.name}"
+        for axis in compared
+        if axis not in grid.axes
+    ]
+    return ", and ".join(narrowed) or "the combinations that have answers"
 
 
 def term_contrasts(grid: Grid, term: Term) -> TermContrasts:
@@ -89,9 +121,16 @@ def term_contrasts(grid: Grid, term: Term) -> TermContrasts:
             parts.append(np.full((1, levels), 1 / levels))
     weights = reduce(np.kron, parts)
     if grid.complete:
-        return TermContrasts(grid.to_contrasts(weights), whole=True)
-    estimable = linalg.null_space(weights[:, grid.row.ravel() == EMPTY].T).T
-    return TermContrasts(grid.to_contrasts(estimable @ weights), whole=len(estimable) == len(weights))
+        return TermContrasts(grid.to_contrasts(weights), True, tuple(grid.axes[axis] for axis in term))
+
+    # Every cell has a weight in every term, so an empty one always takes something away.
+    estimable = linalg.null_space(weights[:, grid.row.ravel() == EMPTY].T).T @ weights
+    if not len(estimable):
+        return TermContrasts(grid.means[:0], whole=False)
+    if len(estimable) == 1:
+        estimable = _as_difference(grid, term, estimable)
+    axes = _compared_axes(grid, term, estimable)
+    return TermContrasts(grid.to_contrasts(estimable), False, axes, _part_in_words(grid, axes))
 
 
 def level_difference(

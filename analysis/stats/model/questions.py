@@ -12,10 +12,12 @@ from analysis.stats.model.choice import fit_choice
 from analysis.stats.model.comparison import check_conditions, comparison, study_for
 from analysis.stats.model.factorial import condition_grid
 from analysis.stats.model.fitting import fit_comparison
-from analysis.stats.model.grid import Grid, level_difference, term_contrasts
+from analysis.stats.model.grid import Grid, TermContrasts, level_difference, term_contrasts
 from analysis.stats.model.moderation import find_moderator, moderation
 from analysis.study import spec
 from analysis.study.model import Study
+
+_NAME_CONDITIONS = "Whole conditions can still be compared: list them as `higher` and `lower`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,11 @@ class Question:
     sign: int  # that a single contrast is expected to have; 0 if either would do
     fixed_order: bool = False  # whether the conditions cannot be told apart from their positions
     fixed_sides: bool = False  # whether a choice's options cannot be told apart from their sides
+    term: TermContrasts | None = None  # where it is about a main effect or an interaction
+
+    @property
+    def has_estimate(self) -> bool:
+        return self.term.is_one_difference if self.term else len(self.contrasts) == 1
 
 
 @dataclass(frozen=True)
@@ -140,7 +147,7 @@ def _level_difference(grid: Grid, factor: int, higher: Sequence[_Side], lower: S
     a, b = ({labels.index(side.level) for side in sides} for sides in (higher, lower))
     contrast = level_difference(grid, factor, a, b)
     if contrast is None:
-        raise Unsupported("The two levels never occur with the same levels of the other factors.")
+        raise Unsupported(f"Its levels never occur with the same levels of the other factors. {_NAME_CONDITIONS}")
     return contrast
 
 
@@ -177,10 +184,12 @@ def _term(study: Study, outcome: str, effect: _Effect) -> Question:
     else:
         design = comparison(study, measure, find_adjustment(study))
         grid = condition_grid(design)
-    contrasts = term_contrasts(grid, term).contrasts
-    if not len(contrasts):
-        raise Unsupported("Its term cannot be estimated, because some combinations of levels have too few answers.")
-    return Question(fit_comparison(design), contrasts, 0, design.fixed_order)
+    tested = term_contrasts(grid, term)
+    if not len(tested.contrasts):
+        raise Unsupported(
+            f"Its term cannot be estimated: some combinations of levels have too few answers. {_NAME_CONDITIONS}"
+        )
+    return Question(fit_comparison(design), tested.contrasts, 0, design.fixed_order, term=tested)
 
 
 def ask(study: Study, name: str, hypothesis: spec.Hypothesis) -> Question:
