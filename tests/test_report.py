@@ -3,6 +3,9 @@
 import re
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,7 @@ from helpers import contents, frame, run, study_file, study_of, write
 import analysis
 from analysis.report.analyses import ANALYSES, Run
 from analysis.report.document import Figure
+from analysis.report.worker import share
 
 COLUMNS = {
     "descriptives": "measure condition n mean sd",
@@ -32,7 +36,7 @@ THREE = 'trust = "trust"\nnovelty = "novelty"\nsatisfaction = "satisfaction"'
 def folder(tmp_path_factory):
     """The example, by the documented command, from any folder."""
     cwd = tmp_path_factory.mktemp("cwd")
-    subprocess.run([sys.executable, "-m", "analysis.report", "--jobs", "2"], cwd=cwd, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "analysis.report", "--jobs", "2"], cwd=cwd, check=True)
     return cwd / "reports" / "example"
 
 
@@ -216,3 +220,19 @@ def test_a_script_without_a_main_guard_can_write_a_report(tmp_path):
     assert (
         subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True).stdout == "report.html\n"
     )
+
+
+def test_the_second_process_gets_the_work_as_it_was_before_this_one_changed_it():
+    counts = {"first": 1, "second": 2}
+
+    def begin(name):
+        counts["second"] = "changed"
+
+    with ThreadPoolExecutor(1) as other:
+        made = share(partial(wait_for, counts), ["first", "second"], other, begin)
+    assert made["second"] == 2
+
+
+def wait_for(counts, name):
+    time.sleep(0.2 * (name == "first"))  # so that the other takes the second
+    return counts[name]

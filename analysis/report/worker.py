@@ -1,6 +1,7 @@
 """A second process for part of a report. This module imports little, so that the process can start early."""
 
 import os
+import pickle
 import sys
 import threading
 import time
@@ -8,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Made = TypeVar("Made")
 # Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
@@ -65,12 +66,18 @@ def share(
     if not other:
         work(waiting.popleft, make)
         return made
+    # Pickled now, because this process goes on to fill caches in what `make` holds, and would do so in mid-pickle.
+    pickled = pickle.dumps(make)
     threads = ThreadPoolExecutor(1)
-    theirs = threads.submit(work, waiting.pop, lambda name: other.submit(make, name).result())
+    theirs = threads.submit(work, waiting.pop, lambda name: other.submit(_make_there, pickled, name).result())
     threads.shutdown(wait=False)
     work(waiting.popleft, make)
     theirs.result()
     return made
+
+
+def _make_there(pickled: bytes, name: str) -> Any:
+    return pickle.loads(pickled)(name)
 
 
 def _next(take: Callable[[], str]) -> str:
