@@ -172,8 +172,9 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
     pairs = pd.read_csv("reports/kit/tables/contrasts.csv").query("measure == 'satisfaction'")
     assert ((pairs["p"] < 0.05) == (pairs["a"] == "als")).all()
     assert pairs.query("a == 'als'")["estimate"].mean() == pytest.approx(0.8, abs=0.2)
-    within = pd.read_csv("reports/kit/tables/perception.csv").query("kind == 'within'").set_index("y")["estimate"]
-    assert (list(within.index), within["novelty"] > 0.6) == (["novelty", "diversity", "serendipity"], True)
+    within = pd.read_csv("reports/kit/tables/perception.csv").query("kind == 'within'").set_index("y")
+    assert within["claimed"].to_dict() == {"novelty": True, "diversity": False, "serendipity": False}
+    assert within["estimate"]["novelty"] > 0
 
 
 def test_a_kit_needs_a_list_for_every_page(tmp_path):

@@ -58,7 +58,6 @@ clustered_index <- function(fit, d, addition) {
 for (study in designs) {
   d <- na.omit(load_study(study))
   written <- rbind(cr2(m ~ x, d, "x"), cr2(y ~ m + logins, d, c("m", "logins")))
-  d$position <- as.numeric(d$position)
   design <- if (study == "between") "condition" else "condition + position"
   with_design <- function(equation, terms) cr2(as.formula(paste(equation, "+", design)), d, terms)
   wider <- rbind(with_design("m ~ x", "x"), with_design("y ~ m + logins", c("m", "logins")))
@@ -99,12 +98,12 @@ corrected <- function(fit, expected, formula, cause, share = 1) {
 }
 
 d <- na.omit(load_study("items-repeated")[c("participant", "B", "C", "position", "a1", "a2", "a3", "c1", "c2", "c3")])
-d$position <- as.numeric(d$position)
 factors <- "fa =~ a1 + a2 + a3; fc =~ c1 + c2 + c3; fc ~ fa"
 written <- fit_model(factors, d)
-wider <- fit_model(paste(factors, "; fa + fc ~ B + C + position"), d)
+d <- transform(d, second = +(position == 2), third = +(position == 3))
+wider <- fit_model(paste(factors, "; fa + fc ~ B + C + second + third"), d)
 keep("latent_tests", corrected(written, cbind(d, lavPredict(written)), fc ~ fa, "fa"),
-     p_with_condition = corrected(wider, cbind(d, lavPredict(wider)), fc ~ fa + B + C + position, "fa")$p)
+     p_with_condition = corrected(wider, cbind(d, lavPredict(wider)), fc ~ fa + B + C + second + third, "fa")$p)
 
 # With missing predictors, the correction is spread over the share of the information that is left.
 d <- subset(load_study("gappy"), !is.na(y))
