@@ -27,7 +27,7 @@ class Glossary:
         unmarked = [name for name, own in self.measures.items() if own.reversed and self.label(name) == name]
         if not unmarked:
             return ""
-        return f"The answers on {names(unmarked)} were reversed, so a high score there stands for a low answer."
+        return f"For {names(unmarked)}, the scoring is reversed: a low answer in the survey gives a high score."
 
     def name(self, variable: str) -> str:
         """A variable's name inside a sentence."""
