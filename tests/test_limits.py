@@ -44,14 +44,27 @@ def far_cell(folder):
     return folder / "r.xlsx"
 
 
-@pytest.mark.parametrize("make", [many_rows, many_parquet_rows, many_columns, many_conditions, huge_workbook, far_cell])
-def test_refused_under_a_cap_on_memory(tmp_path, make):
-    command = [sys.executable, "-m", "analysis.report", study_file(tmp_path, file=make(tmp_path).name)]
-    done = subprocess.run(
-        command,
-        cwd=tmp_path,
+def check_under_a_cap(path):
+    return subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            "from analysis.cli import main; main()",
+            "check",
+            study_file(path.parent, file=path.name),
+        ],
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),
     )
+
+
+@pytest.mark.parametrize("make", [many_rows, many_parquet_rows, many_columns, many_conditions, huge_workbook])
+def test_refused_under_a_cap_on_memory(tmp_path, make):
+    done = check_under_a_cap(make(tmp_path))
     assert (done.returncode, "limit" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+
+
+def test_a_far_cell_costs_no_memory(tmp_path):
+    done = check_under_a_cap(far_cell(tmp_path))
+    assert done.returncode == 0, done.stderr

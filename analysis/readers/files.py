@@ -9,12 +9,25 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import InputError, nearest, quote
-from analysis.readers import binary, delimited, limits
+from analysis.readers import archives, binary, delimited, limits, workbooks
 from analysis.readers.table import Column, Table, fold, stack
 from analysis.readers.tools import recognise
 
 _CHUNK_ROWS = 1_000_000
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_LABELLED = {".sav", ".zsav", ".dta"}
+_PARQUET = {".parquet", ".pq"}
+_TABLES = {".csv", ".tsv", ".txt", *_WORKBOOKS, *_LABELLED, *_PARQUET}
+_NO_TABLES = {
+    ".json": "a JSON file",
+    ".qsf": "a Qualtrics questionnaire, without responses",
+    ".xml": "an XML file",
+    ".rds": "a file of R's",
+    ".rdata": "a file of R's",
+    ".pdf": "a PDF document",
+    ".docx": "a Word document",
+    ".numbers": "a Numbers document",
+}
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
@@ -44,12 +57,20 @@ def read_chunks(
 ) -> Iterator[Table]:
     """A file in parts that fit in memory. `wanted` columns tell the sheets of a workbook apart."""
     suffix = existing(path).suffix.lower()
+    if suffix in _NO_TABLES:
+        raise InputError(f"{path.name} is {_NO_TABLES[suffix]}, which is not read. Export the table as CSV.")
     try:
+        if suffix in archives.SUFFIXES:
+            with archives.unpacked(path, _TABLES) as inner:
+                options = {"sheet": sheet, "encoding": encoding, "decimal": decimal, "dates": dates}
+                for chunk in read_chunks(inner, wanted=wanted, limited=limited, **options):
+                    yield replace(chunk, source=path.name)
+            return
         if suffix in _WORKBOOKS:
-            chunks = iter([binary.read_workbook(path, sheet, wanted)])
-        elif suffix in (".sav", ".zsav"):
-            chunks = iter([binary.read_spss(path, encoding)])
-        elif suffix in (".parquet", ".pq"):
+            chunks = iter([workbooks.read_workbook(path, sheet, wanted)])
+        elif suffix in _LABELLED:
+            chunks = iter([binary.read_labelled(path, encoding)])
+        elif suffix in _PARQUET:
             chunks = binary.read_parquet(path, _CHUNK_ROWS, limited)
         else:
             if limited:
