@@ -1,5 +1,6 @@
 """Features of people or of single ratings, from the responses or from a table joined by key."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +17,9 @@ from analysis.readers.numbers import NO_QUANTITY, is_listed, plain_numbers, quan
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.entries import Entries, Values, people_who_vary
+from analysis.study.privacy import identifies_people, masked
+
+_MOST_CATEGORIES = 200  # of a column that becomes a feature without being listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,8 @@ def join_on(key: str | Mapping[str, str] | None, entries: Entries, source: str) 
     return Join(tuple(key), tuple(ours), Matcher(ours), per_person)
 
 
-def read_features(given: spec.Features, entries: Entries, folder: Path) -> tuple[Joined, Table | None]:
+def read_features(given: spec.Features, entries: Entries, folder: Path, in_use: str) -> tuple[Joined, Table | None]:
+    """A column whose name occurs in `in_use` is a feature even where it would not be one by default."""
     if not given.file:
         return _own_features(given, entries), None
     join = join_on(given.key, entries, given.file)
@@ -93,12 +98,34 @@ def read_features(given: spec.Features, entries: Entries, folder: Path) -> tuple
     row = join.rows(table, "Keep one row for each key. To sum up several, list the file under [[logs]].")
 
     keys = [table[name] for name in join.theirs]
-    names = given.columns or [table.address(c) for c in table.columns if c.name and c not in keys]
+    names = list(given.columns) or [table.address(c) for c in table.columns if c.name and c not in keys]
+    unfit = [] if given.columns else [name for name in names if _is_unfit(table, name, given, in_use)]
     features = {}
-    for name, parse in _parsers(given, list(names), table).items():
+    for name, parse in _parsers(given, [name for name in names if name not in unfit], table).items():
         found = parse(table[name])
-        features[name] = Values(np.append(found.values, np.nan)[row], join.per_person, found.levels)
-    return Joined(features, row >= 0, table.source), table
+        levels = _publishable(found.levels, entries)
+        features[name] = Values(np.append(found.values, np.nan)[row], join.per_person, levels)
+    note = (
+        f"Of {table.source}, {listing(unfit)} did not become features, for looking like identifiers or having over "
+        f"{_MOST_CATEGORIES} categories. To choose the features, list them as `columns`."
+    )
+    return Joined(features, row >= 0, table.source, (note,) if unfit else ()), table
+
+
+def _is_unfit(table: Table, name: str, given: spec.Features, in_use: str) -> bool:
+    if fold(name) in map(fold, given.categorical) or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", in_use):
+        return False
+    column = table[name]
+    if identifies_people(column):
+        return True
+    return len(column.counts) > _MOST_CATEGORIES and 2 * len(read_numbers(table, column)) < len(column.counts)
+
+
+def _publishable(levels: tuple[str, ...], entries: Entries) -> tuple[str, ...]:
+    """A report names a feature's categories, so none may be an address or a participant."""
+    if not levels:
+        return levels
+    return masked(levels, set(map(fold, entries.cells(entries.participant).counts)) if entries.participant else ())
 
 
 def _own_features(given: spec.Features, entries: Entries) -> Joined:
@@ -114,7 +141,7 @@ def _own_features(given: spec.Features, entries: Entries) -> Joined:
         found = parse(layout.cells(name))
         values = found.values[entries.index]
         constant = len(layout.columns(name)) == 1 and not len(people_who_vary(values, entries.person))
-        features[layout.plain_name(name)] = Values(values, constant, found.levels)
+        features[layout.plain_name(name)] = Values(values, constant, _publishable(found.levels, entries))
     return Joined(features)
 
 

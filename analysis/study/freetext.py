@@ -14,6 +14,7 @@ from analysis.readers.table import Column, Table, fold, text_column
 from analysis.study import spec
 from analysis.study.entries import Entries
 from analysis.study.model import FreeText
+from analysis.study.privacy import identifies_people
 
 MODEL_LABELLED = "model-labelled"  # the coder of a suggested code
 
@@ -71,6 +72,15 @@ def _codes(table: Table, person: Column, everyone: Column, questions: list[str])
     return codes.assign(code=np.array([*names, ""], object)[number])
 
 
+def _identifiers(given: spec.Themes, entries: Entries, whole: Table) -> frozenset[str]:
+    """The participants, and the values of any other column that identifies people, such as their names."""
+    texts = {column for name in given.text for column in whole.find(name)}
+    columns = [column for column in whole.columns if column not in texts and identifies_people(column)]
+    if entries.participant:
+        columns.append(whole[entries.participant])
+    return frozenset(text for column in columns for text in column.counts)
+
+
 def read_free_text(
     given: spec.Themes, entries: Entries, kept: np.ndarray, rows: np.ndarray, whole: Table, folder: Path
 ) -> tuple[FreeText, Table | None]:
@@ -82,10 +92,12 @@ def read_free_text(
     number, names = categories(everyone)
     everyone = Column(everyone.name, number + 1, ["", *names])
     answers = _answers(given, entries, everyone.take(rows[entries.row]), kept)
+    identifiers = _identifiers(given, entries, whole)
     if not given.codes:
-        return FreeText(answers, None), None
+        return FreeText(answers, None, identifiers), None
     table = read_table(folder / given.codes.file, ["code"], **given.codes.options)
     own = entries.participant and not table.find("participant") and table.find(entries.participant)
     person = table[entries.participant if own and entries.participant else "participant"]
     codes = _codes(table, person, everyone, list(map(entries.layout.plain_name, given.text)))
-    return FreeText(answers, codes[codes["participant"].isin(everyone.take(rows[entries.row[kept]]).counts)]), table
+    analysed = everyone.take(rows[entries.row[kept]]).counts
+    return FreeText(answers, codes[codes["participant"].isin(analysed)], identifiers), table

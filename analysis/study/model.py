@@ -77,6 +77,7 @@ class Preference:
 class FreeText:
     answers: pd.DataFrame  # participant, question, answer
     codes: pd.DataFrame | None  # participant, question, answer, coder, code
+    identifiers: frozenset[str]  # what a quotation must not hold; also of the people who were left out
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
 FEWEST_TO_PREDICT = 20  # people, so that each fold has a few
 _LARGEST_VALUE = 1e30  # xgboost's single precision overflows not far beyond
+_MOST_DUMMIES = 50  # of one feature
 _UNTESTED = Trend(p=np.nan, slope_sign=0)
 
 
@@ -105,14 +106,18 @@ def impact_targets(study: Study) -> tuple[str, ...]:
     return (study.goal,)
 
 
-def _dummies(study: Study, variable: Variable) -> list[Variable]:
-    """A dummy for each category that enough people hold. A rarer one's name could identify someone."""
+def _dummies(study: Study, variable: Variable, most: int = _MOST_DUMMIES) -> list[Variable]:
+    """A dummy for each category that enough people hold. A rarer one's name could identify someone.
+
+    Of very many categories, only the commonest get one.
+    """
     given = ~np.isnan(variable.values)
     if not given.any():
         return []
     person = np.arange(len(given)) if variable.per_person else study.person
     holders = people_per_level(variable.values[given].astype(np.intp), person[given])
-    common = np.flatnonzero(holders >= FEWEST_PEOPLE)
+    commonest = np.argsort(-holders, kind="stable")[:most]
+    common = np.sort(commonest[holders[commonest] >= FEWEST_PEOPLE])
     # Rare categories share one last column, which is left out.
     column_of_level = np.full(len(holders), len(common))
     column_of_level[common] = np.arange(len(common))
@@ -298,6 +303,15 @@ def _note_on_unused(study: Study, target: Variable, predictors: list[Variable], 
     return (f"The trees for {quote(target.name)} do not use {listing(unused)}: too few people differ on it.",)
 
 
+def _note_on_many_categories(study: Study) -> tuple[str, ...]:
+    names = [name for name, feature in study.features.items() if len(feature.levels) > _MOST_DUMMIES]
+    return (
+        (f"Of the categories of {listing(names)}, the trees use at most the {_MOST_DUMMIES} commonest.",)
+        if names
+        else ()
+    )
+
+
 def _note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
     names = table["feature"][table["over_stimuli"]]
     if names.empty:
@@ -336,7 +350,9 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
         raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_TO_PREDICT}.")
     if not measure.varies:
         raise Unsupported(f"{quote(measure.name)} does not vary.")
-    conditions = _dummies(study, Variable("condition", study.condition.astype(float), levels=study.conditions))
+    conditions = _dummies(
+        study, Variable("condition", study.condition.astype(float), levels=study.conditions), len(study.conditions)
+    )
     predictors = _predictors(study, measure)
     features = _feature_matrix(study, rows, [*predictors, *conditions])
     if features.empty:
@@ -355,7 +371,7 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     residuals = y - explained.predicted
     table = _feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
     table.insert(0, "target", measure.name)
-    left_out = _note_on_unused(study, measure, predictors, features)
+    left_out = (*_note_on_unused(study, measure, predictors, features), *_note_on_many_categories(study))
     outliers = note_on_outliers([measure], "They count as if they lay at that limit.")
     return Impact(
         table=table,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING
@@ -11,17 +10,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
+from analysis.readers.cells import cell_text
 from analysis.stats.estimators.balance import Balance, compare_counts, compare_numbers
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.result import Result
 from analysis.study.model import ALL, Study, Variable
+from analysis.study.privacy import has_identifying_name, numbers_people
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure
 
 _MOST_CATEGORIES = 20  # of a feature that is described without being asked for
-_IDENTIFIER = re.compile(r"(^|[^A-Za-z])(?i:id|pid|uid|uuid|ip|zip|postcode|phone|email)$|[a-z](Id|ID)$")
 _COLUMNS = ["variable", "level", "condition", "n", "share", "mean", "sd"]
 _TEST_COLUMNS = [field.name for field in fields(Balance)]
 
@@ -81,12 +81,10 @@ def declared_variables(study: Study, names: Sequence[str] | None = None) -> list
 
 def _is_identifier(feature: Variable) -> bool:
     """Whether a feature is called like one, or numbers the people one by one."""
-    if _IDENTIFIER.search(feature.name):
+    if has_identifying_name(feature.name):
         return True
     values = feature.values[~np.isnan(feature.values)]
-    if feature.levels or len(values) < 20 or (values % 1).any():
-        return False
-    return len(np.unique(values)) == len(values) and np.ptp(values) < 2 * len(values)
+    return not feature.levels and numbers_people(list(map(cell_text, values.tolist())))
 
 
 def _default_variables(study: Study) -> tuple[list[Variable], list[str]]:

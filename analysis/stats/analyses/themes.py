@@ -84,7 +84,7 @@ def themes(study: Study) -> Themes:
 
     once = given.drop_duplicates([*ANSWER, "code"])  # however many coders gave the code
     table = _shares(once, coded=text.codes.groupby("question")["participant"].nunique())
-    quotes = choose_quotes(given, text.answers, study.participants)
+    quotes = choose_quotes(given, text.answers, text.identifiers)
     left_out = tuple(_uncoded(text.answers, text.codes, table))
     return Themes(
         table=table,

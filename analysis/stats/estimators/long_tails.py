@@ -36,7 +36,7 @@ class LongTailedErrors(SandwichErrors):
     by_level: SandwichErrors  # serves only for its degrees of freedom
 
     def df(self, contrasts: np.ndarray) -> np.ndarray:
-        observed = [_observed_df(self.influence @ contrast[:, None]) for contrast in contrasts]
+        observed = np.array([_observed_df(self.influence @ contrast[:, None]) for contrast in contrasts])
         return np.min([super().df(contrasts), self.by_level.df(contrasts), observed], axis=0)
 
     def wishart_df(self, contrasts: np.ndarray) -> float:
