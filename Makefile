@@ -7,6 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 report: .venv/.base
 	$(BIN)/python -m analysis.report
+	@rm -f data/processed/simulated-example.csv
 	$(BIN)/recstudy check data/raw/example/study.toml --save data/processed/simulated-example.csv > /dev/null
 
 test: .venv/.dev

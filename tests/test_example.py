@@ -35,8 +35,8 @@ def test_the_files_are_the_simulators():
 
 
 def test_the_tidy_table_can_be_saved_in_each_format(tmp_path, example):
-    from analysis.report.sheets import save_table
+    from analysis.report.sheets import table_bytes
 
     for name, read in (("t.csv", pd.read_csv), ("t.xlsx", pd.read_excel), ("t.parquet", pd.read_parquet)):
-        save_table(example.table, tmp_path / name)
+        (tmp_path / name).write_bytes(table_bytes(example.table, tmp_path / name))
         pd.testing.assert_frame_equal(read(tmp_path / name), example.table, check_dtype=False)

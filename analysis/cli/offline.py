@@ -42,12 +42,13 @@ def offline(
     scheduler: Scheduler = None,
 ) -> None:
     """Judge recommenders from rating data alone, and write a report."""
-    from analysis.report.folder import STATE
+    from analysis.report.folder import STATE, check_inputs
     from analysis.report.offline import write_offline_report
     from analysis.report.output import check_output
     from analysis.stats.analyses.offline import evaluate
 
     check_output(out, to, figures)
+    check_inputs(out, filter(None, [ratings, lists, predictions, genome, test, users]))
     unfinished = out / STATE / "checkpoints"  # so that the same command goes on where it was interrupted
     with showing_progress() as progress:
         result = evaluate(

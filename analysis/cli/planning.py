@@ -30,7 +30,8 @@ def select(
 ) -> None:
     """Choose the participants, and their ratings, from activity logs."""
     from analysis.planning.select import select
-    from analysis.report.sheets import csv_bytes, save_folder
+    from analysis.report.saving import save_folder
+    from analysis.report.sheets import csv_bytes
 
     counts = {"logins_over": logins_over, "ratings_over": ratings_over, "min_item_ratings": min_item_ratings}
     chosen = select(ratings, logins, until=until, years=years, dates=dates, **counts)
@@ -47,15 +48,21 @@ def assign(
     seed: Seed = 0,
 ) -> None:
     """Decide who sees which conditions, and in which order."""
-    from analysis.planning.assign import assign
-    from analysis.report.sheets import save_table
+    from analysis.planning.assign import make_assignment
+    from analysis.report.appending import with_rows
+    from analysis.report.saving import one_at_a_time, save_bytes
+    from analysis.report.sheets import table_bytes
 
-    if out.exists() and not extend:
-        raise InputError(
-            f"{out} exists, and people may have answered it. Add people with --extend, or name another file."
-        )
-    table = assign(people, choose, batch=batch, extend=out if extend else None, seed=seed)
-    save_table(table, out)
+    with one_at_a_time(out):
+        if out.exists() and not extend:
+            raise InputError(
+                f"{out} exists, and people may have answered it. Add people with --extend, or name another file."
+            )
+        made = make_assignment(people, choose, batch=batch, extend=out if extend else None, seed=seed)
+        table = made.whole
+        in_place = extend and out.suffix.lower() == ".xlsx"
+        if len(made.added) or not extend:
+            save_bytes(with_rows(out, made.added) if in_place else table_bytes(table, out), out)
     print(table.groupby(["condition", "position"]).size().unstack(fill_value=0).to_string())
     sizes = (
         count(table["participant"].nunique(), "person", "people"),

@@ -70,7 +70,7 @@ def init(
 ) -> None:
     """Draft a study file from an export."""
     from analysis.readers.files import read_table
-    from analysis.report.sheets import save_bytes
+    from analysis.report.saving import save_bytes
     from analysis.study.draft import describe, draft
     from analysis.study.guess import guess
 
@@ -91,8 +91,9 @@ def check(
     """Show what is read, what is left out and why."""
     from analysis.report.analyses import check_analyses
     from analysis.report.formats.text import print_section
+    from analysis.report.saving import save_over_own
     from analysis.report.sections.data import data_section
-    from analysis.report.sheets import save_table
+    from analysis.report.sheets import table_bytes
     from analysis.study.load import load_study
 
     loaded = load_study(study)
@@ -100,7 +101,7 @@ def check(
     if save:
         if save.exists() and any(save.samefile(source.path) for source in loaded.audit.sources):
             raise InputError(f"{save} is one of the study's inputs, which are never written to. Name another file.")
-        save_table(loaded.table, save)
+        save_over_own(table_bytes(loaded.table, save), save)
     print(loaded.title + "\nThese data are simulated." * loaded.settings.simulated)
     print_section(data_section(loaded))
     for choice in loaded.choices.values():
@@ -125,7 +126,8 @@ def codes(
     seed: Seed = 0,
 ) -> None:
     """Write the sheet in which to code the free-text answers."""
-    from analysis.report.sheets import save_table
+    from analysis.report.saving import save_bytes
+    from analysis.report.sheets import table_bytes
     from analysis.stats.analyses.coding import EMBEDDING_MODEL, coding_sheet
     from analysis.study.load import study_from_settings
     from analysis.study.studyfile import read_settings
@@ -137,6 +139,6 @@ def codes(
     uncoded = settings.model_copy(update={"themes": themes.model_copy(update={"codes": None})})
     loaded = study_from_settings(uncoded, study)
     sheet = coding_sheet(loaded, suggest=suggest or bool(model), model=model or EMBEDDING_MODEL, seed=seed)
-    save_table(sheet, out)
+    save_bytes(table_bytes(sheet, out), out)
     print(f"Wrote {count(len(sheet), 'answer')} to {out}. Fill in `code`, with ; between several, and `coder`.")
     print("Then name it under [themes] as `codes`. It holds identifiers, so keep it out of the report's folder.")

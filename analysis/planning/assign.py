@@ -108,6 +108,18 @@ def _earlier(table: Table, plan: Plan) -> tuple[Column, np.ndarray]:
     return person, seen
 
 
+@dataclass(frozen=True, eq=False)
+class NewAssignment:
+    before: pd.DataFrame | None  # the one that is extended, as text
+    added: pd.DataFrame
+
+    @property
+    def whole(self) -> pd.DataFrame:
+        if self.before is None:
+            return self.added
+        return pd.concat([self.before, self.added.astype(str)], ignore_index=True)
+
+
 def assign(
     people: Data | Sequence[object],
     choose: str | Sequence[str] = PAPER,
@@ -117,6 +129,12 @@ def assign(
     seed: int = 0,
 ) -> pd.DataFrame:
     """participant, position, condition, batch. With `extend`, that assignment and then the people whom it lacks."""
+    return make_assignment(people, choose, batch=batch, extend=extend, seed=seed).whole
+
+
+def make_assignment(
+    people: Data | Sequence[object], choose: str | Sequence[str], *, batch: int, extend: Data | None, seed: int
+) -> NewAssignment:
     if batch < 1 or seed < 0:
         raise InputError("A batch must have 1 person or more, and the seed must be 0 or more.")
     listed = not isinstance(people, str | os.PathLike | pd.DataFrame)
@@ -136,4 +154,4 @@ def assign(
     number, position = np.indices(seen.shape).reshape(2, -1)
     columns = names[number], position + 1, np.array(plan.conditions, object)[seen.ravel()], first + number // batch
     added = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-    return added if extend is None else pd.concat([before, added.astype(str)], ignore_index=True)
+    return NewAssignment(None if extend is None else before, added)

@@ -6,9 +6,10 @@ then renamed into place, so a full disk or an interruption leaves the earlier re
 
 import hashlib
 import json
+import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -16,8 +17,10 @@ from pathlib import Path
 from filelock import FileLock
 
 from analysis.errors import InputError
+from analysis.study.draft import relative
 
 STATE = ".recstudy"  # holds the manifest, the lock and the stage
+_MARKS = "study"
 _OURS = re.compile(r"((tables|figures)/)?[\w-]+\.\w+")  # a manifest can name nothing outside the folder
 
 Manifest = dict[str, list[str]]  # each file's possible checksums: two while a run is under way
@@ -42,8 +45,42 @@ def _read_manifest(folder: Path) -> tuple[str, Manifest]:
     try:
         stored = json.loads((folder / STATE / "manifest.json").read_bytes())
         return stored["results"], {name: sums for name, sums in stored["files"].items() if _OURS.fullmatch(name)}
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         return "", {}
+
+
+def check_inputs(folder: Path, inputs: Iterable[Path]) -> None:
+    """Refuse if an input is a file of the folder's earlier report, which the new one would replace or remove."""
+    ours = {(folder / name).resolve() for name in _read_manifest(folder)[1]}
+    for path in inputs:
+        if path.resolve() in ours:
+            raise InputError(
+                f"{path} is an input, and part of the report that this run would replace. Name another folder with "
+                "--out, or use a copy of the file."
+            )
+
+
+def study_marks(folder: Path, files: Sequence[Path], checksums: Sequence[str]) -> list[str]:
+    """What a study is known by: where its files lie from the report's folder, and what they hold.
+
+    Two runs that share a mark are of one study. So it may get more responses, or be moved, or be renamed.
+    The places are hashed, since the folder may be shared.
+    """
+    places = [_checksum(os.fsencode(relative(file, folder))) for file in files]
+    return [*places, *checksums]
+
+
+def check_same_study(folder: Path, marks: Sequence[str]) -> None:
+    with _explained(folder):
+        record = folder / STATE / _MARKS
+        earlier = record.read_text("ascii", "replace").split() if record.exists() else []
+        if earlier and set(earlier).isdisjoint(marks) and any(folder.glob("report.*")):
+            raise InputError(f"{folder} holds the report of another study. Name a folder for this one with --out.")
+
+
+def mark_study(folder: Path, marks: Sequence[str]) -> None:
+    with suppress(OSError):  # the report is in place by now
+        (folder / STATE / _MARKS).write_text("\n".join(marks))
 
 
 def _write_manifest(folder: Path, results: str, files: Manifest, name: str = "manifest.json") -> Path:

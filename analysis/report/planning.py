@@ -13,8 +13,9 @@ from analysis.planning.power import Power
 from analysis.report.document import Block, Bullets, Document, Figure, Heading, Section, italic
 from analysis.report.formats.html import to_html
 from analysis.report.output import Report, check_output, save_document
+from analysis.report.saving import save_folder
 from analysis.report.sections.methods import methods_section
-from analysis.report.sheets import csv_bytes, save_folder
+from analysis.report.sheets import csv_bytes
 from analysis.report.wording import column, number, percent, prose, show_table, whole
 from analysis.study.draft import relative
 

@@ -1,10 +1,7 @@
 """Data frames as files that a spreadsheet opens without running anything."""
 
 import io
-from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -30,8 +27,10 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 def _workbook_bytes(frame: pd.DataFrame) -> bytes:
     if len(frame) >= 2**20:
         raise InputError(f"{len(frame):,} rows do not fit in a workbook. Save them as .csv or .parquet.")
-    buffer, as_typed = io.BytesIO(), {"strings_to_formulas": False, "strings_to_urls": False}
-    with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": as_typed}) as book:
+    buffer = io.BytesIO()
+    # Without `in_memory`, a full disk would fail inside the library, on its temporary files.
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as book:
         frame.to_excel(book, index=False, freeze_panes=(1, 0))
         (sheet,) = book.sheets.values()
         for i, (name, values) in enumerate(frame.head(200).items()):
@@ -40,30 +39,9 @@ def _workbook_bytes(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def save_table(frame: pd.DataFrame, path: Path) -> None:
-    """Write the file whole or not at all, in the format that its suffix names."""
+def table_bytes(frame: pd.DataFrame, path: Path) -> bytes:
+    """The table in the format that the path's suffix names."""
     writers = {".csv": csv_bytes, ".xlsx": _workbook_bytes, ".parquet": lambda f: f.to_parquet(index=False)}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path.name} has no known suffix. End the name in .csv, .xlsx or .parquet.")
-    save_bytes(writers[path.suffix.lower()](frame), path)
-
-
-def save_bytes(content: bytes, path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".recstudy-", dir=path.parent) as stage:
-            Path(stage, "new").write_bytes(content)
-            Path(stage, "new").replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Close it, or choose another place.") from None
-
-
-def save_folder(files: Mapping[str, bytes], folder: Path) -> None:
-    """Add files to a folder that has none of them: people may already have been sent what those hold."""
-    if present := [name for name in files if (folder / name).exists()]:
-        raise InputError(f"{folder / present[0]} exists, and may be in use. Name another folder with --out.")
-    with ExitStack() as undo:
-        for name, content in files.items():
-            save_bytes(content, folder / name)
-            undo.callback((folder / name).unlink)
-        undo.pop_all()
+    return writers[path.suffix.lower()](frame)

@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.parallel import cores
 from analysis.report.analyses import ANALYSES, Run, check_analyses, make_section
 from analysis.report.document import Document, Section
+from analysis.report.folder import check_inputs, check_same_study, mark_study, study_marks
 from analysis.report.output import Report, check_output, choose, save_document
 from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
@@ -55,6 +56,12 @@ def _document(run: Run, made: list[Section | str]) -> Document:
     return Document(study.title, notice, [*opening, findings, data, *body, methods], simulated)
 
 
+def _marks(study: Study, folder: Path) -> list[str]:
+    responses = study.audit.sources[: len(study.settings.responses.file)]
+    files = [*filter(None, [study.audit.study_file]), *(source.path for source in responses)]
+    return study_marks(folder, files, [source.sha256 for source in responses])
+
+
 def write_report(
     study: Study,
     out: str | os.PathLike[str] | None = None,
@@ -77,6 +84,10 @@ def write_report(
     if seed < 0:
         raise InputError("The seed must be 0 or more.")
     check_analyses(study)
+    check_inputs(folder, (source.path for source in study.audit.sources))
+    marks = _marks(study, folder)
+    if out is None:
+        check_same_study(folder, marks)
     names, steps = tuple(name for name in ANALYSES if name in chosen or not chosen), count()
     if not study.settings.hypotheses and "hypotheses" not in chosen:  # the summary says that there are none
         names = tuple(name for name in names if name != "hypotheses")
@@ -90,4 +101,6 @@ def write_report(
         order = [*(name for name in names if name not in _APART), *(name for name in _APART if name in names)]
         made = share(partial(make_section, run), order, process or started, begin)
     begin(f"report.{to}")
-    return save_document(_document(run, [made[name] for name in names]), folder, to)
+    report = save_document(_document(run, [made[name] for name in names]), folder, to)
+    mark_study(folder, marks)
+    return report

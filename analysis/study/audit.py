@@ -1,6 +1,7 @@
 """What was read, what was left out and why. It goes into reports, so it holds no identifier."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from analysis.readers.source import Source
 
@@ -34,3 +35,4 @@ class Audit:
     guesses: tuple[str, ...] = ()  # made in place of a study file
     steps: tuple[str, ...] = ()  # the merges, recodings, derived columns and rules on outliers that were declared
     retention: tuple[Retention, ...] = ()  # empty unless some factor lies between people
+    study_file: Path | None = None

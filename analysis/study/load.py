@@ -71,7 +71,8 @@ def study_from_settings(settings: spec.Settings, path: Path) -> Study:
     if len({source.sha256 for source in sources}) < len(sources):
         raise InputError(f"{path.name}: two files of responses are the same. List each batch once.")
     name = path.resolve().parent.name if path.stem == "study" else path.stem
-    return _load(name or "study", settings, join_batches(tables), sources, path.parent)
+    study = _load(name or "study", settings, join_batches(tables), sources, path.parent)
+    return replace(study, audit=replace(study.audit, study_file=path))
 
 
 def study_from_frame(frame: pd.DataFrame, keys: dict[str, Any]) -> Study:
@@ -173,10 +174,17 @@ def _all_slots(layout: Layout, settings: spec.Settings, person: np.ndarray, assi
     )
 
 
+def _names_in_use(settings: spec.Settings) -> str:
+    """The text of the study file's parts that can name a feature."""
+    return settings.model_dump_json(
+        include={"contrasts", "paths", "participants", "outliers", "hypotheses"}, exclude_defaults=True
+    )
+
+
 def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
     joins = []
     for features in settings.features:
-        joined, table = read_features(features, entries, folder)
+        joined, table = read_features(features, entries, folder, _names_in_use(settings))
         joins.append(joined)
         if table and features.file:
             sources.append(source_of(table, folder / features.file))
@@ -212,7 +220,7 @@ def _join_notes(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -
     notes: list[str] = []
     for joined in joins:
         notes += joined.notes
-        if joined.matched is not None and (lacking := kept & ~joined.matched).any():
+        if joined.features and joined.matched is not None and (lacking := kept & ~joined.matched).any():
             who = count(len(np.unique(person[lacking])), "person", "people")
             if not next(iter(joined.features.values()), Values(person)).per_person:
                 who = f"{count(int(lacking.sum()), 'rating')} by {who}"
