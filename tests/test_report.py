@@ -128,7 +128,7 @@ def test_no_sentence_overclaims(folder):
 @pytest.mark.parametrize(
     ("responses", "left_out"),
     [
-        (frame(conditions="A"), "contrasts: The study has one condition"),
+        (frame(conditions="A"), "contrasts, ordinal, advice: The study has one condition"),
         (frame(groups=[(1, 3)]), "reliability"),
         (frame(2, "AB"), "impact: 2 people"),
         (frame(1, "A"), "correlations"),

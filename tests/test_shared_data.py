@@ -112,7 +112,7 @@ def test_halie_gives_its_published_means_and_stops_without_its_missing_code(tmp_
 @pytest.mark.parametrize(
     ("name", "file", "decisions"),
     [
-        ("halie-crossword", "survey_responses.csv", {"missing": "[-1]"}),
+        ("halie-crossword", "survey_responses.csv", {"missing": "[-1]", "stimulus": "false"}),
         ("personality-explanations", "users_data.csv", {}),
         ("popbias-music", "study_stats.csv", {"scale": "[-3, 3]"}),
     ],

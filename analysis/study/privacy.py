@@ -8,7 +8,7 @@ from analysis.readers.table import Column, fold
 REMOVED = "[removed]"
 
 _EMAIL = r"(?<![\w.+-])[\w.+-]+ ?(@|[(\[]at[)\]]) ?[\w-]+(\.[\w-]+)+"
-_HANDLE = r"(?<!\w)@\w[\w.]{2,}"
+_HANDLE = r"(?<!\w)@\w[\w.]{2,}+(?!\()"  # but no spreadsheet's @SUM(A1)
 _WEB_ADDRESS = r"(https?://|www\.)\S+|(?<![\w.-])[\w-]+(\.[\w-]+)*\.[a-z]{2,}/\S+"
 _IP_VERSION_4 = r"\b\d{1,3}(\.\d{1,3}){3}\b"
 _IP_VERSION_6 = r"\b([0-9a-f]{0,4}:){3,7}[0-9a-f]{1,4}\b"
