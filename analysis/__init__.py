@@ -13,7 +13,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "Unsupported": "errors",
-    "Study": "study.model",
+    "Study": "study.load",
     "load_study": "study.load",
     "example_study": "study.load",
     "descriptives": "stats.analyses.descriptives",

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from helpers import ROOT
 
-from analysis.study.studyfile import check_settings
+from analysis.study.spec.reading import check_settings
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -22,8 +22,8 @@ import analysis
 from analysis import InputError, Unsupported
 from analysis.readers.files import read_table
 from analysis.report.sections.data import data_section
-from analysis.study.draft import draft
-from analysis.study.guess import guess
+from analysis.study.guessing.draft import draft
+from analysis.study.guessing.guess import guess
 
 # fmt: off
 ANSWERS = [

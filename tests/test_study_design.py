@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import InputError
-from analysis.study.composite import composite_score
 from analysis.study.model import Scale
+from analysis.study.model.composite import composite_score
 
 KEEP_FIRST = {"repeat_submissions": "keep-first"}
 NAN = np.nan

@@ -71,8 +71,8 @@ def init(
     """Draft a study file from an export."""
     from analysis.readers.files import read_table
     from analysis.report.saving import save_bytes
-    from analysis.study.draft import describe, draft
-    from analysis.study.guess import guess
+    from analysis.study.guessing.draft import describe, draft
+    from analysis.study.guessing.guess import guess
 
     if new_file(out).suffix.lower() != ".toml":
         raise InputError(f"{out.name} would not be taken for a study file. End its name in .toml.")
@@ -130,7 +130,7 @@ def codes(
     from analysis.report.sheets import table_bytes
     from analysis.stats.analyses.coding import EMBEDDING_MODEL, coding_sheet
     from analysis.study.load import study_from_settings
-    from analysis.study.studyfile import read_settings
+    from analysis.study.spec.reading import read_settings
 
     settings = read_settings(study)
     if not (themes := settings.themes):

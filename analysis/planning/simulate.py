@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.study.audit import Audit
 from analysis.study.model import Scale, Study, Variable
+from analysis.study.model.audit import Audit
 from analysis.study.spec import Responses, Settings
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from analysis.readers.table import fold
 from analysis.report.wording import decimals, fixed, name, names, number
-from analysis.study.design import Factor
 from analysis.study.model import Study, Variable
+from analysis.study.model.design import Factor
 
 
 @dataclass(frozen=True)

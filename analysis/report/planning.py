@@ -17,7 +17,7 @@ from analysis.report.saving import save_folder
 from analysis.report.sections.methods import methods_section
 from analysis.report.sheets import csv_bytes
 from analysis.report.wording import column, number, percent, prose, show_table, whole
-from analysis.study.draft import relative
+from analysis.study.guessing.draft import relative
 
 File = str | os.PathLike[str]
 

@@ -1,1 +1,1 @@
-"""A study file and its tables to a Study: reshape, score, join, exclude and audit."""
+"""A study file and its tables to a Study. Each of the four packages here has one job, and `load` joins them."""

@@ -1,44 +1,56 @@
-"""Load a study: read its files, apply its rules, and hand the rest over to be built."""
+"""The ways to get a Study: from a study file, from responses alone, or from a data frame."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, count, quote
+from analysis.errors import InputError
 from analysis.example import EXAMPLE
 from analysis.readers import limits
 from analysis.readers.cells import frame_table
 from analysis.readers.files import finish, join_batches, read_table
-from analysis.readers.keys import identifiers
-from analysis.readers.source import Source, source_of
-from analysis.readers.table import Table
-from analysis.study import exclusions, spec
-from analysis.study.activity import read_activity
-from analysis.study.assignment import Assignment, read_assignment
-from analysis.study.audit import Audit
-from analysis.study.build import Scored, build_study, filled_entries
-from analysis.study.choices import rows_with_choices
-from analysis.study.conditions import factor_columns, join_levels, stimulus_column
-from analysis.study.draft import guess_settings
-from analysis.study.entries import Entries, Values
-from analysis.study.features import Joined, read_features
-from analysis.study.filters import filter_rule
-from analysis.study.freetext import read_free_text
-from analysis.study.layout import Layout, find_layout
-from analysis.study.lists import read_shown_lists
-from analysis.study.logs import read_log
-from analysis.study.measures import score_measures, score_preferences
-from analysis.study.model import Study
-from analysis.study.prepare import prepare
-from analysis.study.remarks import remarks
-from analysis.study.retention import retention
-from analysis.study.selection import Selection
-from analysis.study.studyfile import check_settings, read_settings
+from analysis.readers.source import source_of
+from analysis.study import model, spec
+from analysis.study.building.pipeline import build
+from analysis.study.guessing.draft import guess_settings
+from analysis.study.spec.reading import check_settings, read_settings
+
+
+class Study(model.Study):
+    """A user study, scored and ready to analyse.
+
+    This is the model with its constructors. They stand here because they need the code that builds a study, which in
+    turn needs the model.
+    """
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, **keys: Any) -> Self:
+        """A study from a table in memory.
+
+        Takes the study file's keys, with those of [responses] at the top level. `measures` and
+        `features` may be plain lists of columns:
+
+        >>> Study.from_frame(df, participant="id", condition="model", scale=(1, 5), measures=["trust"])
+        """
+        settings = check_settings(_as_study_file(keys), "Study.from_frame")
+        limits.check_size("The data frame", *frame.shape)
+        table = finish(frame_table(frame, "The data frame", ""))
+        if not len(table):
+            raise InputError("The data frame has no rows.")
+        table = replace(table, decimal=settings.responses.decimal, dates=settings.responses.dates)
+        return cls._from_model(build("study", settings, table, [], Path()))
+
+    @classmethod
+    def _from_model(cls, built: model.Study, **audit: Any) -> Self:
+        """`audit` has further fields of the study's audit."""
+        parts = {field.name: getattr(built, field.name) for field in fields(built)}
+        parts["audit"] = replace(built.audit, **audit)
+        return cls(**parts)
 
 
 def example_study() -> Study:
@@ -47,19 +59,18 @@ def example_study() -> Study:
 
 
 def load_study(path: str | os.PathLike[str]) -> Study:
-    """The study that a study file describes. Given a file of responses, the study that it settles."""
+    """Load a study from its study file, or from a file of responses that settles every choice by itself."""
     path = Path(path)
-    if path.suffix.lower() != ".toml":
-        table = read_table(path)
-        settings, guesses = guess_settings(table, path)
-        study = _load(path.stem, settings, table, [source_of(table, path)], path.parent)
-        return replace(study, audit=replace(study.audit, guesses=guesses))
-
-    return study_from_settings(read_settings(path), path)
+    if path.suffix.lower() == ".toml":
+        return study_from_settings(read_settings(path), path)
+    table = read_table(path)
+    settings, guesses = guess_settings(table, path)
+    built = build(path.stem, settings, table, [source_of(table, path)], path.parent)
+    return Study._from_model(built, guesses=guesses)
 
 
 def study_from_settings(settings: spec.Settings, path: Path) -> Study:
-    """`path` is that of the study file."""
+    """Load the study that the settings describe. `path` is that of their study file."""
     responses = settings.responses
     if not responses.file:
         raise InputError(f'{path.name}: [responses] names no file. Add one, as in file = "responses.csv".')
@@ -71,158 +82,18 @@ def study_from_settings(settings: spec.Settings, path: Path) -> Study:
     if len({source.sha256 for source in sources}) < len(sources):
         raise InputError(f"{path.name}: two files of responses are the same. List each batch once.")
     name = path.resolve().parent.name if path.stem == "study" else path.stem
-    study = _load(name or "study", settings, join_batches(tables), sources, path.parent)
-    return replace(study, audit=replace(study.audit, study_file=path))
+    built = build(name or "study", settings, join_batches(tables), sources, path.parent)
+    return Study._from_model(built, study_file=path)
 
 
-def study_from_frame(frame: pd.DataFrame, keys: dict[str, Any]) -> Study:
-    responses = {key: keys[key] for key in spec.Responses.model_fields if key in keys}
+def _as_study_file(keys: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `from_frame` in the form that a study file gives them."""
+    responses = {key: value for key, value in keys.items() if key in spec.Responses.model_fields}
     rest = {key: value for key, value in keys.items() if key not in responses}
-    if not isinstance(rest.get("measures", {}), Mapping):
-        rest["measures"] = {name: name for name in np.atleast_1d(rest["measures"]).tolist()}
+    measures = rest.get("measures", {})
+    if not isinstance(measures, Mapping):
+        rest["measures"] = {name: name for name in np.atleast_1d(measures).tolist()}
     features = rest.get("features", ())
-    if not isinstance(features, Mapping) and len(features) and all(isinstance(f, str) for f in features):
+    if not isinstance(features, Mapping) and len(features) and all(isinstance(name, str) for name in features):
         rest["features"] = {"columns": np.atleast_1d(features).tolist()}
-    settings = check_settings({"responses": responses, **rest}, "Study.from_frame")
-    limits.check_size("The data frame", *frame.shape)
-    table = replace(finish(frame_table(frame, "The data frame", "")), decimal=settings.responses.decimal)
-    if not len(table):
-        raise InputError("The data frame has no rows.")
-    return _load("study", settings, replace(table, dates=settings.responses.dates), [], Path())
-
-
-def _people(table: Table, participant: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's person, and their identifiers. A row without one is a person of its own, called ""."""
-    person, names = identifiers(table[participant]) if participant else (np.full(len(table), -1), np.array([], object))
-    unnamed = np.count_nonzero(person < 0)
-    person[person < 0] = len(names) + np.arange(unnamed)
-    return person, np.append(names, np.full(unnamed, "", object))
-
-
-def _load(name: str, settings: spec.Settings, table: Table, sources: list[Source], folder: Path) -> Study:
-    participant = settings.responses.participant
-    prepared = prepare(table, settings, folder)
-    table = prepared.table
-    sources += prepared.sources
-    person, names = _people(table, participant)
-    sieve = exclusions.Sieve(person)
-    whole = find_layout(table, settings)
-    filters = {
-        filter_rule(column, settings.filter[column], table, table[column], person): removed
-        for column, removed in prepared.filtered.items()
-    }
-    exclusions.apply_row_rules(sieve, whole, settings, filters)
-    rows = np.flatnonzero(sieve.kept)
-    layout = whole if sieve.kept.all() else find_layout(table.take(rows), settings)
-
-    measures = score_measures(layout, settings)
-    preferences = score_preferences(layout, settings, measures)
-    index = filled_entries(layout, measures, preferences, rows_with_choices(layout.table, settings))
-    if (empty := sieve.kept & ~np.isin(np.arange(len(table)), rows[index % len(rows)])).any():
-        sieve.drop_rows("no answers", empty)
-    if participant and (unnamed := sieve.kept & (names[person] == "")).any():
-        problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
-        raise table.error(table[participant], unnamed, f"{problem} or remove `participant` if each row is a person.")
-    assignment = None
-    if settings.assignment:
-        assignment = read_assignment(settings.assignment, settings.responses, folder)
-        sources.append(source_of(assignment.table, folder / settings.assignment.file))
-    slots = _all_slots(layout, settings, person[rows], assignment)
-    selection = Selection(sieve, table, rows, settings)
-    entries = selection.filter_trials(slots.take(index), done=prepared.filtered)
-
-    joins = _join_all(settings, entries, folder, sources)
-    scored = Scored(entries, measures, preferences, _features(joins, settings, entries))
-    selected = selection.apply_score_rules(scored)
-    kept = selected.kept
-    free_text = None
-    if themes := settings.themes:
-        free_text, coding = read_free_text(
-            themes, entries, np.isin(entries.person, entries.person[kept]), rows, table, folder
-        )
-        if coding and themes.codes:
-            sources.append(source_of(coding, folder / themes.codes.file))
-
-    audit = Audit(
-        sources=tuple(sources),
-        layout=layout.kind,
-        rows_read=len(table),
-        left_out=tuple(sieve.left_out),
-        rows_analysed=int(sieve.kept.sum()),
-        candidates=tuple(exclusions.candidates(sieve, whole, settings, selected.straight_liners)),
-        steps=(*prepared.steps, *selected.steps),
-    )
-    study = build_study(name, settings, audit, scored, kept, names, assignment)
-    notes = (*prepared.notes, *_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
-    audit = replace(audit, notes=notes, retention=retention(study, whole, sieve, assignment))
-    return replace(study, audit=audit, free_text=free_text)
-
-
-def _all_slots(layout: Layout, settings: spec.Settings, person: np.ndarray, assignment: Assignment | None) -> Entries:
-    """An entry for every slot, whether it is filled or not. `person` is that of each row."""
-    responses = settings.responses
-    assigned = assignment.conditions(layout, responses.position) if assignment else None
-    factors = factor_columns(layout, responses, assigned)
-    return Entries(
-        layout=layout,
-        index=np.arange(len(layout.slots) * len(person)),
-        person=np.tile(person, len(layout.slots)),
-        factors=factors,
-        condition=join_levels(list(factors.values())),
-        stimulus=stimulus_column(layout, settings),
-        participant=responses.participant,
-    )
-
-
-def _names_in_use(settings: spec.Settings) -> str:
-    """The text of the study file's parts that can name a feature."""
-    return settings.model_dump_json(
-        include={"contrasts", "paths", "participants", "outliers", "hypotheses"}, exclude_defaults=True
-    )
-
-
-def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
-    joins = []
-    for features in settings.features:
-        joined, table = read_features(features, entries, folder, _names_in_use(settings))
-        joins.append(joined)
-        if table and features.file:
-            sources.append(source_of(table, folder / features.file))
-    for log in settings.logs:
-        joined, source = read_log(log, entries, folder)
-        joins.append(joined)
-        sources.append(source)
-    if settings.activity:
-        joined, logs = read_activity(settings.activity, entries, folder)
-        joins.append(joined)
-        sources += logs
-    if settings.lists:
-        joined, files = read_shown_lists(settings.lists, entries, folder)
-        joins.append(joined)
-        sources += [file for file in files if file not in sources]
-    return joins
-
-
-def _features(joins: Sequence[Joined], settings: spec.Settings, entries: Entries) -> dict[str, Values]:
-    features = [pair for joined in joins for pair in joined.features.items()]
-    preferred = [f"{name}_{kind}" for name in settings.preferences for kind in ("importance", "level")]
-    taken = {"participant", "condition", *preferred}
-    if entries.stimulus:
-        taken.add("stimulus")
-    for name in [*settings.measures, *(name for name, _ in features)]:
-        if name in taken:
-            raise InputError(f"Two variables of the study would be called {quote(name)}. Rename one of them.")
-        taken.add(name)
-    return dict(features)
-
-
-def _join_notes(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -> list[str]:
-    notes: list[str] = []
-    for joined in joins:
-        notes += joined.notes
-        if joined.features and joined.matched is not None and (lacking := kept & ~joined.matched).any():
-            who = count(len(np.unique(person[lacking])), "person", "people")
-            if not next(iter(joined.features.values()), Values(person)).per_person:
-                who = f"{count(int(lacking.sum()), 'rating')} by {who}"
-            notes.append(f"{who} had no match in {joined.source}, and stayed in the study without those features.")
-    return notes
+    return {"responses": responses, **rest}

@@ -10,9 +10,9 @@ from analysis.errors import count
 from analysis.report.document import Block, Figure, Section, Table
 from analysis.report.wording import bullets, column, name, names, prose, series, show_table, whole
 from analysis.stats.analyses.design import design
-from analysis.study.levels import JOINER
+from analysis.study.building.remarks import skipped_items
 from analysis.study.model import Study, Variable
-from analysis.study.remarks import skipped_items
+from analysis.study.model.levels import JOINER
 
 _MOST_EMPTY_CELLS = 8  # that are named
 _FORMS = {"two-way": "side by side", "scale": "side by side", "pick": "a pick", "ranks": "ranks"}

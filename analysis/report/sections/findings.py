@@ -19,8 +19,8 @@ from analysis.report.wording import bullets, fitting, prose, series
 from analysis.stats.analyses.contrasts import Contrasts, wins
 from analysis.stats.analyses.findings import Findings, Tables
 from analysis.stats.analyses.quadratic import Turning
+from analysis.study.building.remarks import sides_as_factors
 from analysis.study.model import Study
-from analysis.study.remarks import sides_as_factors
 
 _MOST_MEASURES = 8  # that get a sentence of their own
 _MOST_OUTCOMES = 2

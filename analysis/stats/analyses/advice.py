@@ -16,8 +16,8 @@ from analysis.stats.analyses.preferences import Preferences, preferences
 from analysis.stats.analyses.quadratic import Turning, quadratic
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.result import Result
-from analysis.study.design import two_sides
 from analysis.study.model import Study
+from analysis.study.model.design import two_sides
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure

@@ -17,8 +17,8 @@ from analysis.stats.model.inference import JointTest, estimate_coefficients, joi
 from analysis.stats.model.occasions import head_to_head
 from analysis.stats.model.pairwise import estimate_where_testable
 from analysis.stats.result import Result
-from analysis.study.choice_forms.record import UNRANKED, Choice
 from analysis.study.model import Study
+from analysis.study.model.choice import UNRANKED, Choice
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure

@@ -12,8 +12,8 @@ from analysis.stats.estimators.classical import ClassicalTest, friedman, kruskal
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, group_means
 from analysis.stats.model.comparison import check_conditions
 from analysis.stats.model.held_equal import shared_stimuli
-from analysis.study.design import are_strays
 from analysis.study.model import Rows, Study, Variable
+from analysis.study.model.design import are_strays
 
 _ROUNDING_ERROR = 1e-10  # as a share of the largest answer
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.errors import InputError, Unsupported, quote
 from analysis.stats.analyses.themes import free_text
-from analysis.study.freetext import MODEL_LABELLED
+from analysis.study.building.joins.freetext import MODEL_LABELLED
 from analysis.study.model import Study
 
 EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -20,8 +20,8 @@ from analysis.stats.model.adjustment import design_columns
 from analysis.stats.model.held_equal import SharedStimuli, related_rows, shared_stimuli
 from analysis.stats.model.inference import t_estimates
 from analysis.stats.result import Result
-from analysis.study.entries import people_who_vary
 from analysis.study.model import Rows, Study, Variable
+from analysis.study.model.people import people_who_vary
 
 if TYPE_CHECKING:
     from analysis.figures.canvas import Figure

@@ -13,7 +13,7 @@ from analysis.errors import Unsupported, count, listing
 from analysis.stats.analyses.quotes import ANSWER, choose_quotes
 from analysis.stats.estimators.proportions import clopper_pearson, cohens_kappa, jaccard
 from analysis.stats.result import Result
-from analysis.study.freetext import MODEL_LABELLED
+from analysis.study.building.joins.freetext import MODEL_LABELLED
 from analysis.study.model import FreeText, Study
 
 if TYPE_CHECKING:

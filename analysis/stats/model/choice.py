@@ -17,8 +17,8 @@ from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, count
 from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.model.inference import estimate_contrasts
 from analysis.stats.model.occasions import Occasions, head_to_head, occasions
-from analysis.study.choice_forms.record import Choice
 from analysis.study.model import Study
+from analysis.study.model.choice import Choice
 
 _MOST_CELLS = 50_000_000  # of the design matrix
 # Two options are confounded with the side if this share of a bias to one side would pass for their difference.

@@ -15,8 +15,8 @@ from analysis.errors import Unsupported, count, listing, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_means, people_per_level
 from analysis.stats.model.adjustment import Adjustment, covariate_columns, order_effects
 from analysis.stats.model.matrix import extend, extension, indicators
-from analysis.study.design import Factor
 from analysis.study.model import Rows, Study, Variable
+from analysis.study.model.design import Factor
 
 # Two conditions are confounded with the order if their mean positions lie this many SDs apart.
 _CONFOUNDED_ORDER = 0.25

@@ -24,7 +24,7 @@ from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.estimators.two_way import with_stimuli
 from analysis.stats.model.comparison import Comparison
 from analysis.stats.model.random_effects import person_effects, stimulus_effects
-from analysis.study.entries import people_who_vary
+from analysis.study.model.people import people_who_vary
 
 FAMILIES: dict[str, Family] = {"binary": LOGIT, "count": LOG, "duration": LOG}
 

@@ -16,8 +16,8 @@ from analysis.stats.model.comparison import Comparison, Sample, build_comparison
 from analysis.stats.model.factorial import factor_axes, factor_levels
 from analysis.stats.model.grid import Axis, Grid, Term, make_grid
 from analysis.stats.model.matrix import observed_indicators
-from analysis.study.entries import people_who_vary
 from analysis.study.model import Study, Variable
+from analysis.study.model.people import people_who_vary
 
 MOST_CATEGORIES = 12
 

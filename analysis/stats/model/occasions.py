@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from analysis.study.choice_forms.record import UNRANKED, Choice
+from analysis.study.model.choice import UNRANKED, Choice
 
 
 @dataclass(frozen=True, eq=False)

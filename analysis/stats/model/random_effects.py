@@ -13,8 +13,8 @@ import numpy as np
 
 from analysis.stats.estimators.components import NO_EFFECT, Component, Units, arrange_units
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, equal_rows, people_per_level
-from analysis.study.design import Factor, are_strays
-from analysis.study.entries import people_who_vary
+from analysis.study.model.design import Factor, are_strays
+from analysis.study.model.people import people_who_vary
 
 _MOST_GROUPS = 8  # with more groups between people, they share one variance
 

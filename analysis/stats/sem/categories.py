@@ -10,10 +10,10 @@ import numpy as np
 
 from analysis.errors import count, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
-from analysis.study.design import Factor
-from analysis.study.entries import people_who_vary
-from analysis.study.levels import JOINER
 from analysis.study.model import Rows, Study, Variable
+from analysis.study.model.design import Factor
+from analysis.study.model.levels import JOINER
+from analysis.study.model.people import people_who_vary
 
 CONDITION = "condition"  # no measure or feature may have this name
 _HIDDEN = "rare category"

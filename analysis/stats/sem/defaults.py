@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.errors import Unsupported, listing, quote
 from analysis.stats.sem.categories import CONDITION, between_cells, model_rows, whole_condition
-from analysis.study.design import Factor
 from analysis.study.model import Rows, Study, Variable
+from analysis.study.model.design import Factor
 
 PAPER_PREDICTORS = ("novelty", "diversity", "serendipity", "trustworthiness", "transparency")
 

@@ -1,0 +1,1 @@
+"""Checked settings and their tables to a Study. `pipeline` has the steps in order."""

@@ -1,0 +1,1 @@
+"""Choices between conditions: side by side, a pick among several, and ranks."""

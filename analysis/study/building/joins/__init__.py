@@ -1,0 +1,1 @@
+"""What other files and columns add to the responses: features, logs, lists and free text."""

@@ -1,0 +1,170 @@
+"""The steps from a table of responses to a Study, in order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from analysis.errors import InputError, count, quote
+from analysis.readers.keys import identifiers
+from analysis.readers.source import Source, source_of
+from analysis.readers.table import Table
+from analysis.study import spec
+from analysis.study.building.answers.measures import score_measures, score_preferences
+from analysis.study.building.assemble import Scored, build_study, filled_entries
+from analysis.study.building.choices.read import rows_with_choices
+from analysis.study.building.joins.activity import read_activity
+from analysis.study.building.joins.features import Joined, read_features
+from analysis.study.building.joins.freetext import read_free_text
+from analysis.study.building.joins.lists import read_shown_lists
+from analysis.study.building.joins.logs import read_log
+from analysis.study.building.prepare import prepare
+from analysis.study.building.remarks import remarks
+from analysis.study.building.rules import exclusions
+from analysis.study.building.rules.filters import filter_rule
+from analysis.study.building.rules.retention import retention
+from analysis.study.building.rules.selection import Selection
+from analysis.study.building.shape.assignment import Assignment, read_assignment
+from analysis.study.building.shape.conditions import factor_columns, join_levels, stimulus_column
+from analysis.study.building.shape.entries import Entries, Values
+from analysis.study.building.shape.layout import Layout, find_layout
+from analysis.study.model import Study
+from analysis.study.model.audit import Audit
+
+
+def _people(table: Table, participant: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's person, and their identifiers. A row without one is a person of its own, called ""."""
+    person, names = identifiers(table[participant]) if participant else (np.full(len(table), -1), np.array([], object))
+    unnamed = np.count_nonzero(person < 0)
+    person[person < 0] = len(names) + np.arange(unnamed)
+    return person, np.append(names, np.full(unnamed, "", object))
+
+
+def build(name: str, settings: spec.Settings, table: Table, sources: list[Source], folder: Path) -> Study:
+    participant = settings.responses.participant
+    prepared = prepare(table, settings, folder)
+    table = prepared.table
+    sources += prepared.sources
+    person, names = _people(table, participant)
+    sieve = exclusions.Sieve(person)
+    whole = find_layout(table, settings)
+    filters = {
+        filter_rule(column, settings.filter[column], table, table[column], person): removed
+        for column, removed in prepared.filtered.items()
+    }
+    exclusions.apply_row_rules(sieve, whole, settings, filters)
+    rows = np.flatnonzero(sieve.kept)
+    layout = whole if sieve.kept.all() else find_layout(table.take(rows), settings)
+
+    measures = score_measures(layout, settings)
+    preferences = score_preferences(layout, settings, measures)
+    index = filled_entries(layout, measures, preferences, rows_with_choices(layout.table, settings))
+    if (empty := sieve.kept & ~np.isin(np.arange(len(table)), rows[index % len(rows)])).any():
+        sieve.drop_rows("no answers", empty)
+    if participant and (unnamed := sieve.kept & (names[person] == "")).any():
+        problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
+        raise table.error(table[participant], unnamed, f"{problem} or remove `participant` if each row is a person.")
+    assignment = None
+    if settings.assignment:
+        assignment = read_assignment(settings.assignment, settings.responses, folder)
+        sources.append(source_of(assignment.table, folder / settings.assignment.file))
+    slots = _all_slots(layout, settings, person[rows], assignment)
+    selection = Selection(sieve, table, rows, settings)
+    entries = selection.filter_trials(slots.take(index), done=prepared.filtered)
+
+    joins = _join_all(settings, entries, folder, sources)
+    scored = Scored(entries, measures, preferences, _features(joins, settings, entries))
+    selected = selection.apply_score_rules(scored)
+    kept = selected.kept
+    free_text = None
+    if themes := settings.themes:
+        free_text, coding = read_free_text(
+            themes, entries, np.isin(entries.person, entries.person[kept]), rows, table, folder
+        )
+        if coding and themes.codes:
+            sources.append(source_of(coding, folder / themes.codes.file))
+
+    audit = Audit(
+        sources=tuple(sources),
+        layout=layout.kind,
+        rows_read=len(table),
+        left_out=tuple(sieve.left_out),
+        rows_analysed=int(sieve.kept.sum()),
+        candidates=tuple(exclusions.candidates(sieve, whole, settings, selected.straight_liners)),
+        steps=(*prepared.steps, *selected.steps),
+    )
+    study = build_study(name, settings, audit, scored, kept, names, assignment)
+    notes = (*prepared.notes, *_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
+    audit = replace(audit, notes=notes, retention=retention(study, whole, sieve, assignment))
+    return replace(study, audit=audit, free_text=free_text)
+
+
+def _all_slots(layout: Layout, settings: spec.Settings, person: np.ndarray, assignment: Assignment | None) -> Entries:
+    """An entry for every slot, whether it is filled or not. `person` is that of each row."""
+    responses = settings.responses
+    assigned = assignment.conditions(layout, responses.position) if assignment else None
+    factors = factor_columns(layout, responses, assigned)
+    return Entries(
+        layout=layout,
+        index=np.arange(len(layout.slots) * len(person)),
+        person=np.tile(person, len(layout.slots)),
+        factors=factors,
+        condition=join_levels(list(factors.values())),
+        stimulus=stimulus_column(layout, settings),
+        participant=responses.participant,
+    )
+
+
+def _names_in_use(settings: spec.Settings) -> str:
+    """The text of the study file's parts that can name a feature."""
+    return settings.model_dump_json(
+        include={"contrasts", "paths", "participants", "outliers", "hypotheses"}, exclude_defaults=True
+    )
+
+
+def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
+    joins = []
+    for features in settings.features:
+        joined, table = read_features(features, entries, folder, _names_in_use(settings))
+        joins.append(joined)
+        if table and features.file:
+            sources.append(source_of(table, folder / features.file))
+    for log in settings.logs:
+        joined, source = read_log(log, entries, folder)
+        joins.append(joined)
+        sources.append(source)
+    if settings.activity:
+        joined, logs = read_activity(settings.activity, entries, folder)
+        joins.append(joined)
+        sources += logs
+    if settings.lists:
+        joined, files = read_shown_lists(settings.lists, entries, folder)
+        joins.append(joined)
+        sources += [file for file in files if file not in sources]
+    return joins
+
+
+def _features(joins: Sequence[Joined], settings: spec.Settings, entries: Entries) -> dict[str, Values]:
+    features = [pair for joined in joins for pair in joined.features.items()]
+    preferred = [f"{name}_{kind}" for name in settings.preferences for kind in ("importance", "level")]
+    taken = {"participant", "condition", *preferred}
+    if entries.stimulus:
+        taken.add("stimulus")
+    for name in [*settings.measures, *(name for name, _ in features)]:
+        if name in taken:
+            raise InputError(f"Two variables of the study would be called {quote(name)}. Rename one of them.")
+        taken.add(name)
+    return dict(features)
+
+
+def _join_notes(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -> list[str]:
+    notes: list[str] = []
+    for joined in joins:
+        notes += joined.notes
+        if joined.features and joined.matched is not None and (lacking := kept & ~joined.matched).any():
+            who = count(len(np.unique(person[lacking])), "person", "people")
+            if not next(iter(joined.features.values()), Values(person)).per_person:
+                who = f"{count(int(lacking.sum()), 'rating')} by {who}"
+            notes.append(f"{who} had no match in {joined.source}, and stayed in the study without those features.")
+    return notes

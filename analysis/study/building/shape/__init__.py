@@ -1,0 +1,1 @@
+"""Where the answers lie in a table, and what each one is about."""

@@ -1,1 +1,0 @@
-"""The forms in which people choose between options, and the one record that each is read into."""

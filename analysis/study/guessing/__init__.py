@@ -1,0 +1,1 @@
+"""What a table of responses settles about its study, and the questions that it leaves."""

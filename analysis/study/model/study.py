@@ -1,0 +1,243 @@
+"""The Study, with its design and its tidy table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, Unsupported, count, nearest, quote
+from analysis.study.model.audit import Audit
+from analysis.study.model.choice import Choice
+from analysis.study.model.design import Factor, describe_factor, describe_stimuli, name_design, name_factorial_design
+from analysis.study.model.levels import JOINER
+from analysis.study.model.people import people_who_vary, person_means
+from analysis.study.model.variables import FreeText, Preference, Rows, Variable
+from analysis.study.spec import Settings
+
+ALL = "all"  # stands for the condition where there is none
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """One row per rating (a person's answers about one condition), sorted by person and condition."""
+
+    name: str
+    participants: tuple[str, ...]
+    conditions: tuple[str, ...]
+    person: np.ndarray  # per rating: indexes participants
+    condition: np.ndarray  # per rating: indexes conditions
+    measures: Mapping[str, Variable]
+    goal: str
+    settings: Settings
+    audit: Audit
+    # Each named factor's level in each condition. Without names, the one factor is called "condition".
+    factor_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    factor_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by default as in factor_labels
+    preferences: Mapping[str, Preference] = field(default_factory=dict)
+    features: Mapping[str, Variable] = field(default_factory=dict)
+    position: Variable | None = None
+    stimulus: Variable | None = None  # what each rating was of; its values index its levels, and none is missing
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+    free_text: FreeText | None = None
+
+    def __post_init__(self) -> None:
+        self.person.flags.writeable = self.condition.flags.writeable = False
+
+    @property
+    def title(self) -> str:
+        return self.settings.title or self.name
+
+    @property
+    def preference_variables(self) -> dict[str, Variable]:
+        asked = (v for p in self.preferences.values() for v in (p.importance, p.level))
+        return {v.name: v for v in asked if v}
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """All that a model may name. A measure hides an item of the same name."""
+        items = {item.name: item for measure in self.measures.values() for item in measure.items}
+        position = {self.position.name: self.position} if self.position else {}
+        return {**items, **position, **self.features, **self.preference_variables, **self.measures}
+
+    def variable(self, name: str) -> Variable:
+        if name not in self.variables:
+            raise InputError(f"The study has no variable {quote(name)}. {nearest(name, self.variables)}")
+        found = self.variables[name]
+        uses = {item.reversed for m in self.measures.values() for item in m.items if item.name == name}
+        if len(uses) > 1 and name not in self.measures:
+            raise InputError(
+                f"The item {quote(name)} is reversed in one measure and not in another, so its direction "
+                "is not settled. Give it a measure of its own and name that."
+            )
+        return found
+
+    def measure(self, name: str) -> Variable:
+        if not self.measures:
+            raise Unsupported("The study has choices, but no measures.")
+        if name not in self.measures:
+            raise InputError(f"The study has no measure {quote(name)}. {nearest(name, self.measures)}")
+        return self.measures[name]
+
+    def per_rating(self, variable: Variable) -> np.ndarray:
+        return variable.values[self.person] if variable.per_person else variable.values
+
+    def rows(self, variables: Iterable[Variable]) -> Rows:
+        """Rows with any answer: one per rating, or one per person if every variable belongs to people."""
+        variables = list(variables)
+        if all(variable.per_person for variable in variables):
+            values = np.column_stack([variable.values for variable in variables])
+            people = np.arange(len(values))
+            rows = Rows(values, people, self.condition_of_person, source=people, per_person=True)
+        else:
+            values = np.column_stack([self.per_rating(variable) for variable in variables])
+            rows = Rows(values, self.person, self.condition, source=np.arange(len(values)), per_person=False)
+        return rows.where(~np.isnan(values).all(axis=1))
+
+    def values_at(self, rows: Rows, variable: Variable) -> np.ndarray:
+        """Another variable's values for these rows. Where they are people, a person's ratings are averaged."""
+        if not rows.per_person:
+            return self.per_rating(variable)[rows.source]
+        if variable.per_person:
+            return variable.values[rows.source]
+        return person_means(variable.values, self.person, len(self.participants))[rows.source]
+
+    @cached_property
+    def repeated(self) -> bool:
+        """Whether anyone gave more than one rating."""
+        return bool((np.diff(self.person) == 0).any())
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        """What was varied, in the study file's order. What has only one level is no factor."""
+        factors = []
+        for name, labels in (self.factor_labels or {"condition": self.conditions}).items():
+            levels = self.factor_levels.get(name) or tuple(dict.fromkeys(labels))
+            if len(levels) > 1:
+                factors.append(describe_factor(name, levels, labels, self.condition, self.person))
+        return tuple(factors)
+
+    @property
+    def between_people(self) -> bool:
+        """Whether there are several conditions and, strays apart, each person was in one of them."""
+        return bool(self.factors) and not any(factor.within for factor in self.factors)
+
+    @cached_property
+    def strays(self) -> np.ndarray:
+        """The people who rated several conditions, although the design is between people."""
+        if not self.between_people:
+            return np.array([], np.intp)
+        return people_who_vary(self.condition, self.person)
+
+    @cached_property
+    def condition_of_person(self) -> np.ndarray:
+        """Each person's condition in a design between people. It is -1 in any other design, and for strays."""
+        condition = np.full(len(self.participants), -1)
+        if self.between_people:
+            condition[self.person] = self.condition
+            condition[self.strays] = -1
+        return condition
+
+    def by_condition(self, measure: Variable) -> bool:
+        """Whether each answer to a measure belongs to one condition. One that was asked once may not."""
+        return self.between_people or not measure.per_person
+
+    @cached_property
+    def _groups(self) -> tuple[list[tuple[int, ...]], np.ndarray]:
+        """The combinations of levels of the factors between people, and which of them each condition has."""
+        between = [factor.level_of_condition for factor in self.factors if not factor.within]
+        combinations = list(zip(*between, strict=True))
+        groups = list(dict.fromkeys(combinations))
+        return groups, np.array([groups.index(combination) for combination in combinations])
+
+    @cached_property
+    def group_of_person(self) -> np.ndarray:
+        """Each person's place in `groups_between_people`. It is -1 for anyone who is not in exactly one."""
+        group = np.full(len(self.participants), -1)
+        if self.groups_between_people:
+            group_of_row = self._groups[1][self.condition]
+            group[self.person] = group_of_row
+            group[people_who_vary(group_of_row, self.person)] = -1
+        return group
+
+    @property
+    def groups_between_people(self) -> tuple[str, ...]:
+        """The groups that the factors between people make, named as conditions are."""
+        between = [factor for factor in self.factors if not factor.within]
+        return tuple(
+            JOINER.join(factor.levels[level] for factor, level in zip(between, group, strict=True))
+            for group in self._groups[0]
+        )
+
+    def between_cells(self) -> Study | None:
+        """The part of a mixed design that lies between people, as a study of its own.
+
+        Its conditions are `groups_between_people`, and its measures are those that were asked once. So they
+        can be compared on the factors between people. There is none if the design is not mixed, or
+        if no measure was asked once.
+        """
+        between = [factor for factor in self.factors if not factor.within]
+        once = {name: measure for name, measure in self.measures.items() if measure.per_person}
+        if not once or not between or self.between_people:
+            return None
+        groups, group_of_condition = self._groups
+        labels = {
+            factor.name: tuple(factor.levels[level] for level in levels)
+            for factor, levels in zip(between, zip(*groups, strict=True), strict=True)
+        }
+        return replace(
+            self,
+            conditions=self.groups_between_people,
+            condition=group_of_condition[self.condition],
+            measures=once,
+            goal=self.goal if self.goal in once else list(once)[-1],
+            factor_labels=labels,
+            stimulus=None,
+            choices={},
+        )
+
+    @cached_property
+    def stimulus_design(self) -> str:
+        """The stimuli in words, or nothing if the study declares none."""
+        if not self.stimulus:
+            return ""
+        return describe_stimuli(self.stimulus.values.astype(np.intp), self.factors, self.condition, self.person)
+
+    @cached_property
+    def design(self) -> str:
+        """The design in words."""
+        if len(self.factors) > 1:
+            return name_factorial_design(self.factors, self.condition, self.person)
+        return name_design(len(self.conditions), self.condition, self.person)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The tidy table: a row per rating, a column per measure, preference and feature.
+
+        With several factors, each has a column too. One whose name is taken ends in "_level".
+        """
+        columns: dict[str, Any] = {
+            "participant": np.array(self.participants, dtype=object)[self.person],
+            "condition": np.array(self.conditions, dtype=object)[self.condition],
+        }
+        answers = [*self.measures.values(), *self.preference_variables.values(), *self.features.values()]
+        shown = list(filter(None, [self.stimulus, self.position, *answers]))
+        if len(self.factor_labels) > 1:
+            taken = {*columns, *(variable.name for variable in shown)}
+            for name, labels in self.factor_labels.items():
+                columns[f"{name}_level" if name in taken else name] = np.array(labels, dtype=object)[self.condition]
+        for variable in shown:
+            values = self.per_rating(variable)
+            if variable.levels:
+                values = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), variable.levels)
+            columns[variable.name] = values
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        people = count(len(self.participants), "person", "people")
+        sizes = [count(len(self.person), "rating"), count(len(self.measures), "measure")]
+        return f"<Study {quote(self.title)}: {people}, {', '.join(sizes)}; {self.design}>"
