@@ -1,11 +1,12 @@
 """The commands for a study's responses."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from analysis.cli.options import Figures, Format, Jobs, Seed, new_file
+from analysis.cli.options import Figures, Format, Jobs, Seed, file, new_file
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, listing, quote
 
@@ -59,7 +60,7 @@ def report(
         )
     for note in written.notes:
         print(note)
-    print(f"Wrote {written.path}{' from simulated data' * loaded.settings.simulated}")
+    print(f"Wrote {written.path}{' from simulated data' if loaded.settings.simulated else ''}")
 
 
 def init(
@@ -67,21 +68,48 @@ def init(
     out: Annotated[Path, Option(metavar="FILE", help="The study file to write.")] = Path("study.toml"),
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")] = None,
+    language: Annotated[Path | None, file("The answer words of a language that is not built in.")] = None,
+    ask: Annotated[
+        bool | None,
+        Option("--ask/--no-ask", help="Put the open questions to you.  [default: on a terminal]", show_default=False),
+    ] = None,
 ) -> None:
-    """Draft a study file from an export."""
+    """Draft a study file from an export, asking what the export does not settle."""
+    from analysis.cli.dialogue import ask_on_terminal
     from analysis.readers.files import read_table
     from analysis.report.saving import save_bytes
-    from analysis.study.guessing.draft import describe, draft
+    from analysis.study.building.answers.words import with_language
+    from analysis.study.guessing.draft import draft, has_measures
     from analysis.study.guessing.guess import guess
+    from analysis.study.guessing.uses import unused
+    from analysis.study.load import load_study
 
     if new_file(out).suffix.lower() != ".toml":
         raise InputError(f"{out.name} would not be taken for a study file. End its name in .toml.")
-    found = guess(read_table(responses, sheet=sheet, encoding=encoding))
-    save_bytes(draft(found, responses, out.parent, sheet=sheet, encoding=encoding).encode(), out)
-    for line in (*describe(found), *(f"To decide: {decision.question}" for decision in found.decisions)):
-        print(line)
-    todo = f"Make the {count(len(found.decisions), 'decision')} that it marks" if found.decisions else "Read it"
-    print(f"Wrote {out}. {todo}, then run: recstudy check {quote(out, 500)}")
+    table = read_table(responses, sheet=sheet, encoding=encoding)
+    lexicon = with_language(language) if language else None
+    asks = sys.stdin.isatty() and sys.stdout.isatty() if ask is None else ask
+    try:
+        guessed = guess(table, ask_on_terminal if asks else None, lexicon)
+    except EOFError:
+        print("\nThe answers ended early, so the draft marks each question instead.")
+        guessed = guess(table, None, lexicon)
+    save_bytes(draft(guessed, responses, out.parent, sheet=sheet, encoding=encoding).encode(), out)
+
+    print("\n".join(["", *guessed.statements, *unused(guessed.columns)]))
+    for question in guessed.questions:
+        print(f"To decide: {question.text}")
+    check_it = f"then run: recstudy check {quote(out, 500)}"
+    if guessed.questions:
+        print(f"Wrote {out}. Make the {count(len(guessed.questions), 'decision')} that it marks, {check_it}")
+    elif not has_measures(guessed):
+        print(f"Wrote {out}. No column is a measure yet. Name one in it, {check_it}")
+    else:
+        print(f"Wrote {out}. Read it, {check_it}")
+        try:
+            load_study(out)
+        except InputError as problem:
+            print(f"Before it runs, this needs mending. {problem}")
 
 
 def check(
@@ -90,10 +118,13 @@ def check(
 ) -> None:
     """Show what is read, what is left out and why."""
     from analysis.report.analyses import check_analyses
+    from analysis.report.document import Section
     from analysis.report.formats.text import print_section
     from analysis.report.saving import save_over_own
     from analysis.report.sections.data import data_section
     from analysis.report.sheets import table_bytes
+    from analysis.report.wording import bullets
+    from analysis.study.guessing.uses import grouped_uses
     from analysis.study.load import load_study
 
     loaded = load_study(study)
@@ -102,8 +133,11 @@ def check(
         if save.exists() and any(save.samefile(source.path) for source in loaded.audit.sources):
             raise InputError(f"{save} is one of the study's inputs, which are never written to. Name another file.")
         save_over_own(table_bytes(loaded.table, save), save)
-    print(loaded.title + "\nThese data are simulated." * loaded.settings.simulated)
+    print(loaded.title)
+    if loaded.settings.simulated:
+        print("These data are simulated.")
     print_section(data_section(loaded))
+    print_section(Section("columns", "", bullets(grouped_uses(loaded.audit.columns), "What became of each column")))
     for choice in loaded.choices.values():
         for line in (*choice.notes, *choice.left_out):
             print(line)

@@ -1,7 +1,6 @@
 """The protocol that every recommender follows, and the built-in ones by name."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from importlib import import_module
@@ -14,8 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from analysis.errors import InputError, nearest, quote
 from analysis.offline.ratings import Ratings
-from analysis.readers.delimited import encoding_of
-from analysis.readers.files import existing
+from analysis.readers.toml import read_toml
 
 
 class Recommender(Protocol):
@@ -82,11 +80,7 @@ def _make(text: str, shared: Mapping[str, Any], stored: Mapping[str, Any]) -> Re
 
 
 def read_model_settings(path: Path) -> dict[str, Any]:
-    data = existing(path).read_bytes()
-    try:
-        stored = tomllib.loads(data.decode(encoding_of(data, path.name)).removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}. Write [model], then key = value.") from None
+    stored = read_toml(path)
     for name, settings in stored.items():
         if name not in BUILT_IN or not isinstance(settings, dict):
             raise InputError(f"{path.name}: {quote(name)} is no [model] table. {nearest(name, BUILT_IN)}")

@@ -1,7 +1,6 @@
 """What items are like: their Tag Genome, or else their genres or tags."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import pandas as pd
 from analysis.errors import InputError, count, listing
 from analysis.offline.ratings import Data, Ratings, complete_numbers, required
 from analysis.readers.cells import frame_table
-from analysis.readers.datasets import read_dataset
+from analysis.readers.datasets import GENRE_FLAGS, item_columns, read_dataset
 from analysis.readers.keys import identifiers
-from analysis.readers.numbers import parse_number
 from analysis.readers.roles import column_for, has_role
 from analysis.readers.source import Source, source_of
 from analysis.readers.table import Column, Table, fold, stack, text_column
@@ -21,7 +19,6 @@ from analysis.readers.table import Column, Table, fold, stack, text_column
 MOST_TAGS = 1000
 _BESIDE = ("genome-scores.csv", "tag_relevance.dat", "movies.csv", "movies.dat", "u.item", "{stem}.item", "tags.csv")
 _NO_GENRE = {"", "unknown", "(no genres listed)"}
-_FLAGS = 18  # in u.item, after the one for "unknown"
 _ML_100K = (943, 1682)
 
 
@@ -40,20 +37,11 @@ def vectors_beside(ratings: Path) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def item_columns(cells: list[str]) -> Sequence[str]:
-    """The columns of MovieLens' files about items, which have no header."""
-    if parse_number(cells[0]) is None or len(cells) < 3:
-        return ()
-    if len(cells) == 6 + _FLAGS:
-        return ["item", "title", "date", "video", "address", "unknown", *(f"flag {n}" for n in range(_FLAGS))]
-    return ("item", "title", "genres") if parse_number(cells[-1]) is None else ("item", "tag", "relevance")
-
-
 def _genres(table: Table) -> tuple[np.ndarray, Column]:
     """A row of the table, and a genre of its item, for each such pair."""
     if table.find("flag 0"):
-        rows, flags = np.nonzero(np.column_stack([table[f"flag {n}"].map("1".__eq__) for n in range(_FLAGS)]))
-        return rows, Column("", flags, list(map(str, range(_FLAGS))))
+        rows, flags = np.nonzero(np.column_stack([table[f"flag {n}"].map("1".__eq__) for n in range(GENRE_FLAGS)]))
+        return rows, Column("", flags, list(map(str, range(GENRE_FLAGS))))
     spaced = table.find("class:token_seq") or table.find("genre:token_seq")
     cells = (spaced[0] if spaced else column_for(table, "genres")).map(fold, object)
     split = (re.split(" " if spaced else " ?[|;,] ?", cell) for cell in cells)

@@ -13,10 +13,9 @@ import tomli_w
 from analysis.errors import InputError, listing, quote
 from analysis.offline.given import open_table, ranked_rows
 from analysis.offline.ratings import required
-from analysis.offline.vectors import item_columns
 from analysis.planning.assign import read_assignment
 from analysis.planning.questions import QUALITIES, Question, closing_questions, list_questions
-from analysis.readers.datasets import read_dataset
+from analysis.readers.datasets import item_columns, read_dataset
 from analysis.readers.keys import Matcher
 from analysis.readers.roles import column_for
 from analysis.readers.table import Column, Table, stack

@@ -88,7 +88,7 @@ def _pilot_target(pilot: Study, aim: Aim) -> tuple[Target, str]:
         return HypothesisTarget(name), f"support for {name}{among}"
     if aim.path:
         return _declared(PathTarget(aim.path), f"the path {aim.path}", aim.family)
-    measure = pilot.measure(aim.measure or pilot.goal).name
+    measure = (pilot.measure(aim.measure) if aim.measure else pilot.goal_measure()).name
     if aim.term or (len(pilot.factors) > 1 and not aim.contrast):
         term = aim.term or pilot.factors[0].name
         return _declared(

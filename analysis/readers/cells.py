@@ -26,10 +26,12 @@ def cell_text(value: Any) -> str:
 def _from_arrow(values: pa.Array) -> tuple[np.ndarray, list[str]]:
     """Text, whole numbers and times. A log has millions of distinct ones, so Python sees only the untidy ones."""
     if len(values) > _SAMPLE and len(values[:_SAMPLE].unique()) > 0.95 * _SAMPLE:
-        codes, distinct = np.arange(len(values)), values  # looking for repeats would cost more than it saves
+        codes = np.arange(len(values))  # looking for repeats would cost more than it saves
+        distinct = values
     else:
         encoded = values.dictionary_encode()
-        codes, distinct = encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+        codes = encoded.indices.fill_null(-1).to_numpy()
+        distinct = encoded.dictionary
     if pa.types.is_timestamp(distinct.type):
         distinct = distinct.cast(pa.timestamp("s"), safe=False)  # in UTC
     distinct = distinct.cast(pa.large_string()).fill_null("")
@@ -50,11 +52,12 @@ def _from_objects(values: pd.Series) -> tuple[np.ndarray, list[str]]:
 
 def to_column(name: Any, values: pd.Series | np.ndarray) -> Column:
     values = pd.Series(values, dtype=values.dtype, copy=False)
-    if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "iuM":
-        codes, texts = _from_arrow(pa.Table.from_pandas(values.to_frame("v"), preserve_index=False)[0].combine_chunks())
+    if isinstance(values.dtype, pd.StringDtype) or values.dtype.kind in "UiuM":
+        arrow = pa.Table.from_pandas(values.to_frame("values"), preserve_index=False)["values"]
+        codes, texts = _from_arrow(arrow.combine_chunks())
     else:
         codes, texts = _from_objects(values)
-    # Gaps have the code -1, and get a blank text at the front.
+    # Missing values have the code -1, and get a blank text at the front.
     return Column(cell_text(name), codes.astype(np.int32) + 1, ["", *texts])
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.errors import InputError, nearest, quote
 from analysis.readers import archives, binary, delimited, limits, workbooks
 from analysis.readers.table import Column, Table, fold, stack
-from analysis.readers.tools import recognise
+from analysis.readers.tools.recognise import recognise
+from analysis.readers.tools.unpack import unpack
 
 _CHUNK_ROWS = 1_000_000
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -45,6 +47,11 @@ def existing(path: Path) -> Path:
     return path
 
 
+def is_text(path: Path) -> bool:
+    """Whether a file is read as separated text, as any is whose name says nothing else."""
+    return path.suffix.lower() not in {*_WORKBOOKS, *_LABELLED, *_PARQUET, *_NO_TABLES, *archives.SUFFIXES}
+
+
 def read_chunks(
     path: Path,
     *,
@@ -55,7 +62,10 @@ def read_chunks(
     decimal: str | None = None,
     dates: str | None = None,
 ) -> Iterator[Table]:
-    """A file in parts that fit in memory. `wanted` columns tell the sheets of a workbook apart."""
+    """A file in parts that fit in memory, or in one part if it is `limited` to the rows that a study may have.
+
+    The `wanted` columns tell the sheets of a workbook apart.
+    """
     suffix = existing(path).suffix.lower()
     if suffix in _NO_TABLES:
         raise InputError(f"{path.name} is {_NO_TABLES[suffix]}, which is not read. Export the table as CSV.")
@@ -86,48 +96,68 @@ def read_table(path: Path, wanted: Sequence[str] = (), **options: str | None) ->
     (table,) = read_chunks(path, wanted=wanted, limited=True, **options)
     if not len(table):
         raise InputError(f"{path.name} has a header but no rows. Export it again, with the responses.")
-    for number in range(len(table))[-5:]:  # a row of means may have SD or n below it
-        first = next(cell for cell in table.row(number) if cell)
-        if fold(first).rstrip(":") in _TOTALS and not any(c.counts[first] > 1 for c in table.columns):
-            raise InputError(
-                f"{path.name}: row {table.lines[number]} ({quote(first)}) sums up the others, and would be read "
-                "as a person. Delete that row, and any like it."
-            )
+    _refuse_totals(table)
     return table
 
 
+def _refuse_totals(table: Table) -> None:
+    for number in range(len(table))[-5:]:  # a row of means may have SD or n below it
+        first_cell = next(cell for cell in table.row(number) if cell)
+        if fold(first_cell).rstrip(":") not in _TOTALS:
+            continue
+        is_a_category = any(column.counts[first_cell] > 1 for column in table.columns)
+        if not is_a_category:
+            raise InputError(
+                f"{table.source}: row {table.lines[number]} ({quote(first_cell)}) sums up the others, and would be "
+                "read as a person. Delete that row, and any like it."
+            )
+
+
 def finish(table: Table) -> Table:
-    """Without empty rows, and with the survey tool recognised."""
+    """The table without empty rows, with its survey tool recognised and with one column for each question."""
     filled = np.zeros(len(table), bool)
     for column in table.columns:
-        if not filled.all():
-            filled |= column.filled
-    tool = recognise(column.name for column in table.columns).name
-    return replace(table if filled.all() else table.take(filled), tool=tool)
+        filled |= column.filled
+        if filled.all():
+            break
+    else:
+        table = table.take(filled)
+    return unpack(recognise(table))
 
 
-def join_batches(tables: Sequence[Table]) -> Table:
-    """One table below another, their columns matched by name."""
-    if len(tables) == 1:
-        return tables[0]
-    source = ", ".join(table.source for table in tables)
-    limits.check_size(source, rows=sum(map(len, tables)))
-    keyed = [dict(_keyed(table)) for table in tables]
-    everywhere = {key: None for columns in keyed for key in columns}
-    partial = {key[0]: t.source for key in everywhere for t, c in zip(tables, keyed, strict=True) if key not in c}
-    files = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+def join_batches(batches: Sequence[Table]) -> Table:
+    """One table below another, their columns matched by name. A column that some batch lacks is set aside."""
+    if len(batches) == 1:
+        return batches[0]
+    sources = [batch.source for batch in batches]
+    limits.check_size(", ".join(sources), rows=sum(map(len, batches)))
+    columns_of = [_columns_by_key(batch) for batch in batches]
+    keys = dict.fromkeys(key for columns in columns_of for key in columns)
+    partial: dict[str, str] = {}
+    for source, columns in zip(sources, columns_of, strict=True):
+        partial |= {key.name: source for key in keys if key not in columns}
+    shared = [key for key in keys if key.name not in partial]
+    batch_of_row = np.repeat(np.arange(len(batches)), list(map(len, batches)))
     return replace(
-        tables[0],
-        source=source,
-        columns=tuple(stack([c[key] for c in keyed]) for key in everywhere if key[0] not in partial),
-        lines=np.concatenate([table.lines for table in tables]),
-        batch=Column("", files, [table.source for table in tables]),
+        batches[0],
+        source=", ".join(sources),
+        columns=tuple(stack([columns[key] for columns in columns_of]) for key in shared),
+        lines=np.concatenate([batch.lines for batch in batches]),
+        batch=Column("", batch_of_row, sources),
         partial=partial,
     )
 
 
-def _keyed(table: Table) -> Iterator[tuple[tuple[str, int], Column]]:
+class _ColumnKey(NamedTuple):
+    name: str  # folded
+    occurrence: int  # among the columns of that name
+
+
+def _columns_by_key(table: Table) -> dict[_ColumnKey, Column]:
     seen = Counter[str]()
+    columns = {}
     for column in table.columns:
-        seen[fold(column.name)] += 1
-        yield (fold(column.name), seen[fold(column.name)]), column
+        name = fold(column.name)
+        seen[name] += 1
+        columns[_ColumnKey(name, seen[name])] = column
+    return columns

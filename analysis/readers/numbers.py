@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from analysis.readers.table import Column, Table, fold
 BLANKS = frozenset({"", "na", "nan", "null", "<na>", "#n/a", "#null!", "\\n"})
 # In a column of quantities, these too can only mean that there is none.
 NO_QUANTITY = BLANKS | {"n/a", "n.a.", "none", "-", "--", ".", "?"}
+_TWO_TICKS = re.compile(r"([1-9]\d?),([1-9]\d?)")
+_FEW_TEXTS = 100
 
 
 def _spelling(mark: str, group: str) -> re.Pattern[str]:
@@ -25,69 +27,101 @@ _GROUPS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '"
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
-    if decimal == "." and text.isascii() and text.replace(".", "", 1).isdigit() and len(text) < 300:
+    """The value of a number that is written with this decimal mark, or None for any other text."""
+    is_plain = text.isascii() and text.replace(".", "", 1).isdigit() and len(text) < 300
+    if is_plain and decimal == ".":
         return float(text)
-    if not (found := _SPELLINGS[decimal].fullmatch(fold(text))):
+    parts = _SPELLINGS[decimal].fullmatch(fold(text))
+    if not parts:
         return None
-    sign, digits, exponent, percent = found.groups("")
-    value = float(sign + digits.translate(_GROUPS[decimal]) + exponent) / (100 if percent else 1)
+    sign, digits, exponent, percent = parts.groups("")
+    value = float(sign + digits.translate(_GROUPS[decimal]) + exponent)
+    if percent:
+        value /= 100
     return value if math.isfinite(value) else None
 
 
-def _proven_marks(texts: Collection[str]) -> set[str]:
+def _proven_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that some text needs in order to be a number."""
     marks: set[str] = set()
     for text in texts:
         if "," in text or ("." in text and "." not in marks):
-            fits = [mark for mark in ".," if parse_number(text, mark) is not None]
-            marks.update(fits if len(fits) == 1 else ())
+            fitting = [mark for mark in ".," if parse_number(text, mark) is not None]
+            if len(fitting) == 1:
+                marks.update(fitting)
     return marks
 
 
-def _decimal_mark(table: Table, column: Column, texts: Collection[str]) -> str:
+def _could_be_two_ticks(text: str) -> bool:
+    """Survey tools list the codes of several ticked choices in rising order, as in "1,3"."""
+    ticks = _TWO_TICKS.fullmatch(text)
+    return bool(ticks and int(ticks[1]) < int(ticks[2]))
+
+
+def _check_two_ticks(table: Table, column: Column) -> None:
+    """In a file that commas separate, a comma in a cell is a decimal mark only if some cell shows it to be one."""
+    with_comma = [text for text in column.counts if "," in text and parse_number(text, ",") is not None]
+    if not all(map(_could_be_two_ticks, with_comma)):
+        return
+    all_halves = len(with_comma) > 1 and all(text.endswith(",5") for text in with_comma)
+    others = (text for other in table.home_of(column).columns for text in other.texts if "," in text)
+    if all_halves or "," in _proven_marks(text for text in others if not _could_be_two_ticks(text)):
+        return
+    remedy = (
+        'For numbers, put decimal = "," beside the file\'s name in the study file. For choices, put decimal = "." '
+        "there, and list a feature under `categorical`."
+    )
+    raise table.refuse(column, with_comma, f"may be a number, or two choices that were ticked. {remedy}")
+
+
+def _decimal_mark(table: Table, column: Column) -> str:
     file = table.home_of(column)
     if file.decimal:
         return file.decimal
-    if marks := _proven_marks(texts):
+    marks = _proven_marks(column.counts)
+    if marks == {","} and file.separator == ",":
+        _check_two_ticks(table, column)
+    if marks:
         return max(marks)  # with both, read_numbers tries each
-    either_way = [t for t in texts if ("." in t or "," in t) and parse_number(t) is not None]
-    if not either_way:
-        return "."
-    has_comma = any("," in text for text in either_way)
-    if not has_comma and file.separator in ("", ","):
+
+    ambiguous = [text for text in column.counts if ("." in text or "," in text) and parse_number(text) is not None]
+    has_comma = any("," in text for text in ambiguous)
+    if not ambiguous or (not has_comma and file.separator in ("", ",")):
         return "."
     # Cells such as 1,234 are settled by the file's other columns, where those agree.
-    marks = set().union(*(_proven_marks(other.texts) for other in file.columns if other.home is None))
+    marks = _proven_marks(text for other in file.columns if other.home is None for text in other.texts)
     if len(marks) == 1 and (file.separator != "," or marks == {"."}):
         return marks.pop()
     if not has_comma and not marks and file.separator != ";":
         return "."
     remedy = 'Put decimal = "," or decimal = "." beside the file\'s name in the study file.'
-    raise table.refuse(column, either_way, f"may have a decimal mark or a thousands mark. {remedy}")
+    raise table.refuse(column, ambiguous, f"may have a decimal mark or a thousands mark. {remedy}")
 
 
 def read_numbers(table: Table, column: Column) -> dict[str, float]:
     """The value of each of a column's texts that is a number."""
-    texts = column.counts.keys()
-    mark = _decimal_mark(table, column, texts)
-    other = "." if mark == "," else ","
+    mark = _decimal_mark(table, column)
+    other_mark = "." if mark == "," else ","
     values = {}
-    for text in texts:
+    for text in column.counts:
         value = parse_number(text, mark)
         if value is None and not table.home_of(column).decimal:
-            value = parse_number(text, other)  # typed by hand with either mark
+            value = parse_number(text, other_mark)  # typed by hand with either mark
         if value is not None:
             values[text] = value
     return values
 
 
 def plain_numbers(table: Table, column: Column) -> np.ndarray | None:
-    """At once, the values of a column that a program wrote. None where any cell needs a closer look."""
+    """The values of a long column that a program wrote, all at once. It is None if any cell needs a closer look."""
+    if len(column.texts) <= _FEW_TEXTS:
+        return None
     file = table.home_of(column)
-    with_point = file.decimal == "." or (not file.decimal and file.separator in ("", ","))
-    with_point |= not file.decimal and "." in _proven_marks(column.texts[:100])
-    plain = r"-?\d{1,15}" + r"(\.\d+)?" * with_point
-    return column.cast(plain, "float64") if len(column.texts) > 100 else None
+    if file.decimal:
+        has_points = file.decimal == "."
+    else:
+        has_points = file.separator in ("", ",") or "." in _proven_marks(column.texts[:_FEW_TEXTS])
+    return column.cast(r"-?\d{1,15}(\.\d+)?" if has_points else r"-?\d{1,15}", "float64")
 
 
 def is_listed(text: str, value: float | None, codes: Collection[str]) -> bool:
@@ -96,11 +130,14 @@ def is_listed(text: str, value: float | None, codes: Collection[str]) -> bool:
 
 
 def quantities(table: Table, column: Column, missing: Collection[str] = (), remedy: str = "") -> np.ndarray:
-    """A column that must hold numbers, with NaN for gaps."""
-    if not missing and (plain := plain_numbers(table, column)) is not None:
+    """The values of a column that must hold numbers, with NaN for blanks and for the `missing` codes."""
+    plain = None if missing else plain_numbers(table, column)
+    if plain is not None:
         return plain
     values = read_numbers(table, column)
-    gaps = {t for t in column.counts if is_listed(t, values.get(t), missing)} if missing else set()
-    if words := [t for t in column.counts if t not in values and t not in gaps and fold(t) not in NO_QUANTITY]:
+    if missing:
+        values |= {text: np.nan for text in column.counts if is_listed(text, values.get(text), missing)}
+    words = [text for text in column.counts if text not in values and fold(text) not in NO_QUANTITY]
+    if words:
         raise table.refuse(column, words, f"is not a number. {remedy or 'Correct or empty those cells.'}")
-    return column.map(lambda text: np.nan if text in gaps else values.get(text, np.nan))
+    return column.map(lambda text: values.get(text, np.nan))

@@ -1,8 +1,7 @@
 """Find the columns of logs and data sets by their usual names."""
 
 from analysis.errors import InputError, listing
-from analysis.readers.table import Column, Table
-from analysis.readers.tools import plain
+from analysis.readers.table import Column, Table, plain
 
 _USUAL = {
     "user": "user userid uid participant participantid person personid customerid",
@@ -37,13 +36,15 @@ def has_role(table: Table, role: str) -> bool:
 
 def column_for(table: Table, role: str, named: str | None = None, likely: str | None = None) -> Column:
     """The named column, else the likely one if it is there, else the only one with a usual name."""
-    if name := named or (likely if likely and table.find(likely) else None):
-        return table[name]
-    found = _candidates(table, role)
-    if len(found) != 1:
-        names = listing(column.name for column in found or table.columns)
+    if named:
+        return table[named]
+    if likely and table.find(likely):
+        return table[likely]
+    candidates = _candidates(table, role)
+    if len(candidates) != 1:
+        names = listing(column.name for column in candidates or table.columns)
         raise InputError(
             f"{table.source}: which column holds the {role} is not clear among {names}. "
             f'Call it "{role}". (A study file can also name it beside the file, as in {role} = "...".)'
         )
-    return found[0]
+    return candidates[0]

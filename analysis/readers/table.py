@@ -34,6 +34,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_LOOKALIKES).casefold()
 
 
+def plain(name: str) -> str:
+    """A name's letters and digits alone, folded: "Response ID" and "response_id" both give "responseid"."""
+    return re.sub(r"[\W_]", "", fold(name))
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     """Each cell is an index into `texts`, so that a value is parsed once however often it occurs."""
@@ -45,38 +50,38 @@ class Column:
     question: str = ""  # the wording, where the header has it beside a short name
     order: tuple[str, ...] = ()  # of its categories, where that is not alphabetical
     home: "Table | None" = None  # the table that it came from, if not the one that it stands in
+    bookkeeping: str = ""  # if the survey tool wrote it for itself: its usual name there, in the form of `plain`
+    offered: tuple[str, ...] = ()  # the answers that could be chosen, where the export lists them
+    unpacked_to: str = ""  # the column that holds its answers in a usable form, if the tool spread or packed them
+    repeat_of: str = ""  # the first column with the same question, if the tool numbered this one to tell them apart
 
     @cached_property
     def used(self) -> np.ndarray:
+        """The places in `texts` that some cell points to."""
         return np.flatnonzero(np.bincount(self.codes, minlength=len(self.texts)))
 
     @cached_property
     def counts(self) -> Counter[str]:
         """How often each text that is not blank occurs."""
-        totals, found = np.bincount(self.codes).tolist(), Counter[str]()
+        totals = np.bincount(self.codes).tolist()
+        counts = Counter[str]()
         for code in self.used.tolist():
-            found[self.texts[code]] += totals[code]
-        del found[""]
-        return found
+            counts[self.texts[code]] += totals[code]
+        del counts[""]
+        return counts
 
     @property
     def filled(self) -> np.ndarray:
+        """Whether each cell holds any text."""
         return np.fromiter(map(bool, self.texts), bool)[self.codes]
 
     def map(self, convert: Callable[[str], Any], dtype: Any = float) -> np.ndarray:
+        """A value for each cell. `convert` is called once for each distinct text."""
         return self.spread([convert(self.texts[code]) for code in self.used.tolist()], dtype)
 
-    def _used_texts(self) -> pa.Array:
+    def used_texts(self) -> pa.Array:
+        """The text at each place in `used`."""
         return pa.array(self.texts, pa.large_string()).take(self.used)
-
-    def folded(self) -> pa.Array:
-        """`fold` of each text in `used`, with null for the blank one."""
-        texts = self._used_texts()
-        if pc.any(pc.ends_with(texts, ".0")).as_py():  # pandas saves the key 101 so in a column with gaps
-            texts = pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
-        accented = pc.invert(pc.string_is_ascii(texts))
-        others = pa.array(map(fold, texts.filter(accented).to_pylist()), texts.type)
-        return pc.if_else(pc.equal(texts, ""), None, pc.replace_with_mask(pc.ascii_lower(texts), accented, others))
 
     def spread(self, by_text: Any, dtype: Any = float) -> np.ndarray:
         """A value for each cell, from one for each text in `used`."""
@@ -86,7 +91,7 @@ class Column:
 
     def cast(self, pattern: str, *kinds: str) -> np.ndarray | None:
         """The cells as numbers, by way of these Arrow types, if all that are not blank fit the pattern."""
-        texts = self._used_texts()
+        texts = self.used_texts()
         if not pc.all(pc.match_substring_regex(texts, f"^({pattern})?$")).as_py():
             return None
         try:
@@ -159,18 +164,24 @@ class Table:
         for column in self.columns:
             by_name.setdefault(fold(column.name), []).append(column)
             by_question.setdefault(fold(column.question), []).append(column)
-        return {key: found for key, found in (by_question | by_name).items() if key}
+        return {key: columns for key, columns in (by_question | by_name).items() if key}
 
     def find(self, name: str) -> list[Column]:
         """All columns of a name, or of a question's wording. "name#2" is the second alone."""
-        if found := self._index.get(fold(name)):
-            exact = [column for column in found if column.name == name]
+        columns = self._index.get(fold(name))
+        if columns:
+            exact = [column for column in columns if column.name == name]
             # Headers that differ only in case are different columns; a repeated page has more than two.
-            return exact if len(exact) == 1 and len(found) == 2 else found
+            return exact if len(exact) == 1 and len(columns) == 2 else columns
         base, _, number = name.rpartition("#")
-        if number.isdecimal() and 0 < len(number) < 6 and int(number) > 0:
+        if number.isdecimal() and len(number) < 6 and int(number) > 0:
             return self._index.get(fold(base.strip()), [])[int(number) - 1 : int(number)]
         return []
+
+    def pages(self, name: str) -> list[Column]:
+        """A question's column on each page that asks it."""
+        columns = self.find_all(name)
+        return [*columns, *(column for column in self.columns if column.repeat_of == columns[0].name)]
 
     def home_of(self, column: Column) -> "Table":
         """The table whose way of writing numbers a column follows."""
@@ -182,25 +193,28 @@ class Table:
         return f"{column.name}#{twins.index(column) + 1}" if len(twins) > 1 else column.name
 
     def find_all(self, name: str) -> list[Column]:
-        if lacking := self.partial.get(fold(name)):
+        """As `find`, but a name that fits no column is an error."""
+        lacking = self.partial.get(fold(name))
+        if lacking:
             raise InputError(
                 f"{lacking} lacks a column {quote(name, 200)} that another batch has. Give it the same "
                 "header in every file, or add it empty if the question was not asked."
             )
-        if found := self.find(name):
-            return found
-        known = [self.address(column) for column in self.columns if column.name]
-        raise InputError(f"{self.source} has no column {quote(name, 200)}. {nearest(name, known)}")
+        columns = self.find(name)
+        if not columns:
+            known = [self.address(column) for column in self.columns if column.name]
+            raise InputError(f"{self.source} has no column {quote(name, 200)}. {nearest(name, known)}")
+        return columns
 
     def __getitem__(self, name: str) -> Column:
-        found = self.find_all(name)
-        if len(found) > 1:
+        columns = self.find_all(name)
+        if len(columns) > 1:
             raise InputError(
-                f"{self.source} has {len(found)} columns called {quote(name)}. Name the one you mean as "
+                f"{self.source} has {len(columns)} columns called {quote(name)}. Name the one you mean as "
                 f"{quote(name + '#1', 200)} or {quote(name + '#2', 200)}. If each is a page about another "
                 "condition, add an [assignment] table that says who saw what on which page."
             )
-        return found[0]
+        return columns[0]
 
     def error(self, column: Column, rows: np.ndarray, problem: str) -> InputError:
         """An error about the cells of a column where `rows` is true."""

@@ -26,9 +26,9 @@ class _Sheet(NamedTuple):
     lines: np.ndarray  # each row's number
 
 
-def _is_mostly_empty(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
+def _is_mostly_empty(path: Path, part: zipfile.ZipInfo) -> bool:
     """Whether a sheet spans more cells than it has bytes, as it does if one stray cell lies far from the rest."""
-    with archive.open(part) as sheet:
+    with zipfile.ZipFile(path) as archive, archive.open(part) as sheet:
         last = _LAST_CELL.search(sheet.read(4096))
     if not last:
         return False
@@ -36,15 +36,17 @@ def _is_mostly_empty(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
     return columns * int(last[2]) > max(part.file_size, _SMALL_AREA)
 
 
-def _has_far_cells(path: Path) -> bool:
-    """Raises InputError for a workbook that is too large."""
+def _parts(path: Path) -> list[zipfile.ZipInfo]:
+    """The files inside a workbook. The old .xls format has none."""
     if not zipfile.is_zipfile(path):
-        return False
+        return []
     with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_BYTES:
-            raise InputError(f"{path.name} unpacks to more than the limit of 2 GB. Save it as CSV.")
-        sheets = [part for part in archive.infolist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename)]
-        return any(_is_mostly_empty(archive, part) for part in sheets)
+        return archive.infolist()
+
+
+def _has_far_cells(path: Path) -> bool:
+    sheets = [part for part in _parts(path) if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename)]
+    return any(_is_mostly_empty(path, part) for part in sheets)
 
 
 def _chosen(path: Path, sheet: str | None, everything: Sequence[str], visible: Sequence[str]) -> Sequence[str]:
@@ -83,7 +85,8 @@ def _filled_rows(path: Path, sheet: str | None) -> Iterator[_Sheet]:
             book[name].reset_dimensions()
             filled = {}
             for line, row in enumerate(book[name].iter_rows(values_only=True), start=1):
-                if row and (cells := {i: cell for i, cell in enumerate(row) if cell is not None and tidy(str(cell))}):
+                cells = {place: cell for place, cell in enumerate(row) if cell is not None and tidy(str(cell))}
+                if cells:
                     limits.check_size(path.name, columns=max(cells) + 1)
                     filled[line] = cells
             places = sorted({place for cells in filled.values() for place in cells})
@@ -100,6 +103,8 @@ def _table(path: Path, sheet: _Sheet) -> Table:
 def read_workbook(path: Path, sheet: str | None, wanted: Sequence[str]) -> Table:
     """The named sheet, or else the only one that holds a table with the wanted columns."""
     try:
+        if sum(part.file_size for part in _parts(path)) > limits.UNPACKED_BYTES:
+            raise InputError(f"{path.name} unpacks to more than the limit of 2 GB. Save it as CSV.")
         read = _filled_rows if _has_far_cells(path) else _whole_sheets
         tables = {own.name: _table(path, own) for own in read(path, sheet) if len(own.lines) > 1}
     except zipfile.BadZipFile as error:

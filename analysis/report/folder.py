@@ -17,7 +17,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from analysis.errors import InputError
-from analysis.study.guessing.draft import relative
+from analysis.readers.paths import relative
 
 STATE = ".recstudy"  # holds the manifest, the lock and the stage
 _MARKS = "study"

@@ -10,6 +10,7 @@ from analysis.offline.given import open_table, read_lists
 from analysis.offline.ratings import read_ratings
 from analysis.planning import kit
 from analysis.planning.power import Power
+from analysis.readers.paths import relative
 from analysis.report.document import Block, Bullets, Document, Figure, Heading, Section, italic
 from analysis.report.formats.html import to_html
 from analysis.report.output import Report, check_output, save_document
@@ -17,7 +18,6 @@ from analysis.report.saving import save_folder
 from analysis.report.sections.methods import methods_section
 from analysis.report.sheets import csv_bytes
 from analysis.report.wording import column, number, percent, prose, show_table, whole
-from analysis.study.guessing.draft import relative
 
 File = str | os.PathLike[str]
 

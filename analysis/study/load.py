@@ -17,7 +17,9 @@ from analysis.readers.files import finish, join_batches, read_table
 from analysis.readers.source import source_of
 from analysis.study import model, spec
 from analysis.study.building.pipeline import build
-from analysis.study.guessing.draft import guess_settings
+from analysis.study.guessing.draft import guessed_settings
+from analysis.study.guessing.guess import guess
+from analysis.study.guessing.uses import declared_uses, unused
 from analysis.study.spec.reading import check_settings, read_settings
 
 
@@ -64,9 +66,11 @@ def load_study(path: str | os.PathLike[str]) -> Study:
     if path.suffix.lower() == ".toml":
         return study_from_settings(read_settings(path), path)
     table = read_table(path)
-    settings, guesses = guess_settings(table, path)
-    built = build(path.stem, settings, table, [source_of(table, path)], path.parent)
-    return Study._from_model(built, guesses=guesses)
+    guessed = guess(table)
+    built = build(path.stem, guessed_settings(guessed, path), table, [source_of(table, path)], path.parent)
+    return Study._from_model(
+        built, guesses=(*guessed.statements, *unused(guessed.columns)), columns=tuple(guessed.columns)
+    )
 
 
 def study_from_settings(settings: spec.Settings, path: Path) -> Study:
@@ -82,8 +86,9 @@ def study_from_settings(settings: spec.Settings, path: Path) -> Study:
     if len({source.sha256 for source in sources}) < len(sources):
         raise InputError(f"{path.name}: two files of responses are the same. List each batch once.")
     name = path.resolve().parent.name if path.stem == "study" else path.stem
-    built = build(name or "study", settings, join_batches(tables), sources, path.parent)
-    return Study._from_model(built, study_file=path)
+    table = join_batches(tables)
+    built = build(name or "study", settings, table, sources, path.parent)
+    return Study._from_model(built, study_file=path, columns=declared_uses(table, settings))
 
 
 def _as_study_file(keys: dict[str, Any]) -> dict[str, Any]:

@@ -126,7 +126,8 @@ def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[s
     blocks = [
         prose(
             "Boosted trees predicted each target from the other measures and from any preferences, features and "
-            f"conditions; the goal, {words.name(study.goal)}, was never a predictor.",
+            "conditions.",
+            f"The goal, {words.name(study.goal)}, was never a predictor." if study.goal else "",
             f"A feature passes the noise test if it lowers the error on unseen people (one-sided {P} < .05), and if "
             f"the target also has a slope or a curve over it, with {equal} held equal and Holm's correction for the "
             "number of features. What predicts a measure need not cause it.",

@@ -95,6 +95,8 @@ def _goal_slopes(study: Study) -> pd.DataFrame:
 
 
 def _priorities(study: Study, table: pd.DataFrame, turning: Turning) -> pd.Series:
+    if not study.goal:
+        return pd.Series(False, table.index)
     turns = np.array([frozenset([measure, study.goal]) in turning for measure in table["measure"]], bool)
     direction = _directions(study, table["measure"])
     # How far the goal improves with each unit by which the measure improves.

@@ -103,7 +103,7 @@ def impact_targets(study: Study) -> tuple[str, ...]:
     spelled = {name.lower(): name for name in study.measures}
     if set(PAPER_TARGETS) <= set(spelled):
         return tuple(spelled[name] for name in PAPER_TARGETS)
-    return (study.goal,)
+    return (study.goal,) if study.goal else ()
 
 
 def _dummies(study: Study, variable: Variable, most: int = _MOST_DUMMIES) -> list[Variable]:
@@ -343,7 +343,7 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     -------
     Impact
     """
-    measure = study.measure(target or study.goal)
+    measure = study.measure(target) if target else study.goal_measure()
     rows = related_rows(study, [measure])
     if rows.people < FEWEST_TO_PREDICT:
         people = count(rows.people, "person", "people")
@@ -391,7 +391,7 @@ def impact_on_targets(study: Study, seed: int, jobs: int | None) -> tuple[list[I
     check_measures(study)
     results = []
     reasons = []
-    for target in impact_targets(study):
+    for target in impact_targets(study) or [study.goal_measure().name]:
         try:
             results.append(impact(study, target, seed=seed, jobs=jobs))
         except Unsupported as reason:

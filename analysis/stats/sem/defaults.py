@@ -66,7 +66,7 @@ def _adjusted_model(study: Study, equations: Mapping[Variable, Sequence[Variable
 
 def goal_model(study: Study) -> DefaultModel:
     """The goal on the other measures."""
-    goal = study.measure(study.goal)
+    goal = study.goal_measure()
     others = [measure for measure in study.measures.values() if not measure.shares_item(goal)]
     causes = [measure for measure in others if _varies_within_a_condition(study, measure)]
     if not causes:

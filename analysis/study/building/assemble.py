@@ -16,7 +16,7 @@ from analysis.study.building.shape.assignment import Assignment
 from analysis.study.building.shape.conditions import rated_conditions, rated_stimuli
 from analysis.study.building.shape.entries import Entries, Values
 from analysis.study.building.shape.layout import Layout
-from analysis.study.building.shape.templates import POSITION, STIMULUS
+from analysis.study.building.shape.templates import POSITION, STIMULUS, braced
 from analysis.study.model import Preference, Study, Variable
 from analysis.study.model.audit import Audit
 from analysis.study.model.composite import composite_score
@@ -81,12 +81,16 @@ def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
     layout = entries.layout
     if name := settings.responses.position:
         return layout.gather(layout.columns(name), lambda column: quantities(layout.table, column))[entries.index]
-    return layout.slot_levels(POSITION).map(float)[entries.index] if POSITION in layout.placeholders else None
+    if POSITION not in layout.placeholders or braced(POSITION) in settings.responses.about:
+        return None  # a page that is the stimulus or the condition cannot also be held equal
+    return layout.slot_levels(POSITION).map(float)[entries.index]
 
 
 def _goal(settings: spec.Settings, measures: Mapping[str, Variable]) -> str:
     if not measures:
         return next(iter(settings.choices))
+    if settings.goal is False:
+        return ""
     if settings.goal:
         if settings.goal not in measures:
             raise InputError(f"The goal {quote(settings.goal)} is not a measure. {nearest(settings.goal, measures)}")
@@ -179,7 +183,7 @@ def build_study(
     has_rated[person[rated], condition] = True
     return Study(
         name=name,
-        participants=tuple(identifiers[people] if entries.participant else map(str, range(1, len(people) + 1))),
+        participants=tuple(identifiers[people]),
         conditions=conditions.names,
         person=person[rated[order]],
         condition=condition[order],

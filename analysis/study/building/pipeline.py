@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import InputError, count, quote
-from analysis.readers.keys import identifiers
 from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table
 from analysis.study import spec
@@ -15,16 +14,20 @@ from analysis.study.building.answers.measures import score_measures, score_prefe
 from analysis.study.building.assemble import Scored, build_study, filled_entries
 from analysis.study.building.choices.read import rows_with_choices
 from analysis.study.building.joins.activity import read_activity
-from analysis.study.building.joins.features import Joined, read_features
+from analysis.study.building.joins.features import own_features, read_features
 from analysis.study.building.joins.freetext import read_free_text
+from analysis.study.building.joins.join import Joined
 from analysis.study.building.joins.lists import read_shown_lists
 from analysis.study.building.joins.logs import read_log
+from analysis.study.building.people import People, PersonRows, find_people, separate_batches
 from analysis.study.building.prepare import prepare
 from analysis.study.building.remarks import remarks
-from analysis.study.building.rules import exclusions
+from analysis.study.building.rules.candidates import candidates
+from analysis.study.building.rules.exclusions import apply_row_rules
 from analysis.study.building.rules.filters import filter_rule
 from analysis.study.building.rules.retention import retention
 from analysis.study.building.rules.selection import Selection
+from analysis.study.building.rules.sieve import Sieve
 from analysis.study.building.shape.assignment import Assignment, read_assignment
 from analysis.study.building.shape.conditions import factor_columns, join_levels, stimulus_column
 from analysis.study.building.shape.entries import Entries, Values
@@ -33,57 +36,51 @@ from analysis.study.model import Study
 from analysis.study.model.audit import Audit
 
 
-def _people(table: Table, participant: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's person, and their identifiers. A row without one is a person of its own, called ""."""
-    person, names = identifiers(table[participant]) if participant else (np.full(len(table), -1), np.array([], object))
-    unnamed = np.count_nonzero(person < 0)
-    person[person < 0] = len(names) + np.arange(unnamed)
-    return person, np.append(names, np.full(unnamed, "", object))
-
-
-def build(name: str, settings: spec.Settings, table: Table, sources: list[Source], folder: Path) -> Study:
-    participant = settings.responses.participant
-    prepared = prepare(table, settings, folder)
+def build(name: str, settings: spec.Settings, table: Table, sources: Sequence[Source], folder: Path) -> Study:
+    """`sources` are the files of the responses, and `folder` is where the study file's other files lie."""
+    responses = settings.responses
+    prepared = prepare(separate_batches(table, responses), settings, folder)
     table = prepared.table
-    sources += prepared.sources
-    person, names = _people(table, participant)
-    sieve = exclusions.Sieve(person)
+    sources = [*sources, *prepared.sources]
+    people = find_people(table, responses.participant)
+
+    # The rules on whole rows.
+    sieve = Sieve(people.of_row)
     whole = find_layout(table, settings)
     filters = {
-        filter_rule(column, settings.filter[column], table, table[column], person): removed
+        filter_rule(column, settings.filter[column], table, table[column], people.of_row): removed
         for column, removed in prepared.filtered.items()
     }
-    exclusions.apply_row_rules(sieve, whole, settings, filters)
+    apply_row_rules(sieve, whole, settings, filters)
     rows = np.flatnonzero(sieve.kept)
     layout = whole if sieve.kept.all() else find_layout(table.take(rows), settings)
+    all_rows = PersonRows(table.take(sieve.attempts), people.of_row[sieve.attempts])
 
+    # The answers, and what each is about.
     measures = score_measures(layout, settings)
     preferences = score_preferences(layout, settings, measures)
-    index = filled_entries(layout, measures, preferences, rows_with_choices(layout.table, settings))
-    if (empty := sieve.kept & ~np.isin(np.arange(len(table)), rows[index % len(rows)])).any():
-        sieve.drop_rows("no answers", empty)
-    if participant and (unnamed := sieve.kept & (names[person] == "")).any():
-        problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
-        raise table.error(table[participant], unnamed, f"{problem} or remove `participant` if each row is a person.")
+    filled = filled_entries(layout, measures, preferences, rows_with_choices(layout.table, settings))
+    _drop_unanswered(sieve, table, people, responses, answered=rows[filled % len(rows)])
     assignment = None
     if settings.assignment:
-        assignment = read_assignment(settings.assignment, settings.responses, folder)
+        assignment = read_assignment(settings.assignment, responses, folder)
         sources.append(source_of(assignment.table, folder / settings.assignment.file))
-    slots = _all_slots(layout, settings, person[rows], assignment)
+    entries = _all_slots(layout, settings, people.of_row[rows], assignment).take(filled)
     selection = Selection(sieve, table, rows, settings)
-    entries = selection.filter_trials(slots.take(index), done=prepared.filtered)
+    entries = selection.filter_trials(_with_groups_of_people(entries, all_rows), done=prepared.filtered)
 
-    joins = _join_all(settings, entries, folder, sources)
+    # The features, and the rules that need scores or features.
+    joins, joined_files = _join_all(settings, entries, all_rows, folder)
+    sources += joined_files
     scored = Scored(entries, measures, preferences, _features(joins, settings, entries))
     selected = selection.apply_score_rules(scored)
     kept = selected.kept
     free_text = None
-    if themes := settings.themes:
-        free_text, coding = read_free_text(
-            themes, entries, np.isin(entries.person, entries.person[kept]), rows, table, folder
-        )
-        if coding and themes.codes:
-            sources.append(source_of(coding, folder / themes.codes.file))
+    if settings.themes:
+        of_people_kept = np.isin(entries.person, entries.person[kept])
+        free_text, coding = read_free_text(settings, entries, of_people_kept, rows, table, folder)
+        if coding and settings.themes.codes:
+            sources.append(source_of(coding, folder / settings.themes.codes.file))
 
     audit = Audit(
         sources=tuple(sources),
@@ -91,13 +88,39 @@ def build(name: str, settings: spec.Settings, table: Table, sources: list[Source
         rows_read=len(table),
         left_out=tuple(sieve.left_out),
         rows_analysed=int(sieve.kept.sum()),
-        candidates=tuple(exclusions.candidates(sieve, whole, settings, selected.straight_liners)),
+        candidates=tuple(candidates(sieve, whole, settings, selected.straight_liners)),
         steps=(*prepared.steps, *selected.steps),
     )
-    study = build_study(name, settings, audit, scored, kept, names, assignment)
-    notes = (*prepared.notes, *_join_notes(joins, entries.person, kept), *selected.notes, *remarks(study, scored, kept))
-    audit = replace(audit, notes=notes, retention=retention(study, whole, sieve, assignment))
+    study = build_study(name, settings, audit, scored, kept, people.names, assignment)
+    notes = [*people.notes, *prepared.notes, *_join_notes(joins, entries.person, kept), *selected.notes]
+    notes += remarks(study, scored, kept)
+    audit = replace(audit, notes=tuple(notes), retention=retention(study, whole, sieve, assignment))
     return replace(study, audit=audit, free_text=free_text)
+
+
+def _drop_unanswered(
+    sieve: Sieve, table: Table, people: People, responses: spec.Responses, answered: np.ndarray
+) -> None:
+    """Leave out the rows that are not among the `answered` ones. Each of the others must say whose it is."""
+    empty = sieve.kept & ~np.isin(np.arange(len(table)), answered)
+    if empty.any():
+        sieve.drop_rows("no answers", empty)
+    unnamed = sieve.kept & (people.names[people.of_row] == "")
+    if responses.participant and unnamed.any():
+        problem = "there are answers but no participant. Fill in every row (unmerge any merged cells),"
+        remedy = "or remove `participant` if each row is a person."
+        raise table.error(table[responses.participant], unnamed, f"{problem} {remedy}")
+
+
+def _with_groups_of_people(entries: Entries, all_rows: PersonRows) -> Entries:
+    """A factor that no row with answers has may stand on another of the person's rows."""
+    if all(column.filled.any() for column in entries.factors.values()):
+        return entries
+    factors = {
+        name: column if column.filled.any() else all_rows.fill(name, column, entries.person).labelled()
+        for name, column in entries.factors.items()
+    }
+    return replace(entries, factors=factors, condition=join_levels(list(factors.values())))
 
 
 def _all_slots(layout: Layout, settings: spec.Settings, person: np.ndarray, assignment: Assignment | None) -> Entries:
@@ -123,13 +146,18 @@ def _names_in_use(settings: spec.Settings) -> str:
     )
 
 
-def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: list[Source]) -> list[Joined]:
+def _join_all(
+    settings: spec.Settings, entries: Entries, all_rows: PersonRows, folder: Path
+) -> tuple[list[Joined], list[Source]]:
     joins = []
+    sources = []
     for features in settings.features:
-        joined, table = read_features(features, entries, folder, _names_in_use(settings))
-        joins.append(joined)
-        if table and features.file:
+        if features.file:
+            joined, table = read_features(features, entries, folder, _names_in_use(settings))
             sources.append(source_of(table, folder / features.file))
+        else:
+            joined = own_features(features, entries, settings.responses, all_rows)
+        joins.append(joined)
     for log in settings.logs:
         joined, source = read_log(log, entries, folder)
         joins.append(joined)
@@ -142,7 +170,7 @@ def _join_all(settings: spec.Settings, entries: Entries, folder: Path, sources: 
         joined, files = read_shown_lists(settings.lists, entries, folder)
         joins.append(joined)
         sources += [file for file in files if file not in sources]
-    return joins
+    return joins, sources
 
 
 def _features(joins: Sequence[Joined], settings: spec.Settings, entries: Entries) -> dict[str, Values]:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.readers import tools
 from analysis.readers.files import read_table
 from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table
+from analysis.readers.tools import marks
 from analysis.study import spec
 from analysis.study.building.answers.derive import derive, recode
-from analysis.study.building.joins.features import key_columns
+from analysis.study.building.joins.join import key_columns
 from analysis.study.building.joins.merge import merge
 from analysis.study.building.rules.filters import fails_filter, near_misses
 
@@ -40,7 +40,11 @@ def prepare(table: Table, settings: spec.Settings, folder: Path) -> Prepared:
         steps.append(sentence)
 
     # Each filter runs as soon as its column exists, so that what it removes need not be readable later.
-    needed = np.ones(len(table), bool) if responses.keep_previews else ~tools.previews(table)
+    needed = np.ones(len(table), bool)
+    if not responses.keep_previews:
+        needed &= ~marks.previews(table)
+    if not responses.keep_spam:
+        needed &= ~marks.spam(table, judged=np.zeros_like(needed))
     filtered: dict[str, np.ndarray] = {}
 
     def filter_rows() -> None:

@@ -8,10 +8,11 @@ import pandas as pd
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers.keys import categories
 from analysis.readers.numbers import parse_number
-from analysis.readers.tools import plain
+from analysis.readers.table import plain
+from analysis.study.building.answers.measures import Item
 from analysis.study.building.answers.once import is_copied
-from analysis.study.building.answers.scoring import read_answers
-from analysis.study.building.answers.words import closest_scales, known_words, runs_backwards, word
+from analysis.study.building.answers.scoring import vocabulary
+from analysis.study.building.answers.words import built_in
 from analysis.study.building.assemble import Scored
 from analysis.study.building.stimuli import possible_stimuli
 from analysis.study.model import Study, Variable
@@ -37,7 +38,6 @@ def remarks(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]:
             yield f"Every answer to {quote(measure.name)} is the same, so nothing can be tested about it."
         yield from _contrary_items(measure)
     yield from _odd_answers(scored)
-    yield from _backward_codes(scored)
     alike = pd.Series(study.conditions)[pd.Series(map(plain, study.conditions)).duplicated(keep=False)]
     if len(alike):
         yield f"The conditions {listing(alike)} differ only in punctuation, and are analysed as different."
@@ -202,21 +202,11 @@ def _contrary_items(measure: Variable) -> Iterator[str]:
 
 def _odd_answers(scored: Scored) -> Iterator[str]:
     """Answers that lie on the scale, but perhaps not where they were meant to."""
-    broken, stretched = dict[str, None](), dict[str, None]()
-    for name, items in scored.measures.items():
-        for item in items:
-            scale = item.reader.scale
-            if item.reader.kind != "rating" or not scale:
-                continue
-            if 0 < 10 * np.count_nonzero(item.answers % 1 > 0) <= np.count_nonzero(~np.isnan(item.answers)):
-                broken[name] = None
-            if len(scale.points) == 7:
-                words = {word(text) for column in item.columns if column for text in column.counts} & known_words()
-                fits_five = len(words) == 5 and any(words <= five.keys() for five in closest_scales(words, 5))
-                if fits_five and len(np.unique(item.answers[~np.isnan(item.answers)])) == 5:
-                    stretched[name] = None
-    if broken:
-        yield f"A few answers to {listing(broken)} are not whole numbers, and count as typed. Look for slips."
+    ratings = {name: items for name, items in scored.measures.items() if items[0].reader.kind == "rating"}
+    with_fractions = [name for name, items in ratings.items() if any(map(_has_few_fractions, items))]
+    if with_fractions:
+        yield f"A few answers to {listing(with_fractions)} are not whole numbers, and count as typed. Look for slips."
+    stretched = [name for name, items in ratings.items() if any(map(_is_five_points_on_seven, items))]
     if stretched:
         yield (
             f"The answers to {listing(stretched)} are the words of a 5-point scale, and are scored on 7 points. "
@@ -224,21 +214,14 @@ def _odd_answers(scored: Scored) -> Iterator[str]:
         )
 
 
-def _backward_codes(scored: Scored) -> Iterator[str]:
-    table, backward = scored.entries.layout.table, dict[str, None]()
-    for name, items in scored.measures.items():
-        for item in items:
-            for slot, column in enumerate(item.columns):
-                if column and item.reader.kind == "rating" and not item.reversed and len(column.counts) < 12:
-                    scores = np.full(len(column.texts), np.nan)
-                    scores[column.codes] = item.answers[slot * len(table) : (slot + 1) * len(table)]
-                    point = dict(zip(column.texts, scores, strict=True))
-                    answers = read_answers(table, column).items()
-                    codes = {word(words): n for text, (n, words) in answers if words and n == point[text]}
-                    if codes and runs_backwards(codes):  # type: ignore[arg-type]
-                        backward[name] = None
-    if backward:
-        yield (
-            f"The file numbers the answers to {listing(backward)} from the top of the scale down, and its numbers "
-            "are used: a low score means more. Declare `labels` or `reverse` to turn that round."
-        )
+def _has_few_fractions(item: Item) -> bool:
+    return bool(0 < 10 * np.count_nonzero(item.answers % 1 > 0) <= np.count_nonzero(~np.isnan(item.answers)))
+
+
+def _is_five_points_on_seven(item: Item) -> bool:
+    if not item.reader.scale or len(item.reader.scale.points) != 7:
+        return False
+    words = vocabulary(filter(None, item.columns))
+    if len(words) != 5 or len(np.unique(item.answers[~np.isnan(item.answers)])) != 5:
+        return False
+    return any(scale.size == 5 for scale in built_in().scales_with_all(words))

@@ -11,9 +11,9 @@ from analysis.readers.numbers import parse_number
 from analysis.readers.table import Column
 from analysis.study.model.design import are_strays
 
-_STIMULUS = re.compile(
-    r"\b(stim|stimul\w+|item|question|task|prompt|dialog(ue)?|scenario|vignette|movie|film|song|track|product|article|"
-    r"recipe|image|video|story|topic|word|sentence|document|case|problem|list|id)\b"
+STIMULUS_WORDS = (
+    "stim stimulus stimuli item question task prompt dialog dialogue scenario vignette movie film song track product "
+    "article recipe image video story topic word sentence document case problem list"
 )
 _OTHER = re.compile(
     r"\b(order|position|page|round|block|rank|time|rt|ms|seconds|duration|date)\b|^trial( n\w*| index)?$"
@@ -30,8 +30,8 @@ def header_words(name: str) -> str:
 
 
 def is_named_like_stimulus(column: Column) -> bool:
-    words = header_words(column.name)
-    return len(words.split()) < 4 and bool(_STIMULUS.search(words))
+    words = header_words(column.name).split()
+    return len(words) < 4 and not {"id", *STIMULUS_WORDS.split()}.isdisjoint(words)
 
 
 def possible_stimuli(

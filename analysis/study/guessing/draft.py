@@ -1,120 +1,118 @@
-"""Guesses as a commented study file, or as the settings of a run without one."""
+"""A guess as a commented study file, or as the settings of a run without one."""
 
-import os
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from analysis.errors import InputError, count, listing, quote
-from analysis.readers.table import Table
-from analysis.study.guessing.guess import Decision, Guess, guess
+from analysis.errors import InputError, quote
+from analysis.readers.paths import relative
+from analysis.study.guessing.guess import Guess
+from analysis.study.guessing.questions import Line
+from analysis.study.guessing.uses import grouped_uses
 from analysis.study.spec import UNDECIDED, Settings
 from analysis.study.spec.reading import parse_settings
 
+_WIDTH = 110
+_MEASURES_HELP = """\
+# Each item is its own measure. Rename, remove or combine them, and reverse those that are worded the other way, as in
+#   trust = { items = ["T1", "T2"], reverse = ["T2"] }
+#   trust = "trust_{time}"  # a name in braces is a factor within people; {stimulus} is the stimulus
+#   seconds = { items = "time", kind = "duration", unit = "s", better = "lower" }  # or binary, count, number"""
+_FURTHER_SECTIONS = """\
+# [[features]]  # columns that describe people
+# columns = ["age"]
 
-def guess_settings(table: Table, path: Path) -> tuple[Settings, tuple[str, ...]]:
-    """Settings for a file that settles every choice, and those choices in words."""
-    found = guess(table)
-    if found.decisions:
-        asks = "".join(f"\n- {d.question}\n  For example: {' '.join(d.example.split())}" for d in found.decisions)
-        raise InputError(
-            f"{table.source} does not settle everything, so it needs a study file. Draft one with "
-            f"`recstudy init {quote(path, 500)}`, and decide:{asks}"
-        )
-    return parse_settings(draft(found, path, path.parent), "The guessed study"), tuple(describe(found))
+# [preferences]  # asked once
+# trust = { importance = "I1", level = "L1" }
 
+# [hypotheses]  # stated beforehand; they open the report
+# H1 = { measure = "trust", higher = "A", lower = "B" }
 
-def describe(found: Guess) -> Iterator[str]:
-    open_keys = {decision.key for decision in found.decisions}
-    if "participant" not in open_keys:
-        yield f"The participant is {quote(found.participant)}." if found.participant else "Each row is one person."
-    if found.conditions:
-        yield f"The layout is wide, with the conditions {listing(found.conditions, 20)}."
-    elif found.condition:
-        yield f"The condition is {quote(found.condition)}, and the layout is {found.layout}."
-    elif not open_keys & {"condition", "assignment"}:
-        yield "There is one condition."
-    if found.position:
-        yield f"The order shown is {quote(found.position)}."
-    if "scale" not in open_keys:
-        own = f", except for {listing(found.own_scales)}" if found.own_scales else ""
-        yield f"The scale runs from {found.scale[0]} to {found.scale[1]}{own}."
-    yield f"Each item is its own measure, and none is reversed ({len(found.measures)}): {listing(found.measures, 40)}."
-    if found.numeric:
-        yield f"Not used: {count(len(found.numeric), 'other column')} of numbers, {listing(found.numeric)}."
+# [exclude]  # nobody is left out unless a rule here says so
+# straight_lining = true"""
 
 
-def _value(value: Any) -> str:
+def guessed_settings(guess: Guess, responses: Path) -> Settings:
+    """The settings of a file that settles every choice. Any other is refused, with the questions that it leaves."""
+    start = f"Run `recstudy init {quote(responses, 500)}`"
+    if guess.questions:
+        asked = []
+        for question in guess.questions:
+            line = next(line for line in guess.lines if line.pending is question)
+            section = "[assignment] " if line.key[0] == "assignment" else ""
+            asked.append(f"\n- {question.text}\n  For example: {section}{_assignment(line, responses.parent)}")
+        raise InputError(f"{responses.name} does not settle everything. {start}, which asks:{''.join(asked)}")
+    if not has_measures(guess):
+        raise InputError(f"{responses.name} has no column that looks like an outcome. {start} to see why for each.")
+    return parse_settings(draft(guess, responses, responses.parent), "The guessed study")
+
+
+def has_measures(guess: Guess) -> bool:
+    return any(line.key[0] == "measures" for line in guess.lines)
+
+
+def _toml(value: Any, folder: Path) -> str:
+    """A value on one line."""
+    if isinstance(value, Path):
+        return _toml(relative(value, folder) if value.exists() else value.as_posix(), folder)
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{_key(key)} = {_toml(inner, folder)}" for key, inner in value.items()) + " }"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
+        return "[" + ", ".join(_toml(inner, folder) for inner in value) + "]"
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()
 
 
-def _line(key: str, value: Any) -> str:
-    return f"{key} = {_value(value)}"
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) else _toml(name, Path())
 
 
-def _ask(decision: Decision, key: str) -> list[str]:
-    comment = textwrap.wrap(f"{UNDECIDED}: {decision.question}", 100)
-    example = decision.example.splitlines()[-1]
-    return [*(f"# {line}" for line in comment), f"# For example: {example}", _line(key, UNDECIDED)]
+def _assignment(line: Line, folder: Path, value: Any = None) -> str:
+    return f"{'.'.join(map(_key, line.key[1:]))} = {_toml(line.value if value is None else value, folder)}"
 
 
-def relative(file: Path, folder: Path) -> str:
-    """A file's path as a study file in `folder` spells it."""
-    try:
-        return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # another drive
-        return file.resolve().as_posix()
+def _comment(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent="# ", subsequent_indent=f"# {indent}", break_long_words=False)
 
 
-def draft(found: Guess, responses: Path, folder: Path, **options: str | None) -> str:
-    """The text of a study file that will lie in `folder`."""
-    asked = {decision.key: decision for decision in found.decisions}
-    assignment = asked.pop("assignment", None)
-    known = {
-        "file": relative(responses, folder),
-        **options,
-        "participant": found.participant,
-        "condition": found.condition,
-        "position": found.position,
-        "conditions": found.conditions,
-        "scale": found.scale,
-    }
-    lines = [
-        f"# A draft. Check each line{f', and replace each {UNDECIDED}' if found.decisions else ''}.",
-        "# Paths are relative to this file. `recstudy check` shows what is read.",
-        _line("title", responses.stem.strip() or "Study"),
-        '# goal = "..."  # the outcome that matters most; by default satisfaction, else the last measure',
-        "",
-        "[responses]",
-        *(_line(key, value) for key, value in known.items() if value and key not in asked),
-        *(line for key, decision in asked.items() for line in _ask(decision, key)),
-        '# Several factors are listed, as in condition = ["style", "length"].',
-        *(
-            []
-            if "stimulus" in asked
-            else ['# stimulus = "..."  # what was rated, where a few films or tasks stand for many']
-        ),
-        *(["", "[assignment]", *_ask(assignment, "file")] if assignment else []),
-        "",
-        "# Each item is its own measure, and none is reversed. Rename, remove or combine them, as in",
-        '#   trust = { items = ["T1", "T2"], reverse = ["T2"] }',
-        '#   trust = "trust_{time}"  # a name in braces is a factor within people; {stimulus} is the stimulus',
-        '#   seconds = { items = "time", kind = "duration", unit = "s", better = "lower" }  # or binary, count, number',
-        "[measures]",
-    ]
-    for name, column in found.measures.items():
-        own = found.own_scales.get(name)
-        value = f"{{ items = {_value([column])}, scale = {_value(own)} }}" if own else _value(column)
-        lines.append(f"{_value(name)} = {value}")
-    lines += ["", "# [preferences]  # asked once", '# trust = { importance = "I1", level = "L1" }']
-    if found.numeric:
-        lines += ["", "# [[features]]  # other columns of numbers", f"# {_line('columns', found.numeric)}"]
-    lines += ["", "# [hypotheses]  # stated beforehand; they open the report"]
-    lines += ['# H1 = { measure = "trust", higher = "A", lower = "B" }']
-    lines += ["", "# [exclude]  # nobody is left out unless a rule here says so", "# straight_lining = true"]
-    return "\n".join(lines) + "\n"
+def _section(lines: Sequence[Line], name: str, folder: Path) -> Iterator[str]:
+    explained = set()
+    for line in lines:
+        if line.key[0] != name:
+            continue
+        if not line.pending:
+            yield _assignment(line, folder)
+            continue
+        if line.pending not in explained:
+            explained.add(line.pending)
+            yield from _comment(f"{UNDECIDED}: {line.pending.text} {line.pending.in_a_file}")
+        yield f"# For example: {_assignment(line, folder)}"
+        yield _assignment(line, folder, UNDECIDED)
+
+
+def draft(guess: Guess, responses: Path, folder: Path, **options: str | None) -> str:
+    """The text of a study file that will lie in `folder`. `options` say how the responses are read."""
+    own = [Line(("", "title"), responses.stem.strip() or "Study"), Line(("responses", "file"), responses)]
+    own += [Line(("responses", key), value) for key, value in options.items() if value]
+    lines = [*own, *guess.lines]
+    to_do = f", and replace each {UNDECIDED}" if guess.questions else ""
+    text = [f"# A draft. Check each line{to_do}. Paths are relative to this file. `recstudy check` shows what is read."]
+    text += ["# The goal is the measure that matters most, or false if there is none.", *_section(lines, "", folder)]
+    text += ["", "[responses]", *_section(lines, "responses", folder)]
+    if any(line.key[0] == "assignment" for line in lines):
+        text += ["", "[assignment]", *_section(lines, "assignment", folder)]
+    text += ["", _MEASURES_HELP, "[measures]", *_section(lines, "measures", folder)]
+    if not has_measures(guess):
+        text += _comment(f"{UNDECIDED}: No column looks like an outcome. Name one here, or declare [choices].")
+    if guess.optional:
+        text += [
+            "# These could be measures too:",
+            *(f"# {line}" for line in _section(guess.optional, "measures", folder)),
+        ]
+    text += ["", _FURTHER_SECTIONS, "", "# What becomes of each column:"]
+    for sentence in grouped_uses(guess.columns):
+        text += _comment(f"- {sentence}", indent="  ")
+    return "\n".join(text) + "\n"

@@ -1,53 +1,116 @@
-"""Recognise a wide layout in column names: several measures, each with a column for the same conditions."""
+"""Find a wide layout in the headers: several questions, each with a column for the same levels."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
-from analysis.readers.keys import natural
-from analysis.readers.table import fold
+from analysis.readers.table import Column, fold
+from analysis.study.guessing.headers import short_name
+from analysis.study.model.levels import in_usual_order
 
-CONDITION = "{condition}"
+SLOT = "{}"  # where a template has its level
 
-_QUALITY = re.compile(
-    "satisf|trust|novel|divers|accura|serendip|transparen|quality|useful|helpful|enjoy|relevan|ease|familiar|fair"
-)
-_SEPARATOR = re.compile(r"[_.]| - ")
+_MARK = re.compile(r"[_.]| - |: ")
+# Most spaces and capitals only part the words of a name. These stand before a level, as in "Trust NCF" or "trustPre".
+_WEAK_MARK = re.compile(r"( |(?<=[a-z]))(?=([A-Z][A-Z0-9]*|\d+|Pre|Post)$)| (?=(pre|post|before|after)$)")
+_ITEM_NUMBER = re.compile(r"(s?q|qid|item|[a-z]{2}\d\d_?)?\d+r?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grid:
-    templates: tuple[str, ...]
-    conditions: tuple[str, ...]
+    levels: tuple[str, ...]
+    columns: Mapping[str, Mapping[str, Column]]  # by template, then by folded level
+    rated_templates: int  # how many of them hold ratings
 
     @property
-    def settled(self) -> bool:
-        """A_x, A_y, B_x, B_y can be read either way. Names of qualities show which half is the measure."""
-        qualities = [any(_QUALITY.search(fold(n)) for n in names) for names in (self.templates, self.conditions)]
-        return qualities == [True, False]
+    def is_numbered(self) -> bool:
+        return all(_ITEM_NUMBER.fullmatch(fold(level)) for level in self.levels)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.columns.values()))
+
+    def names_outcomes_only_in_templates(self, names_outcome: Callable[[str], bool]) -> bool:
+        """A_x, A_y, B_x, B_y can be read either way. Words such as "trust" show which half is the measure."""
+        return any(map(names_outcome, self.columns)) and not any(map(names_outcome, self.levels))
 
 
 def _cuts(name: str) -> Iterator[tuple[str, str]]:
-    """Each way to read a name as a template and a condition, with the condition last where that is possible."""
-    if parts := re.fullmatch(r"(.+) \[(.+)\]", name):
-        yield f"{parts[1]} [{CONDITION}]", parts[2]
-        yield f"{CONDITION} [{parts[2]}]", parts[1]
-    elif len(name) < 80:
-        for cut in _SEPARATOR.finditer(name, 1, len(name) - 1):
-            yield name[: cut.end()] + CONDITION, name[cut.end() :]
-            yield CONDITION + name[cut.start() :], name[: cut.start()]
+    """Each way to read a header as a template and a level."""
+    bracketed = re.fullmatch(r"(.+?)( ?[\[(])([^\[(]+)([\])])", name)
+    if bracketed:
+        question, opening, row, closing = bracketed.groups()
+        yield f"{question}{opening}{SLOT}{closing}", row
+        yield f"{SLOT}{opening}{row}{closing}", question
+        return
+    round_of_app = re.fullmatch(r"(\w+\.)(\d+)(\.(?:player|group|subsession)\..+)", name)  # oTree's wide export
+    if round_of_app:
+        yield f"{round_of_app[1]}{SLOT}{round_of_app[3]}", round_of_app[2]
+        return
+    start = len(name) - len(short_name(name)) + 1
+    marks = list(_MARK.finditer(name, start, len(name) - 1)) if len(name) < 200 else []
+    if not marks and len(name.split()) <= 3:
+        marks = list(_WEAK_MARK.finditer(name, start))
+    for mark in marks:
+        yield name[: mark.end()] + SLOT, name[mark.end() :]
+        yield name[: start - 1] + SLOT + name[mark.start() :], name[start - 1 : mark.start()]
 
 
-def find_grid(names: Sequence[str]) -> Grid | None:
-    fillings: dict[str, dict[str, str]] = {}
-    for name in names:
-        for template, condition in _cuts(name):
-            fillings.setdefault(template, {})[fold(condition)] = condition
+def find_grids(columns: Sequence[Column], rated: Sequence[Column]) -> list[Grid]:
+    """Each set of levels that a template of `rated` columns has, with all the templates that fit it."""
+    by_template: dict[str, dict[str, Column]] = defaultdict(dict)
+    spelling = {}
+    for column in columns:
+        if "{" not in column.name:
+            for template, level in _cuts(column.name):
+                by_template[template][fold(level)] = column
+                spelling[fold(level)] = level
+    by_template = {template: by_level for template, by_level in by_template.items() if len(by_level) > 1}
+    is_rated = set(rated)
+    level_sets = (frozenset(key for key in by_level if by_level[key] in is_rated) for by_level in by_template.values())
     grids = []
-    for shared, n in Counter(frozenset(found) for found in fillings.values() if len(found) > 1).items():
-        templates = tuple(template for template, found in fillings.items() if frozenset(found) == shared)
-        # Q1_1, Q1_2, Q2_1, Q2_2 are how survey tools number any matrix.
-        if n > 1 and not all(re.fullmatch(r"(s?q|qid|item)?\d+", condition) for condition in shared):
-            grids.append(Grid(templates, tuple(sorted(fillings[templates[0]].values(), key=natural))))
-    return max(grids, key=lambda grid: (len(grid.templates) * len(grid.conditions), grid.settled), default=None)
+    for levels in dict.fromkeys(level_sets):
+        if len(levels) > 1:
+            names = in_usual_order(spelling[level] for level in levels)
+            fitting = _fitting(by_template, levels)
+            rated_templates = sum(not is_rated.isdisjoint(own.values()) for own in fitting.values())
+            grids.append(Grid(tuple(names), fitting, rated_templates))
+    return grids
+
+
+def _fitting(by_template: Mapping[str, Mapping[str, Column]], levels: frozenset[str]) -> dict[str, dict[str, Column]]:
+    """A question may have been left out in some conditions, but has most of them."""
+    fitting = {}
+    taken: set[Column] = set()
+    for template, by_level in by_template.items():
+        columns = {level: column for level, column in by_level.items() if level in levels and column not in taken}
+        if 2 * len(columns) > max(len(levels), len(by_level), 2):
+            fitting[template] = columns
+            taken.update(columns.values())
+    return fitting
+
+
+def crossed_parts(levels: Sequence[str]) -> list[list[str]]:
+    """The levels of each factor, if levels such as pre_A, pre_B, post_A and post_B are all their combinations."""
+    pieces = [level.split("_") for level in levels]
+    if len({len(piece) for piece in pieces}) == 1:
+        factors = [in_usual_order(set(own)) for own in zip(*pieces, strict=True)]
+        if all(len(own) > 1 for own in factors) and prod(map(len, factors)) == len(levels):
+            return factors
+    return [list(levels)]
+
+
+def level_names(grid: Grid) -> dict[str, str]:
+    """Names for numbered levels, where each one's wording has its own part, as in "NCF - How much do you trust it?"."""
+    for part in (0, -1):
+        names = {}
+        for level in grid.levels:
+            wordings = [by_level[fold(level)].question for by_level in grid.columns.values() if fold(level) in by_level]
+            parts = {wording.split(" - ")[part] if " - " in wording else "" for wording in wordings}
+            if len(parts) == 1 and len(wordings) > 1:
+                names[level] = parts.pop()
+        if all(names.values()) and len(set(map(fold, names.values()))) == len(grid.levels):
+            return names
+    return {}

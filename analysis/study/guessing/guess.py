@@ -1,288 +1,219 @@
-"""What a table of responses settles about its study, and what it leaves to a person."""
+"""Guess a study from its responses. A guess needs evidence, and whatever lacks it becomes a question."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from analysis.errors import InputError, listing, quote
-from analysis.readers import tools
-from analysis.readers.keys import identifiers
-from analysis.readers.numbers import BLANKS, read_numbers
-from analysis.readers.table import Column, Table, fold
-from analysis.study.building.answers.scoring import read_answers
-from analysis.study.building.answers.words import closest_scales, known_words, means_no_answer, word
-from analysis.study.building.rules.exclusions import ATTENTION
-from analysis.study.building.shape.templates import plain_name
-from analysis.study.building.stimuli import header_words, is_named_like_stimulus, possible_stimuli
-from analysis.study.guessing.grid import CONDITION, Grid, find_grid
-from analysis.study.spec import literal
+from analysis.errors import listing, quote
+from analysis.readers.numbers import parse_number
+from analysis.readers.table import Table, fold
+from analysis.readers.tools import marks
+from analysis.study.building.answers.words import Lexicon, built_in
+from analysis.study.building.rules.submissions import copied_responses
+from analysis.study.guessing.headers import Topic, short_name
+from analysis.study.guessing.layouts import settle_layout
+from analysis.study.guessing.outcomes import Outcomes, reason_to_skip, settle_outcomes
+from analysis.study.guessing.patterns import rank_columns
+from analysis.study.guessing.profiles import ON_A_SCALE, Look, Profile, Profiler
+from analysis.study.guessing.questions import Asker, Interview, Line, Option, Question
+from analysis.study.guessing.roles import Role, Roles, settle_roles
+from analysis.study.guessing.scales import Scorer, Scoring
+from analysis.study.model.audit import ColumnUse
 
-_CONDITIONS = "model condition system algorithm variant recommender cond algo"
-_PARTICIPANTS = "participant worker user subject respondent person prolific rater annotator evaluator"
-_OTHER_IDS = re.compile(r"(^| )(id|identifier|pid|uid|name|e ?mail|code|token|participant|respondent|worker)( |$)")
-_OTHER_GROUPS = re.compile(rf"(^| )(group|treatment|arm|method|version|interface|{'|'.join(_CONDITIONS.split())})( |$)")
-_POSITIONS = {"position", "order", "page", "trial", "round", "block"}
-_NOT_ITEMS = re.compile(
-    r"(^| )(id|position|order|page|trial|round|block|batch|index|num|number|count|cnt|rank|age|gender|sex|"
-    r"education|region|country|income|year|group|session|unnamed|treatment|arm|version|condition|cond|variant)( |$)"
-)
+_TAKEN_NAMES = {"participant", "condition", "stimulus", "position"}  # by the tidy table
 
 
 @dataclass(frozen=True)
-class Decision:
-    key: str
-    question: str
-    example: str  # a line of the study file that would answer it
-
-
-@dataclass(frozen=True)
-class Item:
-    column: Column
-    points: frozenset[float]
-    size: int  # of the scale that its words belong to; 0 if they do not say
-    strays: tuple[str, ...]
-    words: frozenset[str]  # those that stand without a number
-    fifth: str  # the words beside the number 5
-
-
-@dataclass
 class Guess:
-    participant: str | None = None
-    condition: str | None = None
-    position: str | None = None
-    layout: str = "long"
-    conditions: list[str] = field(default_factory=list)
-    scale: tuple[int, int] = (1, 5)
-    measures: dict[str, str] = field(default_factory=dict)
-    own_scales: dict[str, tuple[int, int]] = field(default_factory=dict)
-    numeric: list[str] = field(default_factory=list)  # other columns of numbers: possible features
-    decisions: list[Decision] = field(default_factory=list)
+    lines: Sequence[Line]  # of the study file
+    optional: Sequence[Line]  # further measures that it could have
+    statements: Sequence[str]  # what was settled, in sentences
+    columns: Sequence[ColumnUse]
+
+    @property
+    def questions(self) -> list[Question]:
+        """Those that are still open."""
+        return list(dict.fromkeys(line.pending for line in self.lines if line.pending))
 
 
-def _named_like(columns: Sequence[Column], names: str) -> list[Column]:
-    names = names.replace(" ", "|")
-    short = re.compile(rf"(rec|recommendation|assigned|study|mturk|{names})?({names})(p?id|name|code|number|no|nr)?")
-    asked = re.compile(rf"\byour ({names}) (id|code|number)\b")
-    return [c for c in columns if short.fullmatch(tools.plain(c.name)) or asked.search(header_words(c.name))]
+def guess(table: Table, asker: Asker | None = None, lexicon: Lexicon | None = None) -> Guess:
+    """The `asker` answers each question as it comes up. Without one, the questions stay open."""
+    lexicon = lexicon or built_in()
+    interview = Interview(asker)
+    table = _rows_with_answers(_real_responses(interview, table), lexicon)
+    profiler = Profiler(table, lexicon)
+    shape = settle_layout(interview, profiler, [profiler.of_column(column) for column in table.columns if column.name])
+    roles = settle_roles(interview, table, shape)
+
+    free = [profile for profile in shape.profiles if profile not in roles]
+    roles |= dict.fromkeys(rank_columns(free), Role("", "it holds ranks, which belong under [choices]"))
+    roles |= {own: Role("", reason_to_skip(own)) for own in free if own not in roles and reason_to_skip(own)}
+    scorer = Scorer(interview, table, lexicon)
+    outcomes = settle_outcomes(interview, [own for own in free if own not in roles], scorer.usual, lexicon)
+    scorer.settle(outcomes.ratings)
+    missing, pending = scorer.settle_strays()
+
+    names = _measure_names([own for own in free if own not in roles])
+    _write_measures(interview, names, scorer.scorings, outcomes, missing)
+    if missing:
+        interview.write("responses", "missing", list(map(_as_code, missing)), pending)
+        interview.state(f"No answer is coded as {listing(missing)}.", unless=pending)
+    measures = {own: name for own, name in names.items() if own in scorer.scorings or own in outcomes.others}
+    _settle_goal(interview, measures)
+    roles |= _roles_of_outcomes(names, scorer.scorings, outcomes)
+
+    optional = [
+        Line(("measures", names[profile]), {**profile.source, **keys})
+        for profile, keys in outcomes.offered.items()
+        if profile not in outcomes.doubtful
+    ]
+    return Guess(interview.lines, optional, interview.statements, list(_column_uses(table, roles)))
 
 
-def _as_item(table: Table, column: Column) -> Item | None:
-    """An item if its answers are mostly small whole numbers or the words of a known scale."""
-    title = header_words(column.name)
-    named_otherwise = "rank" in title.split() or (len(title.split()) < 4 and _NOT_ITEMS.search(title))
-    if len(column.counts) > 40 or ATTENTION.search(title) or named_otherwise:
-        return None
-    try:
-        answers = {t: a for t, a in read_answers(table, column).items() if fold(t) not in BLANKS}
-    except InputError:
-        return None
-    numbers = {text: n for text, (n, _) in answers.items() if n is not None and n.is_integer() and -3 <= n <= 10}
-    numbers = {text: n for text, n in numbers.items() if n in (3, 4) or not means_no_answer(answers[text][1])}
-    words = {text: word(w) for text, (n, w) in answers.items() if n is None and word(w) in known_words()}
-    scales = [(n, scale) for n in (5, 7) for scale in closest_scales(set(words.values()), n)[:1]]
-    size, scale = max(scales, key=lambda pair: sum(w in pair[1] for w in words.values()), default=(0, {}))
-    understood = {*numbers, *(text for text, w in words.items() if w in scale)}
-    strays = tuple(text for text, _ in column.counts.most_common() if text in answers and text not in understood)
-    fractions = sum(n is not None and not n.is_integer() for n, _ in answers.values())
-    mostly = 2 * sum(column.counts[text] for text in understood) > column.counts.total()
-    flag = set(numbers.values()) in ({0}, {0, 1})
-    if len(strays) > 3 or fractions > 1 or flag or not mostly:
-        return None
-    fifth = next((word(answers[text][1]) for text, n in numbers.items() if n == 5), "")
-    return Item(column, frozenset(numbers.values()), 0 if numbers else size, strays, frozenset(words.values()), fifth)
+def _real_responses(interview: Interview, table: Table) -> Table:
+    """Without the rows that loading will leave out, whose answers should settle nothing."""
+    real = ~marks.previews(table)
+    if not real.any():
+        text = "Every response is marked as a preview or a test. Analyse them all the same?"
+        reply = interview.ask(Question(text, "one", (Option(True, "Yes"),), suggested=True))
+        interview.write("responses", "keep_previews", True, reply.pending)
+        real[:] = True
+    not_spam = real & ~marks.spam(table, judged=np.zeros_like(real))
+    real = not_spam if not_spam.any() else real
+    return table.take(real & ~copied_responses(table, has_participant=True, kept=real))
 
 
-def guess(table: Table) -> Guess:
-    found = Guess()
-    meta = tools.metadata(table)
-    columns = [column for column in table.columns if column.name and column.counts and column not in meta]
-    people = _named_like(columns, _PARTICIPANTS) or _named_like([c for c in meta if c.counts], _PARTICIPANTS)
-    items = [item for column in columns if column not in people and (item := _as_item(table, column))]
-    groups = _named_like(columns, _CONDITIONS)
-    rated = [item for item in items if item.column not in groups]
-
-    wide = find_grid([item.column.name for item in rated if len(table.find(item.column.name)) == 1])
-    if wide:  # a column of ratings that happens to be called "system" is no condition
-        groups = [column for column in groups if all(item.column is not column for item in items)]
-    items = [item for item in items if item.column not in groups]
-    if not items:
-        raise InputError(
-            f"{table.source} has no column of whole numbers from 1 to 7 or of known answer words. Write a study "
-            "file that names the measures, with their scale and labels, or "
-            "with their kind: binary, count, duration or number."
-        )
-    others = [c for c in columns if c not in people + groups and all(item.column is not c for item in items)]
-    _settle_participant(found, table, people, others, paged=not groups and _pages(table, items) > 1)
-    _settle_layout(found, table, groups, items, wide, others)
-    stimuli = _ask_for_stimulus(found, table, items, others)
-    items = [item for item in items if item.column not in stimuli]
-    _settle_scale(found, table, items)
-    if tools.previews(table).all():
-        question = "Every response is marked as a preview or a test. Analyse them all the same?"
-        found.decisions.append(Decision("keep_previews", question, "keep_previews = true"))
-    for column in others:
-        with suppress(InputError):
-            if len(read_numbers(table, column)) == len(column.counts) > 1:
-                found.numeric.append(table.address(column))
-    return found
+def _rows_with_answers(table: Table, lexicon: Lexicon) -> Table:
+    """Instructions, consent forms and people who left at once have rows too, which say nothing about the design."""
+    profiler = Profiler(table, lexicon)
+    answered = np.zeros(len(table), bool)
+    for column in table.columns:
+        profile = profiler.of_column(column)
+        if profile.look in ON_A_SCALE and not profile.header.mentions - {Topic.STIMULUS}:
+            answered |= column.filled
+            if answered.all():
+                return table
+    return table.take(answered) if answered.any() else table
 
 
-def _settle_participant(found: Guess, table: Table, people: list[Column], others: list[Column], paged: bool) -> None:
-    if len(people) == 1:
-        found.participant = table.address(people[0])
-        return
-    if not people:  # another identifier matters only if it repeats, or if an assignment must find it
-        people = [c for c in others if _OTHER_IDS.search(header_words(c.name)) and len(c.name) < 25]
-        people = [c for c in people if paged or len(table) / 50 < identifiers(c)[0].max() + 1 < c.counts.total()]
-    if people or paged:
-        names = [table.address(column) for column in people]
-        question = f"Which column identifies the person{': ' + listing(names) if names else ''}?"
-        example = f"participant = {literal(names[0] if names else '...')}"
-        found.decisions.append(
-            Decision("participant", f"{question} Leave the key out if each row is one person.", example)
-        )
+def _measure_names(profiles: Sequence[Profile]) -> dict[Profile, str]:
+    """A name for each column that is or could be a measure. Letter case alone must not set two apart."""
+    taken = set(_TAKEN_NAMES)
+    names = {}
+    for profile in profiles:
+        base = short_name(profile.name)
+        name = base
+        number = 1
+        while fold(name) in taken:
+            number += 1
+            name = f"{base} ({number})"
+        taken.add(fold(name))
+        names[profile] = name
+    return names
 
 
-def _pages(table: Table, items: Sequence[Item]) -> int:
-    return max(len(table.find(item.column.name)) for item in items)
+def _as_code(text: str) -> int | str:
+    return int(text) if text.lstrip("-").isdecimal() and len(text) < 16 and str(int(text)) == text else text
 
 
-def _settle_layout(
-    found: Guess, table: Table, groups: list[Column], items: list[Item], wide: Grid | None, others: list[Column]
+def _write_measures(
+    interview: Interview,
+    names: Mapping[Profile, str],
+    scorings: Mapping[Profile, Scoring],
+    outcomes: Outcomes,
+    missing: Sequence[str],
 ) -> None:
-    found.measures = {table.address(item.column): table.address(item.column) for item in items}
-    names = list(dict.fromkeys(column.name for column in groups))
-    if len(names) > 1:
-        question = f"Which column names the condition: {listing(names)}?"
-        found.decisions.append(Decision("condition", question, f"condition = {literal(names[0])}"))
-    elif _pages(table, items) > 1 and len(groups) != 1:
-        found.layout, found.condition = "repeated pages", names[0] if names else None
-        repeats = Counter(len(table.find(item.column.name)) for item in items if len(table.find(item.column.name)) > 1)
-        pages = repeats.most_common(1)[0][0]
-        paged = (i.column.name if len(table.find(i.column.name)) == pages else table.address(i.column) for i in items)
-        found.measures = {name: name for name in paged}
-        if not names:
-            question = (
-                f"The same questions come {pages} times. Which table says who saw which condition on which page? It "
-                'needs the columns participant, position and condition. If there is none, name columns as "name#2".'
-            )
-            found.decisions.append(Decision("assignment", question, '[assignment]\nfile = "assignment.csv"'))
-    elif names:
-        found.condition = names[0]
-        positions = [c for c in others if tools.plain(c.name) in _POSITIONS and all(map(str.isdigit, c.counts))]
-        found.position = table.address(positions[0]) if len(positions) == 1 else None
-    elif wide:
-        _settle_wide(found, wide)
-    elif maybe := [
-        c.name
-        for c in others
-        if _OTHER_GROUPS.search(header_words(c.name)) and len(c.name) < 25 and 1 < len(c.counts) <= 20
-    ]:
-        question = f"Does {listing(maybe)} name the condition? Leave the key out if there is only one."
-        found.decisions.append(Decision("condition", question, f"condition = {literal(maybe[0])}"))
+    """The commonest scale goes to [responses], and any other stands with its measure."""
+    scales = Counter((own.scale, own.pending.get("scale")) for own in scorings.values() if "labels" not in own.pending)
+    shared = scales.most_common(1)[0][0] if scales else None
+    if shared:
+        interview.write("responses", "scale", *shared)
+    exceptions = []
+    for profile, name in names.items():
+        if profile in outcomes.others:
+            interview.write("measures", name, {**profile.source, **outcomes.others[profile]})
+        elif profile in outcomes.doubtful:
+            interview.write("measures", name, {**profile.source, **outcomes.offered[profile]}, outcomes.pending)
+        elif profile in scorings:
+            scoring = scorings[profile]
+            keys = _rating_keys(profile, scoring, missing)
+            if (scoring.scale, scoring.pending.get("scale")) == shared and "labels" not in scoring.pending:
+                del keys["scale"]
+            else:
+                exceptions.append(name)
+            if keys.keys() & scoring.pending.keys():
+                interview.lines += [Line(("measures", name, key), keys[key], scoring.pending.get(key)) for key in keys]
+            else:
+                interview.write("measures", name, keys["items"] if keys.keys() == {"items"} else keys)
+    if shared:
+        others = f", except for {listing(exceptions)}" if exceptions else ""
+        interview.state(f"The scale runs from {shared[0]}{others}.", unless=shared[1])
+    rated = [name for profile, name in names.items() if profile in scorings]
+    if rated and not any(scoring.reverse for scoring in scorings.values()):
+        interview.state(f"Each item is its own measure, and none is reversed ({len(rated)}): {listing(rated, 40)}.")
 
 
-def _ask_for_stimulus(found: Guess, table: Table, items: list[Item], others: list[Column]) -> list[Column]:
-    """The columns that could be the stimulus. Small numbers under such a name are no longer taken for ratings."""
-    if found.layout != "long" or not found.participant or any(d.key == "condition" for d in found.decisions):
-        return []
-    person, _ = identifiers(table[found.participant])
-    condition = identifiers(table[found.condition])[0] if found.condition else np.zeros_like(person)
-    stimuli = possible_stimuli([c for c in others if table.address(c) != found.position], person, condition)
-    # A rating may be called "task difficulty" too, but it would not differ on every trial.
-    numbered = [item.column for item in items if is_named_like_stimulus(item.column)]
-    if len(numbered) < len(items):
-        stimuli += possible_stimuli(numbered, person, condition, strictly=True)
-    if not stimuli:
-        return []
-    names = [table.address(column) for column in stimuli]
-    found.measures = {name: column for name, column in found.measures.items() if name not in names}
-    question = (
-        f"People gave several ratings per condition. Does {listing(names)} name what they rated, such as a film or a "
-        "task? Then the tests can generalise to others like them. If not, write stimulus = false."
-    )
-    found.decisions.append(Decision("stimulus", question, f"stimulus = {literal(names[0])}"))
-    return stimuli
+def _rating_keys(profile: Profile, scoring: Scoring, missing: Sequence[str]) -> dict[str, Any]:
+    keys: dict[str, Any] = {**profile.source, "scale": scoring.scale}
+    if list(scoring.labels.values()) == list(range(scoring.scale.low, scoring.scale.high + 1)):
+        keys["labels"] = list(scoring.labels)
+    elif scoring.labels:
+        keys["labels"] = scoring.labels
+    if scoring.reverse:
+        keys["reverse"] = True
+    # A code for no answer in one question may be a point of another's scale.
+    numbers = {text: parse_number(text) for text in missing}
+    off_scale = [text for text, number in numbers.items() if number is None or not scoring.scale.holds(number)]
+    off_scale = [text for text in off_scale if text not in scoring.labels]
+    if len(off_scale) < len(missing):
+        keys["missing"] = list(map(_as_code, off_scale))
+    return keys
 
 
-def _settle_wide(found: Guess, grid: Grid) -> None:
-    found.layout, found.conditions = "wide", list(grid.conditions)
-    templates = {fold(t.replace(CONDITION, condition)): t for t in grid.templates for condition in grid.conditions}
-    measures = {}
-    for name in found.measures:
-        template = templates.get(fold(name), name)
-        bare = plain_name(template).strip("[]") if template != name else name
-        measures[template if bare in found.measures else bare] = template
-    found.measures = measures
-    if not grid.settled:
-        question = (
-            f"Do the columns {listing(grid.templates)} hold ratings of the conditions {listing(grid.conditions)}? "
-            f"If not, remove this key, and correct or remove each {CONDITION} in [measures]."
+def _settle_goal(interview: Interview, measures: Mapping[Profile, str]) -> None:
+    """Satisfaction is the goal if it was asked. Any other goal is the user's to name, and there need be none."""
+    per_condition = [profile for profile in measures if len(profile.columns) > 1] or list(measures)
+    named = [profile for profile in per_condition if fold(measures[profile]) == "satisfaction"]
+    named = named or [profile for profile in per_condition if profile.header.names_goal]
+    evident = per_condition if len(per_condition) == 1 else named
+    goal = measures[evident[0]] if len(evident) == 1 else None
+    if not goal and measures:
+        options = tuple(
+            Option(measures[profile], measures[profile])
+            for profile in dict.fromkeys([*named, *per_condition, *measures])
         )
-        found.decisions.append(
-            Decision("conditions", question, f"conditions = [{', '.join(map(literal, grid.conditions))}]")
-        )
+        text = "Which measure matters most? Its comparison is the planned test, and the others are used to explain it."
+        goal = interview.ask(Question(text, "one", options, none="no one measure does", is_needed=False)).value
+    interview.write("", "goal", goal or False)
+    interview.state(f"The goal is {quote(goal)}." if goal else "No measure is the goal, since none is named as one.")
 
 
-def _settle_scale(found: Guess, table: Table, items: list[Item]) -> None:
-    counts = Counter[float]()
-    for item in items:
-        counts.update(item.points)
-    sizes = Counter(item.size for item in items if item.size)
-    numbered = 7 if max(counts, default=0) > 5 else 5
-    found.scale = (1, numbered if counts else sizes.most_common(1)[0][0])
-
-    low, high = int(min(counts, default=1)), int(max(counts, default=1))
-    # A 0, or an unbroken run of numbers, suggests another scale. A lone -1 or 9 suggests a code for no answer.
-    outside = sorted(point for point in counts if not 1 <= point <= 7)
-    other_scale = 0 in counts or (8 in counts and 7 in counts)
-    strays = {text: item.column for item in items for text in item.strays}
-    if other_scale:
-        where = listing(dict.fromkeys(item.column.name for item in items if item.points & set(outside)), 4)
-        question = (
-            f"The answers run from {low} to {high}, outside 1 to 7 in {where}. What is the scale? List any code for "
-            "no answer under `missing`, and remove columns that are not ratings."
-        )
-        found.decisions.append(Decision("scale", question, f"scale = [{low}, {high}]"))
-    else:
-        strays |= {f"{point:g}": item.column for item in items for point in outside if point in item.points}
-        found.scale = (1, 7 if counts[6] or counts[7] else 5) if counts else found.scale
-    _settle_own_scales(found, table, items, other_scale)
-    if strays:
-        shown = ", ".join(f"{quote(text, 40)} in {quote(column.name)}" for text, column in list(strays.items())[:6])
-        codes = ", ".join(map(literal, strays))
-        question = f"Some answers lie off the scale: {shown}. Which mean no answer? Give the others `labels`."
-        found.decisions.append(Decision("missing", question, f"missing = [{codes}]"))
+def _roles_of_outcomes(names: Mapping[Profile, str], scorings: Mapping[Profile, Scoring], outcomes: Outcomes) -> Roles:
+    roles = {}
+    for profile in names:
+        if profile in scorings:
+            scoring = scorings[profile]
+            why = "its scoring is still to be decided" if scoring.pending else f"{scoring.scale}, since {scoring.why}"
+            roles[profile] = Role("measure", why)
+        elif profile in outcomes.others:
+            roles[profile] = Role("measure", "you chose it")
+        elif profile in outcomes.doubtful:
+            roles[profile] = Role("", f"{profile.look.value}, and is still to be decided")
+        elif profile in outcomes.ratings:
+            roles[profile] = Role("", "you left it out")
+        else:
+            is_plain = profile.look is not Look.POINTS
+            roles[profile] = Role("", profile.look.value if is_plain else "nothing shows that its numbers are ratings")
+    return roles
 
 
-def _settle_own_scales(found: Guess, table: Table, items: list[Item], undecided: bool) -> None:
-    """A measure has a scale of its own where its words show one."""
-    within = {item.fifth for item in items if max(item.points, default=0) > 5}
-    seven = {w for item in items if item.size == 7 for w in item.words}
-    named: dict[str, list[Item]] = {}
-    for item in items:
-        for name in {item.column.name, table.address(item.column)}:
-            named.setdefault(fold(name), []).append(item)
-    doubtful, sizes = [], {}
-    for measure, template in found.measures.items():
-        names = {fold(template.replace(CONDITION, condition)) for condition in found.conditions or [CONDITION]}
-        parts = [item for name in names for item in named[name]]
-        size = max(item.size for item in parts)
-        if not undecided and all(i.fifth and i.fifth not in within and max(i.points) == 5 for i in parts):
-            size = 5  # "5 - Strongly agree" is an end, though other questions go further
-        elif size == 5 and all(item.words <= seven for item in parts):
-            doubtful.append(measure)  # seven points of which some were never chosen look like five
-            continue
-        if size:
-            sizes[measure] = (1, size)
-    found.own_scales = {name: ends for name, ends in sizes.items() if undecided or doubtful or ends != found.scale}
-    if doubtful and not undecided:
-        question = (
-            f"Other items have 7 points, and the words of {listing(doubtful)} fit both 5 and 7. Which is it? "
-            "If they differ, give those measures a `scale` of their own."
-        )
-        found.decisions.append(Decision("scale", question, "scale = [1, 7]"))
+def _column_uses(table: Table, roles: Roles) -> Iterator[ColumnUse]:
+    role_of = {column: role for profile, role in roles.items() for column in profile.columns}
+    for place, column in enumerate(table.columns, start=1):
+        if column in role_of:
+            yield ColumnUse(table.address(column), role_of[column].name, role_of[column].why)
+        elif column.filled.any():
+            yield ColumnUse(f"column {place}", "", "it has no header")

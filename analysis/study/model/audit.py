@@ -24,6 +24,15 @@ class Retention:
 
 
 @dataclass(frozen=True)
+class ColumnUse:
+    """What became of one column of the responses."""
+
+    column: str
+    role: str  # "" if it is not used
+    why: str
+
+
+@dataclass(frozen=True)
 class Audit:
     sources: tuple[Source, ...]
     layout: str
@@ -35,4 +44,5 @@ class Audit:
     guesses: tuple[str, ...] = ()  # made in place of a study file
     steps: tuple[str, ...] = ()  # the merges, recodings, derived columns and rules on outliers that were declared
     retention: tuple[Retention, ...] = ()  # empty unless some factor lies between people
+    columns: tuple[ColumnUse, ...] = ()  # of a file of responses
     study_file: Path | None = None

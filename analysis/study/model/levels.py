@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from analysis.readers.keys import natural
-from analysis.readers.tools import plain
+from analysis.readers.table import plain
 
 JOINER = " / "
 
@@ -12,6 +12,11 @@ _SEQUENCES = (
     ("baseline", "pre pretest before", "mid during", "post posttest after", "followup delayed"),
     ("no none", "low", "medium mid moderate", "high"),
 )
+
+
+def are_times(levels: Iterable[str]) -> bool:
+    """Whether all are words such as pre and post."""
+    return all(plain(level) in " ".join(_SEQUENCES[0]).split() for level in levels)
 
 
 def in_usual_order(levels: Iterable[str]) -> list[str]:

@@ -32,7 +32,7 @@ class Study:
     person: np.ndarray  # per rating: indexes participants
     condition: np.ndarray  # per rating: indexes conditions
     measures: Mapping[str, Variable]
-    goal: str
+    goal: str  # the measure that matters most, or "" if the study names none
     settings: Settings
     audit: Audit
     # Each named factor's level in each condition. Without names, the one factor is called "condition".
@@ -82,6 +82,11 @@ class Study:
         if name not in self.measures:
             raise InputError(f"The study has no measure {quote(name)}. {nearest(name, self.measures)}")
         return self.measures[name]
+
+    def goal_measure(self) -> Variable:
+        if self.measures and not self.goal:
+            raise Unsupported("The study has no goal. Name the measure that matters most as `goal` in a study file.")
+        return self.measure(self.goal)
 
     def per_rating(self, variable: Variable) -> np.ndarray:
         return variable.values[self.person] if variable.per_person else variable.values
@@ -194,7 +199,7 @@ class Study:
             conditions=self.groups_between_people,
             condition=group_of_condition[self.condition],
             measures=once,
-            goal=self.goal if self.goal in once else list(once)[-1],
+            goal=self.goal if self.goal in once or not self.goal else list(once)[-1],
             factor_labels=labels,
             stimulus=None,
             choices={},

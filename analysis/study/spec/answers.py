@@ -42,6 +42,8 @@ class Responses(FileOptions, Coding):
     conditions: Annotated[Names, AfterValidator(distinct)] = ()
     levels: dict[Name, Annotated[Names, AfterValidator(distinct)]] = {}
     keep_previews: bool = False
+    keep_spam: bool = False
+    same_people: bool | None = None  # whether an identifier that several files have is one person
 
     @property
     def about(self) -> tuple[str, ...]:

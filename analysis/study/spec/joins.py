@@ -27,7 +27,7 @@ class Features(FileOptions):
     key: Key | None = None
     columns: Names = ()
     categorical: Names = ()
-    missing: Codes = ()
+    missing: Codes | None = None  # by default, columns of the responses take the codes of [responses]
 
 
 class Aggregate(Section):

@@ -1,6 +1,6 @@
 """A whole study file."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -15,7 +15,7 @@ class Settings(Section):
     title: Name | None = None
     simulated: bool = False
     note: Name | None = None
-    goal: Name | None = None
+    goal: Annotated[Literal[False] | Name | None, Field(union_mode="left_to_right")] = None  # False: there is none
     responses: Responses
     assignment: Assignment | None = None
     merge: Annotated[tuple[Merge, ...], BeforeValidator(as_list)] = ()

@@ -10,6 +10,7 @@ from analysis.readers.numbers import BLANKS, parse_number, quantities
 from analysis.readers.table import Column, Table, fold
 from analysis.readers.times import durations
 from analysis.study import spec
+from analysis.study.building.answers.missing import clear_missing
 from analysis.study.building.answers.scoring import (
     Coding,
     listed_texts,
@@ -21,7 +22,7 @@ from analysis.study.building.answers.scoring import (
 from analysis.study.building.answers.words import means_no_answer
 from analysis.study.model import Scale
 
-_BINARY_WORDS = {"no": 0.0, "n": 0.0, "false": 0.0, "yes": 1.0, "y": 1.0, "true": 1.0}
+BINARY_WORDS = {"no": 0.0, "n": 0.0, "false": 0.0, "yes": 1.0, "y": 1.0, "true": 1.0}
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,8 @@ class Reader:
         for text, (number, words) in read_answers(table, column).items():
             if text in declared or fold(text) in BLANKS:
                 continue
-            if words in _BINARY_WORDS:  # the word decides in "2 - No"
-                values[text] = _BINARY_WORDS[words]
+            if words in BINARY_WORDS:  # the word decides in "2 - No"
+                values[text] = BINARY_WORDS[words]
             elif number in (0, 1):
                 values[text] = float(number or 0)
             else:
@@ -139,7 +140,7 @@ def reader_for(owner: str, given: spec.Reading, responses: spec.Coding) -> Reade
         return Reader(given.kind, scale, given.missing, labels)
     inherited = [code for code in responses.missing or () if fold(code) not in labels]
     if given.kind == "binary":
-        inherited = [code for code in inherited if fold(code) not in _BINARY_WORDS]
+        inherited = [code for code in inherited if fold(code) not in BINARY_WORDS]
     possible = tuple(code for code in inherited if is_possible(parse_number(code)))
     missing = tuple(code for code in inherited if code not in possible)
     return Reader(given.kind, scale, missing, labels, doubtful=() if given.kind == "binary" else possible)
@@ -147,6 +148,5 @@ def reader_for(owner: str, given: spec.Reading, responses: spec.Coding) -> Reade
 
 def numbers_in(table: Table, column: Column, responses: spec.Coding, remedy: str) -> np.ndarray:
     """For a rule with bounds: a column's numbers, or its clock times in seconds."""
-    words = [code for code in responses.missing or () if parse_number(code) is None]
-    column = column.without(listed_texts(table, column, words))
+    column = clear_missing(table, column, responses).column
     return durations(table, column) if has_clock_times(column) else quantities(table, column, remedy=remedy)

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.errors import InputError, nearest, quote
 from analysis.readers.table import Column, fold
 from analysis.study import spec
+from analysis.study.building.answers.codes import check_codes
 from analysis.study.building.answers.derive import DERIVED
 from analysis.study.building.answers.kinds import Reader, has_clock_times, reader_for
 from analysis.study.building.answers.scoring import resolve_coding, vocabulary
@@ -70,17 +71,21 @@ def unit_of(name: str, given: spec.Measure, items: Sequence[Item]) -> str:
 
 
 def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[Item]]:
-    found = {name: layout.items(measure) for name, measure in settings.measures.items()}
-    ratings = [found[name] for name, measure in settings.measures.items() if measure.kind == "rating"]
+    declared = {name: layout.items(measure) for name, measure in settings.measures.items()}
+    ratings = [declared[name] for name, measure in settings.measures.items() if measure.kind == "rating"]
     context = vocabulary(c for items in ratings for columns in items.values() for c in columns if c)
     spelled: dict[tuple[Column | None, ...], str] = {}  # so that measures which share an item know it
     measures: dict[str, list[Item]] = {}
     for name, measure in settings.measures.items():
         owner = f"The measure {quote(name)}"
         reader = reader_for(owner, measure, settings.responses)
-        if len(found[name]) < len(measure.items):
+        if len(declared[name]) < len(measure.items):
             raise InputError(f"{owner} lists an item twice. Remove one.")
-        turned = _reversed(layout, owner, measure.reverse, found[name], measure.by_condition)
+        turned = _reversed(layout, owner, measure.reverse, declared[name], measure.by_condition)
+        if reader.kind == "rating":
+            for item, columns in declared[name].items():
+                for column in filter(None, columns):
+                    check_codes(layout.table, column, reader.labels, item in turned)
         parse = partial(reader.values, layout.table, context=context)
         measures[name] = [
             Item(
@@ -90,7 +95,7 @@ def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[It
                 reader,
                 item in turned,
             )
-            for item, columns in found[name].items()
+            for item, columns in declared[name].items()
         ]
     return measures
 
@@ -140,6 +145,7 @@ def score_preferences(
         preferences[name] = {}
         for kind, column in asked[name].items():
             columns = [layout.table[column]]
+            check_codes(layout.table, columns[0], reader.labels, column in turned)
             answers = layout.gather(columns, parse)
             preferences[name][kind] = Item(f"{name}_{kind}", columns, answers, reader, column in turned)
     return preferences

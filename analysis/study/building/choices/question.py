@@ -13,8 +13,8 @@ from analysis.readers.keys import categories
 from analysis.readers.numbers import BLANKS
 from analysis.readers.table import Column, Table, fold, stack
 from analysis.study import spec
+from analysis.study.building.answers.language import word
 from analysis.study.building.answers.scoring import listed_texts
-from analysis.study.building.answers.words import word
 from analysis.study.building.shape.templates import STIMULUS, Template, fill, match_templates, placeholders_in
 from analysis.study.model.choice import Choice, Form
 from analysis.study.model.design import are_strays

@@ -7,8 +7,9 @@ import numpy as np
 from analysis.errors import InputError, listing, quote
 from analysis.readers.table import Column, fold, stack, text_column
 from analysis.study import spec
+from analysis.study.building.answers.language import word
 from analysis.study.building.answers.scoring import read_answers, resolve_coding, score
-from analysis.study.building.answers.words import known_words, word
+from analysis.study.building.answers.words import is_known_word
 from analysis.study.building.choices.question import ChoiceQuestion, means_tie, noted, option_codes, without
 from analysis.study.model.choice import Choice
 
@@ -94,7 +95,7 @@ def _fits_study_scale(question: ChoiceQuestion, column: Column) -> bool:
         return False
     numbers = [number for number, _ in read_answers(question.table, column).values() if number is not None]
     if not numbers:
-        return bool(question.responses.labels) or set(map(word, column.counts)) <= known_words()
+        return bool(question.responses.labels) or all(map(is_known_word, column.counts))
     return 2 * max(numbers) > sum(question.responses.scale)
 
 

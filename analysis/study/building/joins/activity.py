@@ -2,23 +2,22 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analysis.errors import InputError, listing
-from analysis.readers.files import read_chunks, read_table
+from analysis.readers.datasets import item_columns, rating_columns, read_dataset
 from analysis.readers.keys import Matcher
 from analysis.readers.numbers import NO_QUANTITY, quantities
 from analysis.readers.roles import column_for, has_role
 from analysis.readers.source import Source, source_of
-from analysis.readers.table import Table, fold
+from analysis.readers.table import fold, stack
 from analysis.readers.times import times
 from analysis.study import spec
-from analysis.study.building.joins.features import Joined, join_on
+from analysis.study.building.joins.join import Join, Joined, join_on
 from analysis.study.building.joins.logs import append, check_matches, database, per_group
 from analysis.study.building.shape.entries import Entries, Values
 
@@ -37,56 +36,73 @@ _GENRES = """
 """
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    source: Source
+    latest: float  # the time of the last login; only the log of logins has one
+
+
 def read_activity(given: spec.Activity, entries: Entries, folder: Path) -> tuple[Joined, list[Source]]:
     if (given.wishlist and not given.logins) or (given.genres and not given.ratings):
         raise InputError("[activity]: `wishlist` needs `logins`, and `genres` needs `ratings`. Add that file.")
-    logs = {name: log for name in ("ratings", "logins", "wishlist") if (log := getattr(given, name))}
+    logs = [name for name in ("ratings", "logins", "wishlist") if getattr(given, name)]
     if not logs:
         raise InputError('[activity] names no log. Add one, as in ratings = "ratings.csv".')
     join = join_on(None, entries, "[activity]")
-    end = dt.datetime.combine(given.until, dt.time(), dt.UTC).timestamp() + 86_400 if given.until else None
-    sources, latest = [], -np.inf
+    sources = []
     with database() as db:
         items = None
         if given.genres:
             items, source = _load_genres(db, given.genres, folder)
             sources.append(source)
-        for name, log in logs.items():
-            rows, last, user = 0, None, ""
-            for part in _parts(log, folder):
-                users = column_for(part, "user", log.user, entries.participant)
-                columns = {"g": join.matcher.match([users])}
-                keep = columns["g"] >= 0
-                if name == "logins" or (end and (log.time or has_role(part, "time"))):
-                    when = times(part, column_for(part, "time", log.time))
-                    keep &= ~(when >= (end or np.inf))
-                if name == "logins":
-                    columns["moment"], latest = when, np.fmax.reduce(when, initial=latest)
-                if name == "ratings":
-                    columns["rating"] = quantities(part, column_for(part, "rating", log.rating))
-                    keep &= ~np.isnan(columns["rating"])
-                    if items:
-                        columns["item"] = items.match([column_for(part, "item", log.item)])
-                append(db, name, columns, keep)
-                rows, last, user = rows + len(part), part, part.address(users)
-            check_matches(db, name, replace(join, theirs=(user,)), last, log.file)
-            assert last is not None
-            sources.append(source_of(last, folder / log.file, rows))
-        found = _table5(db, given, len(join.matcher), end or latest)
-    features = {name: Values(join.spread(values), per_person=True) for name, values in found.items()}
+        loaded = [_load_log(db, name, given, folder, join, items) for name in logs]
+        end = _end_of(given.until) if given.until else max(log.latest for log in loaded)
+        by_person = _table5(db, given, len(join.matcher), end)
+    features = {name: Values(join.spread(values), per_person=True) for name, values in by_person.items()}
     known = np.any([~np.isnan(feature.values) for feature in features.values()], axis=0)
-    return Joined(features, known, "the activity logs"), sources
+    return Joined(features, known, "the activity logs"), [*sources, *(log.source for log in loaded)]
 
 
-def _parts(log: spec.ActivityFile, folder: Path) -> Iterator[Table]:
-    wanted = [name for name in (log.user, log.item, log.rating, log.time) if name]
-    return filter(len, read_chunks(folder / log.file, wanted=wanted, **log.options))
+def _end_of(day: dt.date) -> float:
+    return dt.datetime.combine(day, dt.time(), dt.UTC).timestamp() + 86_400
+
+
+def _load_log(
+    db: "Database", name: str, given: spec.Activity, folder: Path, join: Join, items: Matcher | None
+) -> _Loaded:
+    """Put the events of the study's people into the database's table of this name."""
+    log: spec.ActivityFile = getattr(given, name)
+    wanted = list(filter(None, [log.user, log.item, log.rating, log.time]))
+    rows = 0
+    latest = -np.inf
+    for part in read_dataset(
+        folder / log.file, rating_columns if name == "ratings" else None, wanted=wanted, **log.options
+    ):
+        users = column_for(part, "user", log.user, likely=join.theirs[0])
+        columns = {"g": join.matcher.match([users])}
+        keep = columns["g"] >= 0
+        if name == "logins" or (given.until and (log.time or has_role(part, "time"))):
+            when = times(part, column_for(part, "time", log.time))
+            if given.until:
+                keep &= ~(when >= _end_of(given.until))
+        if name == "logins":
+            columns["moment"] = when
+            latest = np.fmax.reduce(when, initial=latest)
+        if name == "ratings":
+            columns["rating"] = quantities(part, column_for(part, "rating", log.rating))
+            keep &= ~np.isnan(columns["rating"])
+            if items:
+                columns["item"] = items.match([column_for(part, "item", log.item)])
+        append(db, name, columns, keep)
+        rows += len(part)
+    check_matches(db, name, replace(join, theirs=(part.address(users),)), part, log.file)
+    return _Loaded(source_of(part, folder / log.file, rows), latest)
 
 
 def _load_genres(db: "Database", given: spec.ActivityFile, folder: Path) -> tuple[Matcher, Source]:
-    table = read_table(folder / given.file, **given.options)
-    items = Matcher([column_for(table, "item", given.item)])
-    cells = column_for(table, "genres", given.genres).map(fold, object)
+    parts = list(read_dataset(folder / given.file, item_columns, **given.options))
+    items = Matcher([stack([column_for(part, "item", given.item) for part in parts])])
+    cells = stack([column_for(part, "genres", given.genres) for part in parts]).map(fold, object)
     numbers: dict[str, int] = {}
     pairs = {
         (item, numbers.setdefault(genre.strip(), len(numbers)))
@@ -96,27 +112,27 @@ def _load_genres(db: "Database", given: spec.ActivityFile, folder: Path) -> tupl
     }
     item, genre = np.array(sorted(pairs), dtype=int).reshape(-1, 2).T
     append(db, "genres", {"item": item, "genre": genre}, item >= 0)
-    return items, source_of(table, folder / given.file)
+    return items, source_of(parts[0], folder / given.file, len(cells))
 
 
 def _table5(db: "Database", given: spec.Activity, people: int, end: float) -> dict[str, np.ndarray]:
     def each(value: str, log: str, absent: float = np.nan) -> np.ndarray:
         return per_group(db, f"SELECT g, {value} FROM {log} GROUP BY g", people, absent)
 
-    found = {}
+    features = {}
     if given.ratings:
-        found["avg_rating"] = each("favg(rating)", "ratings")
+        features["avg_rating"] = each("favg(rating)", "ratings")
     if given.logins:
         logins = each("count(*)", "logins")
         # Two logins in someone's first hour are not 1,400 a month.
-        found["login_freq"] = logins / np.maximum((end - each("min(moment)", "logins")) / MONTH, 1)
+        features["login_freq"] = logins / np.maximum((end - each("min(moment)", "logins")) / MONTH, 1)
         if given.wishlist:
-            found["wishlist_freq"] = each("count(*)", "wishlist", 0.0) / logins
+            features["wishlist_freq"] = each("count(*)", "wishlist", 0.0) / logins
         if given.ratings:
-            found["rating_freq"] = each("count(*)", "ratings", 0.0) / logins
+            features["rating_freq"] = each("count(*)", "ratings", 0.0) / logins
     if given.genres and given.ratings:
-        found["genres_cnt"] = per_group(db, _GENRES, people)
-        if np.isnan(found["genres_cnt"]).all():
+        features["genres_cnt"] = per_group(db, _GENRES, people)
+        if np.isnan(features["genres_cnt"]).all():
             files = listing([given.ratings.file, given.genres.file])
             raise InputError(f"No rated item has a genre. Check that {files} identify items alike.")
-    return found
+    return features

@@ -1,6 +1,7 @@
 """Free-text answers, from the columns that the study file names for it, and the codes that people gave them."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers.files import read_table
-from analysis.readers.keys import Matcher, categories
+from analysis.readers.keys import Matcher, categories, identifiers
 from analysis.readers.numbers import NO_QUANTITY
 from analysis.readers.table import Column, Table, fold, text_column
 from analysis.study import spec
@@ -19,12 +20,15 @@ from analysis.study.privacy import identifies_people
 MODEL_LABELLED = "model-labelled"  # the coder of a suggested code
 
 
-def _answers(given: spec.Themes, entries: Entries, who: Column, kept: np.ndarray) -> pd.DataFrame:
+def _answers(
+    given: spec.Themes, entries: Entries, who: Column, kept: np.ndarray, missing: Collection[str]
+) -> pd.DataFrame:
+    blanks = NO_QUANTITY | set(map(fold, missing))
     parts = []
     for name in given.text:
         if fold(name) == fold(entries.participant or ""):
             raise InputError(f"The participant column {quote(name)} is no free text. Remove it from [themes].")
-        text = entries.cells(name).map(lambda text: "" if fold(text) in NO_QUANTITY else text, object)
+        text = entries.cells(name).map(lambda text: "" if fold(text) in blanks else text, object)
         frame = pd.DataFrame(
             {"participant": who.map(str, object), "question": entries.layout.plain_name(name), "answer": text}
         )
@@ -82,22 +86,24 @@ def _identifiers(given: spec.Themes, entries: Entries, whole: Table) -> frozense
 
 
 def read_free_text(
-    given: spec.Themes, entries: Entries, kept: np.ndarray, rows: np.ndarray, whole: Table, folder: Path
+    settings: spec.Settings, entries: Entries, kept: np.ndarray, rows: np.ndarray, whole: Table, folder: Path
 ) -> tuple[FreeText, Table | None]:
     """`rows` places the entries' rows in the `whole` table, which still has the people who were left out."""
+    given = settings.themes
+    assert given
     # Without a participant column, a response is known by its number in the file.
     everyone = (
         whole[entries.participant] if entries.participant else text_column("", map(str, range(1, len(whole) + 1)))
     )
-    number, names = categories(everyone)
+    number, names = identifiers(everyone)
     everyone = Column(everyone.name, number + 1, ["", *names])
-    answers = _answers(given, entries, everyone.take(rows[entries.row]), kept)
-    identifiers = _identifiers(given, entries, whole)
+    answers = _answers(given, entries, everyone.take(rows[entries.row]), kept, settings.responses.missing or ())
+    private = _identifiers(given, entries, whole)
     if not given.codes:
-        return FreeText(answers, None, identifiers), None
+        return FreeText(answers, None, private), None
     table = read_table(folder / given.codes.file, ["code"], **given.codes.options)
     own = entries.participant and not table.find("participant") and table.find(entries.participant)
     person = table[entries.participant if own and entries.participant else "participant"]
     codes = _codes(table, person, everyone, list(map(entries.layout.plain_name, given.text)))
     analysed = everyone.take(rows[entries.row[kept]]).counts
-    return FreeText(answers, codes[codes["participant"].isin(analysed)], identifiers), table
+    return FreeText(answers, codes[codes["participant"].isin(analysed)], private), table

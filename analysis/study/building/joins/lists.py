@@ -12,7 +12,7 @@ from analysis.offline.ratings import read_together
 from analysis.readers.keys import Matcher
 from analysis.readers.source import Source
 from analysis.study import spec
-from analysis.study.building.joins.features import Joined
+from analysis.study.building.joins.join import Joined
 from analysis.study.building.shape.entries import Entries, Values
 
 
@@ -25,16 +25,17 @@ def read_shown_lists(given: spec.Lists, entries: Entries, folder: Path) -> tuple
     table, sources = open_table(folder / given.file, **given.options)
     lists = read_lists(table, ratings, given.top)
     ours = [entries.cells(entries.participant), *filter(None, [entries.condition])]
-    matcher, row = Matcher(ours), np.arange(len(lists.user))
+    matcher = Matcher(ours)
     group = matcher.match([lists.owner, lists.model][: len(ours)])
     if (group < 0).all() or len(np.unique(group[group >= 0])) < (group >= 0).sum():
         raise InputError(
             f"{table.source} must have one list for each rating. It has lists by {listing(lists.model.counts)} for "
             f"{listing(lists.owner.counts, 3)}. Name its models as the conditions and its users as the participants."
         )
-    place = np.full(len(matcher) + 1, -1)
-    place[group[group >= 0]] = row[group >= 0]
-    place, features = place[matcher.groups], {}
+    list_of_group = np.full(len(matcher) + 1, -1)
+    list_of_group[group[group >= 0]] = np.flatnonzero(group >= 0)
+    place = list_of_group[matcher.groups]
+    features = {}
     for name, (values, items) in list_metrics(lists.items, lists.user, ratings, vectors).items():
         features[f"computed_{name}"] = Values(np.append(values, np.nan)[place])
         if (share := items[group >= 0].sum() / lists.lengths[group >= 0].sum()) < 1:

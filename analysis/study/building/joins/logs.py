@@ -15,7 +15,7 @@ from analysis.readers.numbers import BLANKS, is_listed, parse_number, quantities
 from analysis.readers.source import Source, source_of
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
-from analysis.study.building.joins.features import Join, Joined, join_on
+from analysis.study.building.joins.join import Join, Joined, join_on
 from analysis.study.building.shape.entries import Entries, Values
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ def append(db: "Database", name: str, columns: Mapping[str, np.ndarray], keep: n
 
 def per_group(db: "Database", query: str, groups: int, absent: float = np.nan) -> np.ndarray:
     """The result of a query that selects a group's number and one value."""
-    found = db.execute(query).df().to_numpy(float, na_value=np.nan)
+    result = db.execute(query).df().to_numpy(float, na_value=np.nan)
     values = np.full(groups, absent)
-    values[found[:, 0].astype(int)] = found[:, 1]
+    values[result[:, 0].astype(int)] = result[:, 1]
     return values
 
 
@@ -61,19 +61,21 @@ def check_matches(db: "Database", name: str, join: Join, last: Table | None, fil
 def read_log(log: spec.Log, entries: Entries, folder: Path) -> tuple[Joined, Source]:
     join = join_on(log.key, entries, log.file)
     wanted = [*join.theirs, *(feature.of for feature in log.features.values() if feature.of)]
-    rows, last = 0, None
+    rows = 0
+    last = None
     with database() as db:
-        for part in read_chunks(folder / log.file, wanted=wanted, **log.options):
+        for part in filter(len, read_chunks(folder / log.file, wanted=wanted, **log.options)):
             columns = {f"v{i}": _values(part, how, log.missing) for i, how in enumerate(log.features.values())}
             group = join.groups(part)
             append(db, "events", {"g": group, **columns}, group >= 0)
-            rows, last = rows + len(part), part if len(part) else last
+            rows += len(part)
+            last = part
         check_matches(db, "events", join, last, log.file)
         features = {}
         for i, (name, feature) in enumerate(log.features.items()):
             query = f"SELECT g, {_SQL[feature.how].format(f'v{i}')} FROM events GROUP BY g"
-            found = per_group(db, query, len(join.matcher), np.nan if feature.how == "mean" else 0.0)
-            features[name] = Values(join.spread(found), join.per_person)
+            result = per_group(db, query, len(join.matcher), np.nan if feature.how == "mean" else 0.0)
+            features[name] = Values(join.spread(result), join.per_person)
         seen = per_group(db, "SELECT DISTINCT g, 1 FROM events", len(join.matcher))
     assert last is not None
     return Joined(features, join.spread(seen) == 1, last.source), source_of(last, folder / log.file, rows)

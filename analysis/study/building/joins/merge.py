@@ -8,7 +8,7 @@ from analysis.errors import InputError, count, listing, quote
 from analysis.readers.keys import Matcher
 from analysis.readers.table import Table, fold
 from analysis.study import spec
-from analysis.study.building.joins.features import Join, key_columns
+from analysis.study.building.joins.join import Join, key_columns
 
 
 def merge(responses: Table, other: Table, given: spec.Merge, participant: str | None) -> tuple[Table, str]:

@@ -7,12 +7,12 @@ import numpy as np
 from analysis.errors import InputError, count, listing, quote
 from analysis.readers.keys import categories
 from analysis.readers.numbers import BLANKS, is_listed, parse_number, quantities
-from analysis.readers.table import Column, Table, fold
-from analysis.readers.tools import plain
+from analysis.readers.table import Column, Table, fold, plain
 from analysis.study import spec
 from analysis.study.building.answers.kinds import numbers_in
 from analysis.study.building.answers.scoring import listed_texts
-from analysis.study.building.rules.exclusions import Sieve, matches
+from analysis.study.building.rules.exclusions import matches
+from analysis.study.building.rules.sieve import Sieve
 from analysis.study.building.shape.entries import Values
 from analysis.study.model.design import are_strays, distinct_per_group
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.readers.keys import categories
 from analysis.readers.table import fold
-from analysis.study.building.rules.exclusions import Sieve
+from analysis.study.building.rules.sieve import Sieve
 from analysis.study.building.shape.assignment import Assignment
 from analysis.study.building.shape.conditions import factor_columns, join_levels
 from analysis.study.building.shape.layout import Layout

@@ -9,11 +9,13 @@ from analysis.errors import InputError, quote
 from analysis.readers.table import Table
 from analysis.study import spec
 from analysis.study.building.answers.kinds import numbers_in
+from analysis.study.building.answers.missing import clear_missing
 from analysis.study.building.answers.once import asked_once
 from analysis.study.building.assemble import Scored
 from analysis.study.building.rules import filters
-from analysis.study.building.rules.exclusions import Sieve, straight_liners
+from analysis.study.building.rules.exclusions import straight_liners
 from analysis.study.building.rules.outliers import find_outliers
+from analysis.study.building.rules.sieve import Sieve
 from analysis.study.building.shape.entries import Entries
 
 
@@ -67,7 +69,10 @@ class Selection:
                 member = filters.membership_by_values(values, wanted, entries.person)
             else:
                 table = self.table.take(about_people)
-                member = filters.membership_by_column(table, table[name], wanted, sieve.person[about_people])
+                column = table[name]
+                if not wanted.one_of:
+                    column = clear_missing(table, column, self.settings.responses).column
+                member = filters.membership_by_column(table, column, wanted, sieve.person[about_people])
             notes += filters.keep_subgroup(sieve, name, wanted, member)
 
         kept = sieve.kept[self.rows[entries.row]]

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count
-from analysis.readers import tools
 from analysis.readers.keys import identifiers
+from analysis.readers.table import Table
 from analysis.readers.times import times
+from analysis.readers.tools import marks
+from analysis.readers.tools.catalogue import tool_named
 from analysis.study import spec
 from analysis.study.building.shape.layout import Layout
 from analysis.study.building.shape.templates import placeholders_in
@@ -72,10 +74,42 @@ def repeat_submissions(
         )
 
     file_order = np.arange(len(table))
-    stamp = tools.submitted(table)
+    stamp = marks.submitted(table)
     when = times(table, stamp) if stamp else file_order
     sign = 1 if settings.exclude.repeat_submissions == "keep-first" else -1
     # Someone who broke off and began again is represented by the attempt that they finished.
     preferred_first = np.lexsort((sign * file_order, sign * when, unfinished, ~kept))
     repeats[preferred_first] = keys.iloc[preferred_first].duplicated()
     return repeats
+
+
+def copied_responses(table: Table, has_participant: bool, kept: np.ndarray) -> np.ndarray:
+    """The rows that are copies of an earlier one, as downloads that overlap give them: the tool's own ID says so.
+
+    Rows that share that ID but differ are no copies. Without a participant column, they are an error.
+    """
+    copies = np.zeros(len(table), bool)
+    column = marks.response_identifier(table)
+    if column is None:
+        return copies
+    response = identifiers(column).codes
+    rows = np.flatnonzero(kept & (response >= 0))
+    rows = rows[pd.Index(response[rows]).duplicated(keep=False)]
+    if not len(rows):
+        return copies
+    cells = pd.DataFrame({place: identifiers(other.take(rows)).codes for place, other in enumerate(table.columns)})
+    is_copy = cells.duplicated().to_numpy()
+    restarts = table.batch and tool_named(table.tool).counts_from_one
+    batch = table.batch.codes[rows] if table.batch and restarts else np.zeros_like(rows)
+    differing = pd.MultiIndex.from_arrays([response[rows][~is_copy], batch[~is_copy]]).duplicated()
+    if differing.any() and not has_participant:
+        problem = (
+            "this response's ID came before, with other cells, so one person would count as several. Add participant = "
+            f"{spec.literal(column.name)} to [responses]. If a later download has the finished response, also add "
+            'repeat_submissions = "keep-last" under [exclude].'
+        )
+        raise table.error(column, np.isin(np.arange(len(table)), rows[~is_copy][differing]), problem)
+    # In a table that was reshaped to a row per trial, equal rows are equal answers.
+    if are_strays(len(np.unique(response[rows][~is_copy][differing])), int(response.max()) + 1):
+        copies[rows[is_copy]] = True
+    return copies

@@ -30,7 +30,7 @@ class Conditions:
 
 def factor_columns(layout: Layout, responses: spec.Responses, assigned: Column | None) -> dict[str, Column]:
     """Each factor's levels over all slots: first the `condition` columns or the assignment, then the placeholders."""
-    factors = [(layout.plain_name(name), layout.cells(name).labelled()) for name in responses.condition]
+    factors = [(layout.plain_name(name), _one_spelling(layout.cells(name).labelled())) for name in responses.condition]
     if assigned:
         factors.append((CONDITION, assigned))
     for placeholder in layout.factors:
@@ -51,6 +51,12 @@ def factor_columns(layout: Layout, responses: spec.Responses, assigned: Column |
         if fold(name) not in map(fold, known):
             raise InputError(f"`levels` names {quote(name)}, which is no factor of the study. {nearest(name, known)}")
     return {name: _as_declared(column, layout.levels.get(fold(name), ())) for name, column in factors}
+
+
+def _one_spelling(factor: Column) -> Column:
+    """With 1 in place of 1.0, if a factor has both, so that they also agree in the names of cells."""
+    whole = {text: text[:-2] for text in factor.counts if text.endswith(".0") and text[:-2] in factor.counts}
+    return replace(factor, texts=[whole.get(text, text) for text in factor.texts]) if whole else factor
 
 
 def _as_declared(column: Column, levels: Sequence[str]) -> Column:

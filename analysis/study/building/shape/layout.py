@@ -61,8 +61,11 @@ class Layout:
                     f"them has {braced(stray[0])}. Use the same names in braces as the measures do."
                 )
             return self._in_slots(self.templates.get(name) or match_templates(self.table, [name], self.levels)[name])
-        if self.kind != "repeated pages" or len(repeats := self.table.find_all(name)) == 1:
+        if self.kind != "repeated pages":
             return [self.table[name]]
+        repeats = self.table.find_all(name) if self.templates else self.table.pages(name)
+        if len(repeats) == 1:
+            return repeats
         if len(repeats) != len(self.slots):
             raise InputError(
                 f"{self.table.source} has {len(repeats)} columns called {quote(name)} but {len(self.slots)} "
@@ -86,6 +89,9 @@ class Layout:
         return np.concatenate(parts * (len(self.slots) // len(parts)))
 
     def cells(self, name: str) -> Column:
+        """A column over all slots. "{position}" alone stands for the number of the page."""
+        if name == braced(POSITION) and POSITION in self.placeholders:
+            return self.slot_levels(POSITION)
         blank = Column(name, np.zeros(len(self.table), np.intp), [""])
         columns = [column or blank for column in self.columns(name)]
         if len(columns) == 1:
@@ -142,11 +148,17 @@ def find_layout(table: Table, settings: spec.Settings) -> Layout:
         slots = _slots(placeholders, list(templates.values()), by_hand, responses, levels)
         return Layout(table, placeholders, slots, templates, levels)
 
-    if settings.assignment or any(braced(POSITION) in name or len(table.find(name)) > 1 for name in responses.about):
-        pages = max((len(table.find_all(name)) for name in names), default=1)
+    if settings.assignment or any(_is_asked_on_each_page(table, name) for name in responses.about):
+        names_a_repeat = any(column.repeat_of for name in names for column in table.find(name))
+        columns_of = table.find_all if names_a_repeat else table.pages
+        pages = max((len(columns_of(name)) for name in names), default=1)
         if pages > 1:
             return Layout(table, (POSITION,), tuple((str(page + 1),) for page in range(pages)), {}, levels)
     return Layout(table, (), ((),), {}, levels)
+
+
+def _is_asked_on_each_page(table: Table, name: str) -> bool:
+    return braced(POSITION) in name or (bool(table.find(name)) and len(table.pages(name)) > 1)
 
 
 def _slots(

@@ -100,6 +100,12 @@ def _fillings(name: str, placeholders: Sequence[str], levels: Levels, headers: I
     return fillings
 
 
+def _unnumbered_first_page(table: Table, fillings: Mapping[str, Filling]) -> dict[str, Filling]:
+    """Microsoft Forms numbers a question only from its second page on."""
+    first_pages = {column.repeat_of for header in fillings for column in table.find(header) if column.repeat_of}
+    return dict.fromkeys(first_pages, ("1",))
+
+
 def match_templates(table: Table, names: Iterable[str], levels: Levels) -> dict[str, Template]:
     """Find each template's columns. A column that fits several goes to the one that spells out most of it."""
 
@@ -107,7 +113,7 @@ def match_templates(table: Table, names: Iterable[str], levels: Levels) -> dict[
         return len(_PLACEHOLDER.sub("", name))
 
     templates = {}
-    free = dict.fromkeys(column.name for column in table.columns)
+    free = dict.fromkeys(column.name for column in table.columns if not column.unpacked_to)
     for name in sorted(dict.fromkeys(names), key=spelled_out, reverse=True):
         placeholders = placeholders_in(name, table)
         fillings = _fillings(name, placeholders, levels, [*free, *table.partial])
@@ -115,7 +121,9 @@ def match_templates(table: Table, names: Iterable[str], levels: Levels) -> dict[
             hint = nearest(plain_name(name, placeholders), (column.name for column in table.columns))
             declared = " with the declared `levels`" if levels.keys() & folded(placeholders) else ""
             raise InputError(f"{table.source} has no column that fits {quote(name, 200)}{declared}. {hint}")
+        if placeholders == (POSITION,):
+            fillings |= _unnumbered_first_page(table, fillings)
         templates[name] = Template(name, placeholders, {filling: table[h] for h, filling in fillings.items()})
         for header in fillings:
-            del free[header]
+            free.pop(header, None)
     return templates
