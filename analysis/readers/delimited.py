@@ -27,6 +27,7 @@ _BLOCK_BYTES = 1 << 22
 # Left to choose from all code pages, the library takes Windows-1252 for Windows-1250. It prefers UTF-8 to a code page
 # only if it has also tried ASCII.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_MOST_MESS = 0.3  # the default refuses short files with an accent; from 0.5, Chinese passes for Windows-1252
 _FORMS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 _NAME_THE_ENCODING = (
     'Save it as CSV in UTF-8, or name its encoding, as in encoding = "gbk" beside the file in the study file, or '
@@ -58,7 +59,7 @@ def read_opening(path: Path, encoding: str | None) -> Opening:
 
 
 def _detect_encoding(sample: bytes, source: str) -> str:
-    match = from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_MOST_MESS).best()
     if match is None:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. {_NAME_THE_ENCODING}")
     return match.encoding.replace("ascii", "utf_8")

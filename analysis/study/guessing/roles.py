@@ -204,14 +204,6 @@ def _factors(
         return named
 
     candidates = [*named, *others]
-    likely = [
-        own
-        for own in candidates
-        if own.header.mentions & {Topic.CONDITION, Topic.GROUP} and own.look is not Look.POINTS
-    ]
-    if not shape.has_conditions:
-        likely += [own for own in candidates if own.header.mentions & {Topic.CONDITION, Topic.GROUP}]
-        likely += [own for own in candidates if len(own.columns) == 1 and never_repeats_within(own.cells, person)]
     besides = ", besides what the headers show" if shape.has_conditions else ""
     question = Question(
         f"Which of these columns did the study vary{besides}: {_names(candidates)}? Each becomes a factor.",
