@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from analysis.errors import Unsupported
 from analysis.report.document import Section
+from analysis.report.drawing import draw_section
 from analysis.report.glossary import glossary
 from analysis.report.sections.advice import advice_section
 from analysis.report.sections.choices import choices_section
@@ -123,7 +124,7 @@ ANALYSES: dict[str, Callable[[Run], Section]] = {
 def make_section(run: Run, name: str) -> Section | str:
     """The section with its figures drawn, or the reason that there is none."""
     try:
-        return ANALYSES[name](run).drawn(run.forms, run.study.settings.simulated)
+        return draw_section(ANALYSES[name](run), run.forms, run.study.settings.simulated)
     except Unsupported as reason:
         return f"{name}: {reason}"
 

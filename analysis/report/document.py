@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 import re
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
-    from analysis.figures import canvas
+    import matplotlib.figure
 
 # Styles are marked by control characters, which the readers strip from users' text. Everything
 # else is plain text, and each format escapes all of it.
@@ -127,25 +125,11 @@ class Figure:
     name: str
     caption: str
     alt: str
-    draw: Callable[[], canvas.Figure] | None
+    draw: Callable[[], matplotlib.figure.Figure] | None
     files: Mapping[str, bytes] = field(default_factory=dict)  # by suffix, once drawn
     inches: tuple[float, float] = (0, 0)
     lacks_glyphs: bool = False  # whether some text was drawn as boxes
     number: int = 0
-
-    def drawn(self, forms: Sequence[str], simulated: bool) -> Iterator[Figure]:
-        """One figure, or several where one would have to shrink to fit a page."""
-        assert self.draw
-        drawing = self.draw()
-        for page, pages in drawing.pages("Simulated data" * simulated):  # a file will be seen without its report
-            yield replace(
-                self,
-                name=self.name + f"-part-{page}" * (page > 1),
-                caption=self.caption + f" Part {page} of {pages}." * (pages > 1),
-                draw=None,
-                files={form: drawing.to_bytes(form) for form in forms},
-                inches=(drawing.get_figwidth(), drawing.get_figheight()),
-            )
 
 
 Block = Heading | Paragraph | Bullets | Verbatim | Table | Figure
@@ -159,21 +143,6 @@ class Section:
     data: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # by file name
     method: str = ""  # its sentences in the methods paragraph
     left_out: Sequence[str] = ()  # parts that the data could not support, each with the reason
-
-    def drawn(self, forms: Sequence[str], simulated: bool) -> Section:
-        blocks: list[Block] = []
-        for block in self.blocks:
-            if not isinstance(block, Figure):
-                blocks.append(block)
-                continue
-            # matplotlib warns of every character that no font has. The report says so once.
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.filterwarnings("always", "Glyph .* missing from")
-                pages = list(block.drawn(forms, simulated))
-            lacks_glyphs = any(str(warning.message).startswith("Glyph") for warning in caught)
-            blocks += [replace(page, lacks_glyphs=lacks_glyphs) for page in pages]
-            gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
-        return replace(self, blocks=blocks)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.report.document import Document
+from analysis.report.drawing import draw_section
 from analysis.report.folder import check_inputs
 from analysis.report.output import Report, check_output, save_document
 from analysis.report.sections.methods import methods_section
@@ -20,7 +21,7 @@ def write_offline_report(
 ) -> Report:
     forms, ratings = check_output(Path(out), to, figures), result.setup.ratings
     check_inputs(Path(out), (source.path for source in result.sources))
-    sections = [section.drawn(forms, ratings.simulated) for section in offline_sections(result)]
+    sections = [draw_section(section, forms, ratings.simulated) for section in offline_sections(result)]
     methods = methods_section([section.method for section in sections], result.sources, result.seed)
     title = f"Offline evaluation on {ratings.sources[0].name}" if ratings.sources else "Offline evaluation"
     document = Document(title, SIMULATED * ratings.simulated, [*sections, methods], ratings.simulated)

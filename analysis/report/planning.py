@@ -12,6 +12,7 @@ from analysis.planning import kit
 from analysis.planning.power import Power
 from analysis.readers.paths import relative
 from analysis.report.document import Block, Bullets, Document, Figure, Heading, Section, italic
+from analysis.report.drawing import draw_section
 from analysis.report.formats.html import to_html
 from analysis.report.output import Report, check_output, save_document
 from analysis.report.saving import save_folder
@@ -62,7 +63,7 @@ def power_section(result: Power) -> Section:
 
 
 def write_power_report(result: Power, out: File, *, to: str = "html", figures: str | Sequence[str] = ()) -> Report:
-    section = power_section(result).drawn(check_output(Path(out), to, figures), simulated=True)
+    section = draw_section(power_section(result), check_output(Path(out), to, figures), simulated=True)
     sections = [section, methods_section([section.method], (), result.seed)]
     return save_document(
         Document("Power analysis", "These figures come from simulated studies.", sections, True), Path(out), to

@@ -11,6 +11,7 @@ from analysis.errors import InputError
 from analysis.parallel import cores
 from analysis.report.analyses import ANALYSES, Run, check_analyses, make_section
 from analysis.report.document import Document, Section
+from analysis.report.drawing import draw_section
 from analysis.report.folder import check_inputs, check_same_study, mark_study, study_marks
 from analysis.report.output import Report, check_output, choose, save_document
 from analysis.report.sections.data import data_section
@@ -47,7 +48,7 @@ def _document(run: Run, made: list[Section | str]) -> Document:
     study = run.study
     simulated = study.settings.simulated
     sections = [section for section in made if isinstance(section, Section)]
-    data = data_section(study, _left_out(made)).drawn(run.forms, simulated)
+    data = draw_section(data_section(study, _left_out(made)), run.forms, simulated)
     findings = summarise(run, sections)
     methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
     notice = " ".join(filter(None, [SIMULATED if simulated else "", study.settings.note]))
