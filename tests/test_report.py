@@ -15,6 +15,7 @@ from helpers import contents, frame, run, study_file, study_of, write
 import analysis
 from analysis.report.analyses import ANALYSES, Run
 from analysis.report.document import Figure
+from analysis.report.drawing import draw_section
 from analysis.report.worker import share
 
 COLUMNS = {
@@ -156,7 +157,7 @@ def test_a_tall_figure_is_split_into_pages_that_have_every_panel_once():
         )
         shown += [text.get_text() for text in drawing.texts if text.get_visible()]
     assert [text for text in shown if text in measures] == measures
-    section = ANALYSES["descriptives"](Run(study, (), 0, 1, ())).drawn((), simulated=True)
+    section = draw_section(ANALYSES["descriptives"](Run(study, (), 0, 1, ())), (), simulated=True)
     figures = [block for block in section.blocks if isinstance(block, Figure)]
     assert [figure.name for figure in figures] == ["means", "means-part-2", "distributions", "distributions-part-2"]
     assert max(figure.inches[1] for figure in figures) < 10
