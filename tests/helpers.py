@@ -92,6 +92,15 @@ def run(*arguments):
     return Outcome(stop.value.code, out.getvalue(), err.getvalue())
 
 
+def converse(responses, *replies):
+    """Type exactly these replies into `recstudy init`. Returns the study, and what the terminal showed."""
+    study_path = responses.with_suffix(".toml")
+    with patch("builtins.input", side_effect=replies) as typed:
+        done = run("init", responses, "--out", study_path, "--ask")
+    assert (done.status, typed.call_count) == (0, len(replies)), done.out
+    return analysis.load_study(study_path), done.out
+
+
 def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 

@@ -14,7 +14,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import tomli_w
-from helpers import frame, study_of, write
+from helpers import frame, run, study_of, write
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -165,21 +165,70 @@ def test_study_files(folder, layout, sections, data):
     try_loading(write(folder / "study.toml", tomli_w.dumps(keys)))
 
 
-@given(st.lists(pick([*"[]{}=,.\"'\\#\n\r ", "responses", "measures", "file", "1", "9" * 5000, "\u201c"])).map("".join))
-@example("a = " + "9" * 5000)
-def test_study_file_syntax(folder, text):
-    try_loading(write(folder / "study.toml", text))
+VALID_TOML = tomli_w.dumps(LAYOUTS[0])
+VALID_ROWS = [["participant", "model", "trust"], *([f"p{n // 2}", "AB"[n % 2], str(n * 3 % 5 + 1)] for n in range(20))]
 
 
-@given(st.lists(pick([*',;\t|"\n\r ', "\r\n", "\ufeff", "\0", "\x1a", *HEADERS, *ANSWERS])), pick(["utf-8", "utf-16"]))
-def test_delimited_text(folder, pieces, encoding):
+def assert_mostly_loaded(check):
+    """A fuzz test is worth little if nearly all its cases are refused before they reach an assertion."""
+    loaded = []
+    check(loaded)
+    assert sum(table is not None for table in loaded) > len(loaded) / 2
+
+
+@st.composite
+def insertions(draw, text, harmless, harmful):
+    """The text with harmless pieces at the ends of some lines and, now and then, a harmful one anywhere."""
+    line_ends = [place for place, character in enumerate(text) if character == "\n"]
+    edits = draw(st.lists(st.tuples(pick(line_ends), pick(harmless)), max_size=3))
+    if draw(st.integers(0, 3)) == 3:
+        edits.append((draw(st.integers(0, len(text))), draw(pick(harmful))))
+    for place, piece in sorted(edits, reverse=True):
+        text = text[:place] + piece + text[place:]
+    return text
+
+
+def test_study_file_syntax(folder):
+    harmless = ["\n", " ", "\t", " # note", "\n\n# [measures]", "\r\n"]
+    harmful = [*"[]{}=,.\"'\\", "responses", "9" * 5000, "\u201c"]
+
+    @given(insertions(VALID_TOML, harmless, harmful))
+    @example("a = " + "9" * 5000)
+    def check(loaded, text):
+        loaded.append(try_loading(write(folder / "study.toml", text)))
+
+    assert_mostly_loaded(check)
+
+
+def test_delimited_text(folder):
+    harmless = ["\n", "\r\n", " ", "\ufeff", "\x1a", "\n,,", "\u00a0"]
+    harmful = [*',;\t|"\r\0', *ANSWERS]
+
+    @given(insertions(as_text(VALID_ROWS).replace("\r", ""), harmless, harmful), pick(["utf-8", "utf-16"]))
+    def check(loaded, text, encoding):
+        (folder / "any.csv").write_bytes(text.encode(encoding))
+        loaded.append(try_loading(folder / "any.csv"))
+
+    assert_mostly_loaded(check)
+
+
+def test_header_layouts(folder):
+    titles = st.lists(st.lists(pick(HEADERS) | pick(["", "1", "4"]), max_size=2), max_size=2)
+
+    @given(titles, st.lists(pick(HEADERS), max_size=3), pick(",;\t"))
+    def check(loaded, above, further, separator):
+        rows = [*above, VALID_ROWS[0] + further, *VALID_ROWS[1:]]
+        loaded.append(try_loading(write(folder / "any.csv", as_text(rows, separator))))
+
+    assert_mostly_loaded(check)
+
+
+@given(st.lists(pick([*',;\t|"\n\r ', "\r\n", "\ufeff", "\0", *HEADERS, *ANSWERS])), pick(["utf-8", "utf-16"]))
+def test_any_text_is_drafted_or_refused(folder, pieces, encoding):
     (folder / "any.csv").write_bytes("".join(pieces).encode(encoding))
-    try_loading(folder / "any.csv")
-
-
-@given(st.lists(st.lists(pick(HEADERS) | pick(["", "", "1", "4"]), max_size=6), max_size=6), pick(",;\t"))
-def test_header_layouts(folder, rows, separator):
-    try_loading(write(folder / "any.csv", as_text(rows, separator)))
+    (folder / "draft.toml").unlink(missing_ok=True)
+    done = run("init", folder / "any.csv", "--out", folder / "draft.toml")
+    assert (done.status, (folder / "draft.toml").exists()) in [(0, True), (2, False)]
 
 
 @given(
@@ -206,11 +255,14 @@ cells = st.lists(pick(ANSWERS[:5]), min_size=4, max_size=4) | st.lists(pick(ANSW
 def test_guessing_drafts_valid_toml(folder, columns, wide):
     columns = columns + [(name, columns[0][1]) for name in ("trust_A", "trust_B", "novelty_A", "novelty_B") if wide]
     path = write(folder / "any.csv", as_text(zip(*([name, *cells] for name, cells in columns), strict=True)))
-    with suppress(InputError):
-        text = draft(guess(read_table(path)), path, folder)
-        decided = re.sub(r'(?m)^# For example: (.*)\n.* = "DECIDE"$', r"\1", text)
-        tomllib.loads(text), tomllib.loads(decided)
-        try_loading(write(folder / "study.toml", decided))
+    try:
+        table = read_table(path)
+    except InputError:
+        return
+    text = draft(guess(table), path, folder)
+    decided = re.sub(r'(?m)^# For example: (.*)\n.* = "DECIDE"$', r"\1", text)
+    assert tomllib.loads(text).keys() == tomllib.loads(decided).keys()
+    try_loading(write(folder / "study.toml", decided))
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,9 @@
 """`recstudy init`, and a report straight from the responses."""
 
+import numpy as np
 import pandas as pd
 import pytest
+import tomli_w
 from helpers import frame, run, write
 
 import analysis
@@ -26,7 +28,7 @@ def test_a_file_that_settles_everything_runs_and_states_its_guesses(tmp_path):
     ("change", "key", "decision"),
     [
         (lambda table: table.assign(system=table["model"].str.lower()), "condition", '"model"'),
-        (lambda table: table.assign(user=table["worker_id"]), "participant", '"worker_id"'),
+        (lambda table: table.assign(user=table.index // 6), "participant", '"worker_id"'),
         (lambda table: table.assign(trust=table["trust"].mask(table.index == 3, -1)), "missing", "[-1]"),
         (lambda table: table.assign(trust=table["trust"] - 1), "scale", "[0, 5]"),
     ],
@@ -88,8 +90,8 @@ FIVE = ["Never", "Rarely", "Often", "Always"]
 
 
 def test_words_that_fit_five_points_and_their_neighbours_seven_are_asked_about(tmp_path):
-    with pytest.raises(InputError, match='"trust" fit both 5 and 7'):
-        guessed(tmp_path, ease=SEVEN, trust=["Agree", "Disagree"] * 2)
+    with pytest.raises(InputError, match=r'words of "trust" fit 7 or .*5'):
+        guessed(tmp_path, ease=[*SEVEN, "Neutral"], trust=["Agree", "Disagree"] * 2 + ["Agree"])
 
 
 def test_a_labelled_end_point_gives_an_item_its_own_scale(tmp_path):
@@ -100,3 +102,113 @@ def test_a_labelled_end_point_gives_an_item_its_own_scale(tmp_path):
 def test_a_wide_measure_keeps_its_own_scale(tmp_path):
     study = guessed(tmp_path, trust_A=[1, 3, 6, 7], trust_B=[1, 2, 3, 4], novelty_A=FIVE, novelty_B=FIVE)
     assert sorted(set(study.table["novelty"])) == [1, 2, 4, 5]
+
+
+def with_people(**columns):
+    """Thirty people who rate two models, with both ends of the scale in use."""
+    return renamed().query("model != 'C'").reset_index(drop=True).assign(**columns)
+
+
+def asked(folder, table):
+    with pytest.raises(InputError, match="does not settle everything") as refusal:
+        analysis.load_study(write(folder / "r.csv", table))
+    return str(refusal.value)
+
+
+ROWS = np.arange(60)
+SPREAD = np.random.default_rng(0).permutation(ROWS) ** 2 // 601  # 0 to 5, unevenly
+
+
+@pytest.mark.parametrize(
+    ("cells", "example"),
+    [
+        (SPREAD + 1, "scale = [1, 6]"),
+        (SPREAD.clip(0, 3) + 1, "scale = [1, 4]"),
+        (np.where(ROWS == 7, 6, SPREAD.clip(0, 4) + 1), "missing = [6]"),
+        (np.array([1, 2, 4, 5, 6, 7])[ROWS * 7 % 6], "scale = [1, 7]"),
+        (SPREAD * 17 + ROWS % 9 + 2, "scale = [0, 100]"),
+        (np.array(["Strongly disagree", "Disagree", "Agree", "Strongly agree"])[SPREAD % 4], "scale = [1, 4]"),
+        (np.array(["AO01", "AO02", "AO03"])[SPREAD % 3], 'labels = ["AO01", "AO02", "AO03"]'),
+        (np.array(["1 - Strongly agree", "2 - Agree", "5 - Strongly disagree"])[SPREAD % 3], "reverse = true"),
+    ],
+    ids=["six", "four", "slip", "skipped-code", "slider", "forced-choice", "codes", "backward"],
+)
+def test_a_scale_that_the_answers_do_not_settle_is_asked_for(tmp_path, cells, example):
+    assert example in asked(tmp_path, with_people(trust=cells))
+
+
+def test_five_points_beside_seven_are_asked_about(tmp_path):
+    table = with_people(openness=np.random.default_rng(1).integers(1, 8, 60))
+    assert "does not settle their scale" in asked(tmp_path, table.rename(columns={"openness": "Q9"}))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Trifft überhaupt nicht zu, Trifft eher nicht zu, Weder noch, Trifft eher zu, Trifft voll und ganz zu",
+        "Muy en desacuerdo, En desacuerdo, Ni de acuerdo ni en desacuerdo, De acuerdo, Muy de acuerdo",
+        "Pas du tout d’accord, Plutôt pas d'accord, Neutre, Plutot d'accord, Tout à fait d'accord",
+        "Discordo totalmente, Discordo, Não concordo nem discordo, Concordo, Concordo totalmente",
+        "非常不同意, 不同意, 有点不同意, 一般, 有点同意, 同意, 非常同意",
+    ],
+)
+def test_agreement_in_other_languages(tmp_path, words):
+    points = words.split(", ")
+    study = guessed(tmp_path, participant=range(len(points)), trust=points)
+    assert study.table["trust"].tolist() == list(range(1, len(points) + 1))
+
+
+def test_a_user_adds_a_language(tmp_path):
+    points = ["Zeer oneens", "Oneens", "Beetje oneens", "Neutraal", "Beetje eens", "Eens", "Zeer eens"]
+    keys = [
+        "strongly_disagree",
+        "disagree",
+        "somewhat_disagree",
+        "neutral",
+        "somewhat_agree",
+        "agree",
+        "strongly_agree",
+    ]
+    dutch = write(tmp_path / "nl.toml", tomli_w.dumps({"agreement": dict(zip(keys, points, strict=True))}))
+    responses = write(tmp_path / "r.csv", pd.DataFrame({"participant": range(7), "trust": points[::-1]}))
+    assert run("init", responses, "--language", dutch, "--out", tmp_path / "study.toml").status == 0
+    dutch.unlink()  # the study file must stand alone
+    assert analysis.load_study(tmp_path / "study.toml").table["trust"].tolist() == [7, 6, 5, 4, 3, 2, 1]
+
+
+def test_counts_and_bookkeeping_are_no_measures_and_none_becomes_the_goal(tmp_path):
+    table = with_people(clicks=SPREAD.clip(1, 5), batch=ROWS // 20 + 1).drop(columns="satisfaction")
+    study = analysis.load_study(write(tmp_path / "r.csv", table))
+    assert (list(study.measures), study.goal) == (["trust", "novelty"], "")
+    done = run("report", tmp_path / "r.csv", "--out", tmp_path / "out", "--only", "contrasts,paths,impact,advice")
+    assert (done.status, done.out.count("The study has no goal")) == (0, 2)
+
+
+def test_every_column_is_accounted_for_in_the_draft_and_in_check(tmp_path):
+    table = with_people(age=30 + ROWS // 2, remark=[f"note {row} here" for row in ROWS], blank="")
+    run("init", write(tmp_path / "r.csv", table), "--out", tmp_path / "study.toml")
+    drafted = (tmp_path / "study.toml").read_text("utf-8").partition("What becomes of each column")[2]
+    checked = run("check", tmp_path / "study.toml").out.partition("What became of each column")[2]
+    for account in (drafted, checked):
+        assert [name for name in table if f'"{name}"' not in account] == []
+        assert 'Not used (it is empty): "blank"' in account
+
+
+def test_a_mixed_design_in_a_wide_file_keeps_its_group_and_the_order_of_times(tmp_path):
+    table = pd.DataFrame({"condition": list("AB") * 30, "trust_post": SPREAD % 5 + 1, "trust_pre": ROWS * 7 % 5 + 1})
+    study = analysis.load_study(write(tmp_path / "r.csv", table))
+    assert study.conditions == ("A / pre", "A / post", "B / pre", "B / post")
+    assert study.design == "2 (between) × 2 (within)"
+
+
+def test_two_factors_in_the_headers(tmp_path):
+    rng = np.random.default_rng(0)
+    names = [f"{what}_{style}_{when}" for what in ("trust", "ease") for style in "AB" for when in ("pre", "post")]
+    study = guessed(tmp_path, **{name: rng.integers(1, 6, 30) for name in names})
+    assert (list(study.measures), study.design) == (["trust", "ease"], "2 (within) × 2 (within)")
+
+
+def test_ranks_are_no_ratings(tmp_path):
+    ranks = np.random.default_rng(0).permuted(np.tile(np.arange(1, 6), (60, 1)), axis=1)
+    table = pd.DataFrame(ranks, columns=[f"Q4_{option}" for option in range(1, 6)]).assign(trust=SPREAD % 5 + 1)
+    assert list(analysis.load_study(write(tmp_path / "r.csv", table)).measures) == ["trust"]

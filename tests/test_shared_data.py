@@ -2,6 +2,7 @@
 
 import runpy
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from helpers import (
     P,
     assert_matches,
     assert_paths,
+    converse,
     needs_shared,
     run,
     unordered,
@@ -110,25 +112,20 @@ def test_halie_gives_its_published_means_and_stops_without_its_missing_code(tmp_
 
 
 @pytest.mark.parametrize(
-    ("name", "file", "decisions"),
+    ("name", "file", "replies"),
     [
-        ("halie-crossword", "survey_responses.csv", {"missing": "[-1]", "stimulus": "false"}),
-        ("personality-explanations", "users_data.csv", {}),
-        ("popbias-music", "study_stats.csv", {"scale": "[-3, 3]"}),
+        ("halie-crossword", "survey_responses.csv", ["prompt", "-1", "helpfulness"]),
+        ("personality-explanations", "users_data.csv", ["none", "none", "quality"]),
+        ("popbias-music", "study_stats.csv", ["condition", "none", "none"]),
     ],
 )
-def test_a_drafted_study_file_runs_once_its_decisions_are_made(tmp_path, name, file, decisions):
-    draft = tmp_path / "study.toml"
-    assert run("init", STUDIES / name / file, "--out", draft).status == 0
-    text = draft.read_text("utf-8")
-    for key, value in decisions.items():
-        assert f'{key} = "DECIDE"' in text
-        text = text.replace(f'{key} = "DECIDE"', f"{key} = {value}")
+def test_the_dialogue_reaches_the_published_means(tmp_path, name, file, replies):
+    copy = Path(shutil.copy(STUDIES / name / file, tmp_path))
+    converse(copy, *replies)
+    text = copy.with_suffix(".toml").read_text("utf-8")
     for item in ("F02", "RS05"):  # worded in reverse, which only their authors can know
-        text = text.replace(f'"{item}" = "{item}"', f'{item} = {{ items = ["{item}"], reverse = true }}')
-    done = run("report", write(draft, text), "--out", tmp_path / "out", "--only", "descriptives")
-    assert done.status == 0, done.err
-    assert_descriptives(pd.read_csv(tmp_path / "out" / "tables" / "descriptives.csv"), name)
+        text = text.replace(f'{item} = "{item}"', f'{item} = {{ items = ["{item}"], reverse = true }}')
+    assert_descriptives(analysis.descriptives(analysis.load_study(write(tmp_path / "s.toml", text))).table, name)
 
 
 def test_the_noise_test_on_the_shared_simulator():

@@ -229,7 +229,7 @@ def trials():
 
 def test_init_asks_about_a_column_that_could_be_the_stimulus(tmp_path):
     responses = write(tmp_path / "r.csv", trials())
-    with pytest.raises(InputError, match=r'stimulus = false\.\n  For example: stimulus = "item"'):
+    with pytest.raises(InputError, match=r'like them\.\n  For example: stimulus = "item"'):
         analysis.load_study(responses)
     assert run("init", responses, "--out", tmp_path / "study.toml").status == 0
     draft = (tmp_path / "study.toml").read_text("utf-8")

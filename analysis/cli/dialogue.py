@@ -17,7 +17,7 @@ _HOW = {
     "one": "Type a number",
     "several": "Type their numbers, as in 1 3 or 1-3",
     "order": f"Type their numbers from the lowest, as in 3 1 2, with {_UNCHOSEN} for a point that nobody chose",
-    "scale": "Type both, as in 1 5",
+    "scale": 'Type both, as in 1 5, or "count" or "number" if there was no scale',
     "point": "Type the point",
     "file": "Type its path",
 }
@@ -31,7 +31,7 @@ def ask_on_terminal(question: Question) -> Any:
             bullet = "  - " if question.form == "scale" else f"{number:>2}. "
             line = f"{option.label}: {option.shows}" if option.shows else option.label
             print(textwrap.fill(line, _WIDTH, initial_indent=f"  {bullet}", subsequent_indent=" " * 6))
-    how = _HOW[question.form] + (f', or "none" for: {question.none}.' if question.none else ".")
+    how = _HOW[question.form] + (f', or "none" {question.none}.' if question.none else ".")
     default = _as_typed(question)
     print(textwrap.fill(how, _WIDTH))
     while True:
@@ -94,7 +94,9 @@ def _order(question: Question, typed: str) -> list[Any]:
     return order
 
 
-def _scale(question: Question, typed: str) -> tuple[int, int]:
+def _scale(question: Question, typed: str) -> tuple[int, int] | str:
+    if typed.lower() in ("count", "number"):
+        return typed.lower()
     ends = re.fullmatch(
         r"\[?(-?\d{1,3})(?:\s*(?:to|,|\.\.)\s*|\s+-\s+|\s+|-)\+?(-?\d{1,3})\]?", typed.replace("−", "-")
     )

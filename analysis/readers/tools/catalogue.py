@@ -86,7 +86,7 @@ MTURK = Tool(
 )
 OTREE = Tool(
     "oTree",
-    signs="participantidinsession participantindexinpages participantisbot playeridingroup subsessionroundnumber",
+    signs="participantidinsession participantindexinpages participantisbot playeridingroup",
     pattern=r"^participant\.(_.*|id_in_session|label|time_started.*|visited|mturk_.*|payoff|finished)$"
     r"|^session\.(code|label|mturk_.*|comment|is_demo|config\.(name|participation_fee|real_world_currency_per_point))$"
     r"|(player\.(id_in_group|payoff)|group\.id_in_subsession)$",

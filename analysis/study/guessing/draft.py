@@ -100,7 +100,8 @@ def draft(guess: Guess, responses: Path, folder: Path, **options: str | None) ->
     lines = [*own, *guess.lines]
     to_do = f", and replace each {UNDECIDED}" if guess.questions else ""
     text = [f"# A draft. Check each line{to_do}. Paths are relative to this file. `recstudy check` shows what is read."]
-    text += ["# The goal is the measure that matters most, or false if there is none.", *_section(lines, "", folder)]
+    title, goal = _section(lines, "", folder)
+    text += [title, f"{goal}  # the measure that matters most, or false if there is none"]
     text += ["", "[responses]", *_section(lines, "responses", folder)]
     if any(line.key[0] == "assignment" for line in lines):
         text += ["", "[assignment]", *_section(lines, "assignment", folder)]

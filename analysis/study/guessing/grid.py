@@ -29,6 +29,12 @@ class Grid:
         return all(_ITEM_NUMBER.fullmatch(fold(level)) for level in self.levels)
 
     @property
+    def is_loop(self) -> bool:
+        """Qualtrics puts the number of a loop first, and oTree that of a round after its app's name."""
+        comes_first = all(re.match(r"(\w+\.)?\{\}", template) for template in self.columns)
+        return comes_first and all(map(str.isdecimal, self.levels))
+
+    @property
     def size(self) -> int:
         return sum(map(len, self.columns.values()))
 

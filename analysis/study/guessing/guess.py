@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,8 @@ def guess(table: Table, asker: Asker | None = None, lexicon: Lexicon | None = No
     scorer = Scorer(interview, table, lexicon)
     outcomes = settle_outcomes(interview, [own for own in free if own not in roles], scorer.usual, lexicon)
     scorer.settle(outcomes.ratings)
+    unscaled = {profile: {"kind": kind, "better": "neither"} for profile, kind in scorer.kinds.items()}
+    outcomes = replace(outcomes, others={**outcomes.others, **unscaled})
     missing, pending = scorer.settle_strays()
 
     names = _measure_names([own for own in free if own not in roles])
@@ -186,7 +188,7 @@ def _settle_goal(interview: Interview, measures: Mapping[Profile, str]) -> None:
             for profile in dict.fromkeys([*named, *per_condition, *measures])
         )
         text = "Which measure matters most? Its comparison is the planned test, and the others are used to explain it."
-        goal = interview.ask(Question(text, "one", options, none="no one measure does", is_needed=False)).value
+        goal = interview.ask(Question(text, "one", options, none="if no one measure does", is_needed=False)).value
     interview.write("", "goal", goal or False)
     interview.state(f"The goal is {quote(goal)}." if goal else "No measure is the goal, since none is named as one.")
 

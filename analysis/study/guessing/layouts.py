@@ -71,7 +71,7 @@ def _pages(interview: Interview, profiler: Profiler, profiles: Sequence[Profile]
         "one",
         options,
         suggested=_ASSIGNMENT if not interview.asker else CONDITION if pages <= 8 else STIMULUS,
-        none="they are different questions",
+        none="if they are different questions",
         in_a_file="Name the table that says who saw which condition on which page, with the columns participant, "
         'position and condition. If the pages are stimuli, write stimulus = "{position}" under [responses] instead.',
     )
@@ -109,10 +109,17 @@ def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile])
             if any(map(_names_condition, paged)) and len(paged) > 1:
                 return Shape(_merged(profiles, paged), is_long=False)
 
-    def evidence(grid: Grid) -> tuple[bool, int, bool, bool, int]:
+    def evidence(grid: Grid) -> tuple[bool, int, bool, bool, bool, int]:
         has_item_numbers = any(re.search(r"(^|_)\d+(_|$)", level) for level in grid.levels)
         is_evident = _is_evident(profiler, grid)
-        return is_evident, grid.size, not has_item_numbers, _has_outcomes(profiler, grid), len(grid.levels)
+        return (
+            is_evident,
+            grid.size,
+            grid.is_loop,
+            not has_item_numbers,
+            _has_outcomes(profiler, grid),
+            len(grid.levels),
+        )
 
     plausible = sorted((grid for grid in grids if _could_be_conditions(profiler, grid)), key=evidence, reverse=True)
     if not plausible:
@@ -133,7 +140,7 @@ def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile])
         "one",
         tuple(options),
         suggested=options[0].value if rated or grid.rated_templates > 1 else None,
-        none="each column is a question of its own",
+        none="if each column is a question of its own",
         in_a_file="If they are conditions, list them. If they are stimuli, remove this key and write {stimulus} in "
         "the braces under [measures]. If each column is a question of its own, remove it and name the columns there.",
     )
@@ -162,9 +169,8 @@ def _could_be_conditions(profiler: Profiler, grid: Grid) -> bool:
     if not grid.columns:
         return False
     if grid.is_numbered:
-        # Q1_1, Q1_2, Q2_1 and Q2_2 are how survey tools number any matrix. A loop puts its number first.
-        is_loop = all(re.match(r"(\w+\.)?\{\}", template) for template in grid.columns)
-        return (is_loop and all(map(str.isdecimal, grid.levels))) or bool(level_names(grid))
+        # Q1_1, Q1_2, Q2_1 and Q2_2 are how survey tools number any matrix.
+        return grid.is_loop or bool(level_names(grid))
     if sum(map(profiler.headers.names_outcome, grid.levels)) > len(grid.levels) / 3:
         return False
     are_names = all(len(level.split()) <= 4 and not level.endswith((".", "?")) for level in grid.levels)
@@ -252,7 +258,7 @@ def _branches(interview: Interview, profiler: Profiler, profiles: Sequence[Profi
         "one",
         (Option(True, "Yes, they are conditions"),),
         suggested=True,
-        none="they are different questions",
+        none="if they are different questions",
         in_a_file="If so, list them. If not, remove this key and name each column under [measures].",
     )
     reply = interview.ask(question)

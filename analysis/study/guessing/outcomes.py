@@ -43,7 +43,7 @@ class Outcomes:
 
 def reason_to_skip(profile: Profile) -> str:
     """Why a column's header or values rule it out as a measure, or nothing if they do not."""
-    if profile.look not in (*ON_A_SCALE, Look.BINARY, Look.NUMBERS, Look.CLOCK):
+    if profile.look not in (*ON_A_SCALE, Look.BINARY, Look.NUMBERS, Look.CLOCK) and not _could_be_ordered(profile):
         return profile.look.value
     if not profile.columns[0].name:
         return "it has no header"
@@ -57,6 +57,12 @@ def reason_to_skip(profile: Profile) -> str:
     if is_number and Topic.IDENTIFIER in profile.header.mentions:
         return f"its name suggests {Topic.IDENTIFIER.value}"
     return ""
+
+
+def _could_be_ordered(profile: Profile) -> bool:
+    """Categories in a language that is not known may be the points of a scale."""
+    is_short_list = profile.look is Look.GROUPS and 3 <= len(profile.answers) <= 12
+    return is_short_list and not profile.header.mentions and not profile.numbers
 
 
 def settle_outcomes(
@@ -78,14 +84,15 @@ def settle_outcomes(
     options = [
         Option(own, own.name, f"as a {keys.get('kind', 'rating')}: {own.sample}") for own, keys in offered.items()
     ]
-    suggested = [profile for profile in doubtful if profile.header.names_outcome and not ratings]
+    quantities = [profile for profile in doubtful if profile.look is not Look.GROUPS] or doubtful
+    suggested = [profile for profile in quantities if profile.header.names_outcome] or quantities
     question = Question(
         f"{opening}: {listing(profile.name for profile in doubtful or rest)}?",
         "several",
         tuple(options),
-        suggested=suggested or (None if ratings else doubtful),
-        none="none of them" if ratings else "",
-        in_a_file="Remove the line of any column that is no outcome.",
+        suggested=None if ratings else suggested,
+        none="if none is" if ratings else "",
+        in_a_file="Remove the line of any column that is no outcome, and put any labels in order, from the lowest.",
         is_needed=bool(doubtful),
     )
     reply = interview.ask(question)
@@ -104,7 +111,7 @@ def _evident_ratings(profiles: Sequence[Profile], usual: Sequence[Ends], lexicon
         is_worded = bool(number_scales.wordings(profile) or profile.cells.offered)
         if profile.look in (Look.WORDS, Look.UNKNOWN_WORDS) or is_worded or profile.header.suggests_rating:
             evident.append(profile)
-        elif profile.look is Look.POINTS and not profile.header.mentions and not is_designed(profile.cells):
+        elif profile.look is Look.POINTS and not profile.header.mentions and _is_spread_like_answers(profile):
             unexplained.append(profile)
     numbered = [profile for profile in evident if profile.look is Look.POINTS]
     _, sharing = number_scales.commonest_scale([*numbered, *unexplained], usual, lexicon)
@@ -116,16 +123,27 @@ def _evident_ratings(profiles: Sequence[Profile], usual: Sequence[Ends], lexicon
     return [profile for profile in profiles if profile in evident or profile in sharing]
 
 
+def _is_spread_like_answers(profile: Profile) -> bool:
+    """Assigned numbers are spread too evenly, and a counter of pages has its last value for nearly everyone."""
+    counts = profile.cells.counts
+    return not is_designed(profile.cells) and max(counts.values()) <= 0.8 * counts.total()
+
+
 def _looks_like_answers(profile: Profile, on_a_scale: Sequence[Profile]) -> bool:
     if profile in on_a_scale:
         return Topic.PERSON not in profile.header.mentions
-    return profile.look is Look.NUMBERS and profile.header.suggests_rating and not profile.header.is_sentence
+    header = profile.header
+    if profile.look is Look.GROUPS:  # a statement is there to be agreed with
+        return header.names_outcome or (header.is_sentence and "?" not in profile.name + profile.cells.question)
+    return profile.look is Look.NUMBERS and header.suggests_rating and not header.is_sentence
 
 
 def _keys_of(profile: Profile, usual: Sequence[Ends], lexicon: Lexicon) -> dict[str, Any]:
     """The keys that a column would have as a measure. Only a success says which way is better."""
     mentions = profile.header.mentions
     numbers = profile.numbers
+    if profile.look is Look.GROUPS:
+        return {"scale": Ends(1, len(profile.answers)), "labels": sorted(profile.answers)}
     if profile.look is Look.CLOCK:
         return {"kind": "duration", "unit": "s", "better": "neither"}
     words = [text for text, answer in profile.answers.items() if answer.number is None]
@@ -137,7 +155,7 @@ def _keys_of(profile: Profile, usual: Sequence[Ends], lexicon: Lexicon) -> dict[
     if Topic.DURATION in mentions and is_positive:
         units = [_UNITS[name] for name in header_words(profile.name).split() if name in _UNITS]
         return {"kind": "duration", **({"unit": units[0]} if units else {}), "better": "neither", **missing}
-    is_skewed_from_zero = bool(numbers) and numbers.most_common(1)[0][0] == 0 and profile.look is not Look.SLIDER
+    is_skewed_from_zero = numbers[0] > 0.35 * numbers.total()
     if is_positive and not profile.has_fractions and (Topic.COUNT in mentions or is_skewed_from_zero):
         return {"kind": "count", "better": "neither", **missing}
     if profile.look is Look.POINTS or (profile.look is Look.SLIDER and not mentions):

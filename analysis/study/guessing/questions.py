@@ -8,7 +8,7 @@ Form = Literal[
     "one",  # the answer is one option's value
     "several",  # a list of options' values
     "order",  # a list of options' values from the lowest point, with None for a point that nobody chose
-    "scale",  # the lowest and the highest point
+    "scale",  # the lowest and the highest point, or the kind of a measure that has none
     "point",  # a whole number among the options' values
     "file",  # a path
 ]
@@ -27,7 +27,7 @@ class Question:
     form: Form
     options: tuple[Option, ...] = ()
     suggested: Any = None
-    none: str = ""  # what it means to choose nothing, if that is allowed; the answer is then None
+    none: str = ""  # when to choose nothing, as in "if none does". If that is allowed, its answer is None.
     in_a_file: str = ""  # how to say the same in a study file
     is_needed: bool = True  # else the study is read rightly without an answer, and only a terminal asks
 

@@ -22,7 +22,15 @@ from analysis.study.privacy import is_address
 _FEWEST_PEOPLE = 5  # a column with fewer values is more likely a condition
 _COMPLETE = 0.8  # the share of rows with answers in which a design's column has a value, at least
 _NOT_PEOPLE = {Topic.PERSON, Topic.CONDITION, Topic.COUNT, Topic.DURATION, Topic.POSITION, Topic.RANK}
-_NOT_FACTORS = {Topic.PERSON, Topic.POSITION, Topic.RANK, Topic.BOOKKEEPING, Topic.COUNT, Topic.SUCCESS}
+_NOT_FACTORS = {
+    Topic.PARTICIPANT,
+    Topic.PERSON,
+    Topic.POSITION,
+    Topic.RANK,
+    Topic.BOOKKEEPING,
+    Topic.COUNT,
+    Topic.SUCCESS,
+}
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ def _participant(
         "one",
         _options(candidates),
         suggested=next(iter(likely), None),
-        none="each row is one person",
+        none="if each row is one person",
         in_a_file="Remove this key if each row is one person.",
     )
     reply = interview.ask(question)
@@ -210,7 +218,7 @@ def _factors(
         "several",
         _options(candidates),
         suggested=_likely_factors(candidates, shape, person) or None,
-        none="none of them",
+        none="if none was varied",
         in_a_file="List several for a factorial design. Remove this key if none of them was varied.",
     )
     reply = interview.ask(question)
@@ -252,6 +260,8 @@ def _could_be_factor(profile: Profile, person: np.ndarray, is_settled: bool) -> 
         header.names_outcome and profile.look is not Look.GROUPS
     ):
         return not header.mentions & {Topic.PERSON}
+    if Topic.PARTICIPANT in header.names and not _has_enough_people(profile):
+        return True
     if header.names & _NOT_FACTORS or header.mentions & {Topic.PERSON, Topic.SUCCESS} or len(profile.columns) > 1:
         return False
     if is_settled and (header.is_sentence or (Topic.STIMULUS in header.mentions and len(profile.cells.counts) > 3)):
@@ -304,7 +314,7 @@ def _stimulus(
         "one",
         _options(candidates),
         suggested=next((own for own in likely if own in candidates), candidates[0]),
-        none="none does",
+        none="if none does",
         in_a_file="If none does, write stimulus = false.",
     )
     reply = interview.ask(question)

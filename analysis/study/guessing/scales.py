@@ -16,7 +16,7 @@ from analysis.study.guessing.number_scales import Ends
 from analysis.study.guessing.profiles import Look, Profile
 from analysis.study.guessing.questions import Interview, Option, Question
 
-_NO_RATINGS = "leave these columns out"
+_NO_RATINGS = "to leave these columns out"
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Scorer:
     table: Table
     lexicon: Lexicon
     scorings: dict[Profile, Scoring] = field(default_factory=dict)
+    kinds: dict[Profile, str] = field(default_factory=dict)  # of the columns that the user says have no scale
 
     @property
     def usual(self) -> Sequence[Ends]:
@@ -45,7 +46,7 @@ class Scorer:
     def settle(self, profiles: Sequence[Profile]) -> None:
         """Give each profile its scoring, unless the user leaves it out."""
         worded = [profile for profile in profiles if profile.look is Look.WORDS]
-        unknown = [profile for profile in profiles if profile.look is Look.UNKNOWN_WORDS]
+        unknown = [profile for profile in profiles if profile.look in (Look.UNKNOWN_WORDS, Look.GROUPS)]
         numbered = [profile for profile in profiles if profile not in worded and profile not in unknown]
         self._by_numbers(self._without_disagreements(numbered))
         unknown += self._by_words(worded)
@@ -98,7 +99,9 @@ class Scorer:
             in_a_file="Remove any measure that is no rating.",
         )
         reply = self.interview.ask(question)
-        if reply.value:
+        if isinstance(reply.value, str):
+            self.kinds |= dict.fromkeys(family, reply.value)
+        elif reply.value:
             self._assign(family, Ends(*reply.value), "you gave its scale", reply.pending)
 
     def _without_disagreements(self, profiles: Sequence[Profile]) -> list[Profile]:
@@ -247,7 +250,7 @@ class Scorer:
             "several",
             tuple(Option(text, text, describe(text)) for text in strays),
             suggested=strays,
-            none="none of them",
+            none="if all are answers",
             in_a_file="Give any others their points, as in labels = { Agre = 4 }.",
         )
         reply = self.interview.ask(question)

@@ -16,7 +16,7 @@ from analysis.study.model.audit import ColumnUse
 def grouped_uses(uses: Sequence[ColumnUse]) -> Iterator[str]:
     """A sentence for each group of columns that share a role and a reason. The unused ones come last."""
     groups = defaultdict(list)
-    for use in sorted(uses, key=lambda use: not use.role):
+    for use in sorted(uses, key=lambda use: (not use.role, use.role == "measure")):
         groups[use.role, use.why].append(quote(use.column))
     for (role, why), columns in groups.items():
         reason = f" ({why})" if why else ""
