@@ -1,32 +1,53 @@
 """Each condition's strong and weak measures at a glance."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.figures.canvas import BLUE, GREY, INK, ORANGE, WIDTH, Figure, add_legend, new_figure
-from analysis.figures.matrix import matrix_axes, short_labels
+from analysis.figures.colours import palette
+from analysis.figures.frame import WIDTH, Legend, Row, Target, make_frame
+from analysis.figures.labels import column_labels, name_columns, name_rows, row_labels
 
-_MARKS = {
-    "Strong": {"marker": "^", "color": BLUE, "markersize": 6},
-    "Weak": {"marker": "v", "color": ORANGE, "markersize": 6},
-    "Neither": {"marker": "o", "color": GREY, "markersize": 2},
-    "Look at first": {"marker": "s", "color": INK, "markersize": 11, "fillstyle": "none", "markeredgewidth": 0.8},
-}
+_NARROWEST = 36  # figure, which must hold the legend
 
 
-def standings(table: pd.DataFrame) -> Figure:
-    (row, conditions), (column, measures) = pd.factorize(table["condition"]), pd.factorize(table["measure"])
-    rows, columns = short_labels(list(conditions)), short_labels(list(measures))
-    left = max(rows.width, 0.65 * columns.width)
-    cell = float(np.clip((WIDTH - left - 0.05) / len(measures), 0.19, 0.32))
-    width = left + cell * len(measures) + 0.05
-    figure = new_figure(max(width, 3.8), cell * len(conditions) + 0.8 * columns.width + 0.4)
-    axes = matrix_axes(figure, left + max(3.8 - width, 0) / 2, 0.05, cell, rows.texts, columns.texts)
-    standing, handles = table["standing"], list[Line2D]()
-    for style, own in zip(
-        _MARKS.values(), [standing == "strong", standing == "weak", standing == "", table["priority"]], strict=True
-    ):
-        handles += axes.plot(column[own], row[own], linestyle="", scalex=False, scaley=False, **style)  # type: ignore[arg-type]
-    add_legend(figure, handles, list(_MARKS), 4)
-    return figure
+def _marks() -> dict[str, dict[str, Any]]:
+    colours = palette()
+    return {
+        "Strong": {"marker": "^", "color": colours.main, "markersize": 6},
+        "Weak": {"marker": "v", "color": colours.opposite, "markersize": 6},
+        "Neither": {"marker": "o", "color": colours.grey, "markersize": 2},
+        "Look at first": {"marker": "s", "color": colours.ink, "markersize": 11, "fillstyle": "none"},
+    }
+
+
+def standings(table: pd.DataFrame, ax: Target = None) -> Figure:
+    """A grid of conditions and measures, with a mark in each cell."""
+    row, conditions = pd.factorize(table["condition"])
+    column, measures = pd.factorize(table["measure"])
+    marks = _marks()
+    legend = Legend([Line2D([], [], linestyle="", **style) for style in marks.values()], list(marks))
+
+    rows = row_labels(list(conditions), least_height=2.6)
+    cell = float(np.clip((WIDTH - rows.width - 1) / len(measures), 1.9, 3.6))
+    columns = column_labels(list(measures), cell)
+    width = max(rows.width + cell * len(measures) + 1, _NARROWEST)
+    frame = make_frame(ax, width, [Row(1, rows.height, columns.height + 1.5)], legend.height(width))
+
+    marked = {
+        "Strong": table["standing"] == "strong",
+        "Weak": table["standing"] == "weak",
+        "Neither": table["standing"] == "",
+        "Look at first": table["priority"],
+    }
+    for name, style in marks.items():
+        frame.ax.plot(column[marked[name]], row[marked[name]], linestyle="", **style)
+    name_rows(frame.ax, rows.texts)
+    name_columns(frame.ax, columns)
+    frame.ax.set(xlim=(-0.5, len(measures) - 0.5), ylim=(len(conditions) - 0.5, -0.5))
+    frame.ax.spines[:].set_visible(False)
+    frame.add_legend(legend)
+    return frame.finish()

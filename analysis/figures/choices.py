@@ -2,34 +2,36 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.figures.canvas import BLUE, GREY, Figure, wrap
 from analysis.figures.contrasts import MOST_PAIRS
-from analysis.figures.panels import Block, dots, panel_grid, set_range, zero_line
+from analysis.figures.frame import Target
+from analysis.figures.labels import pair_label
+from analysis.figures.panels import Block, claim_dots, panel_grid, set_range, zero_line
 
 
-def _rows(pairs: pd.DataFrame, worths: pd.DataFrame) -> pd.DataFrame:
-    """A choice's pairs, or its options against their average where the pairs are too many to draw."""
-    if len(pairs) > MOST_PAIRS:
-        rows = worths.sort_values("log_worth", ascending=False)
-        return rows.assign(label=rows["option"] + " vs average", log_odds=rows["log_worth"], claimed=False)
-    labels = [f"{wrap(a, 30, 1)} vs {wrap(b, 30, 1)}" for a, b in zip(pairs["a"], pairs["b"], strict=True)]
-    return pairs.assign(label=labels)
+def _against_average(worths: pd.DataFrame) -> pd.DataFrame:
+    options = worths.sort_values("log_worth", ascending=False)
+    return options.assign(a=options["option"], b="average", log_odds=options["log_worth"], claimed=False)
 
 
-def log_odds(table: pd.DataFrame, worths: pd.DataFrame) -> Figure:
+def log_odds(table: pd.DataFrame, worths: pd.DataFrame, ax: Target = None) -> Figure:
     """A panel for each choice. A filled dot marks a pair that differs."""
     parts = {}
     for name, pairs in table.dropna(subset="log_odds").groupby("measure", sort=False):
-        title = f"{name}: each option against the average, not adjusted" if len(pairs) > MOST_PAIRS else str(name)
-        parts[title] = _rows(pairs, worths[worths["measure"] == name])
-    blocks = [Block([title], list(rows["label"])) for title, rows in parts.items()]
-    figure, panels = panel_grid(blocks, "Log odds in favour of the first named, with 95% interval")
-    for axes, rows in zip(panels, parts.values(), strict=True):
-        claimed = rows["claimed"].to_numpy()
-        colours = np.where(claimed, BLUE, GREY)
-        dots(axes, range(len(rows)), rows["log_odds"], rows["ci_low"], rows["ci_high"], colours, claimed)
-        ends = np.append(rows[["log_odds", "ci_low", "ci_high"]], 0)
-        set_range(axes, np.nanmin(ends), np.nanmax(ends), bins=6)
+        if len(pairs) > MOST_PAIRS:
+            title = f"{name}: each option against the average, not adjusted"
+            parts[title] = _against_average(worths[worths["measure"] == name])
+        else:
+            parts[name] = pairs
+    blocks = []
+    for title, pairs in parts.items():
+        blocks.append(Block([title], [pair_label(pair.a, "vs", pair.b) for pair in pairs.itertuples()]))
+
+    frame = panel_grid(blocks, "Log odds in favour of the first named, with 95% interval", ax)
+    for axes, pairs in zip(frame.panels, parts.values(), strict=True):
+        estimates = pairs[["log_odds", "ci_low", "ci_high"]]
+        claim_dots(axes, np.arange(len(pairs)), estimates, pairs["claimed"])
         zero_line(axes)
-    return figure
+        set_range(axes, np.append(estimates, 0))
+    return frame.finish()

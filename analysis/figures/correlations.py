@@ -1,54 +1,79 @@
-"""Correlation matrices, one for each kind."""
+"""Correlation matrices, one for each kind of correlation."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from analysis.figures.canvas import WIDTH, Figure, add_axes, new_figure, write
-from analysis.figures.matrix import fill, matrix_axes, short_labels
+from analysis.figures.frame import WIDTH, Row, Target, make_frame
+from analysis.figures.labels import column_labels, name_columns, name_rows, row_labels
+from analysis.figures.matrix import heat_map, matrix_names
 from analysis.figures.measures import label
+from analysis.figures.text import coefficient
 from analysis.study.model import Variable
 
 _TITLES = {"spearman": "Spearman, pooled", "adjusted": "Adjusted", "within": "Within people"}
-_LEGIBLE = 0.27  # the narrowest cell that holds a number
+_LEGIBLE = 2.4  # the narrowest cell that holds a number
+_NARROWEST = 12  # panel, which must hold its title
+_COLOUR_BAR = 5.5  # its width, with the numbers and the label
 
 
-def matrices(table: pd.DataFrame, measures: Mapping[str, Variable]) -> Figure:
-    """Side by side where they fit, else one below another. Bold marks what survives Holm's correction."""
+def _draw_matrix(ax: Axes, table: pd.DataFrame, measures: list[str], first_row: int, with_numbers: bool) -> None:
+    """The lower triangle. What survives Holm's correction is bold, or has a dot if numbers do not fit."""
+    shape = (len(measures) - first_row, len(measures) - 1)
+    values = np.full(shape, np.nan)
+    texts = np.full(shape, "", object)
+    survives = np.zeros(shape, bool)
+    for row in table.dropna(subset="estimate").itertuples():
+        cell = (measures.index(row.y) - first_row, measures.index(row.x))
+        values[cell] = row.estimate
+        texts[cell] = coefficient(row.estimate)
+        survives[cell] = row.p_holm < 0.05
+
+    earlier_texts = len(ax.texts)
+    heat_map(ax, values, texts if with_numbers else None, cmap="RdBu", vmin=-1, vmax=1)
+    for text in ax.texts[earlier_texts:]:
+        x, y = text.get_position()
+        if survives[int(y), int(x)]:
+            text.set_fontweight("bold")
+    if not with_numbers:
+        y, x = np.nonzero(survives)
+        ax.plot(x + 0.5, y + 0.5, "o", markersize=2.2, color="black", markeredgecolor="white", markeredgewidth=0.3)
+
+
+def _add_colour_bar(ax: Axes, panel_width: float) -> None:
+    """As an inset, which stays beside its panel when a tall figure is split into pages."""
+    inset = ax.inset_axes((1 + 0.8 / panel_width, 0, 0.7 / panel_width, 1))
+    bar = ax.figure.colorbar(ax.collections[-1], cax=inset, ticks=[-1, 0, 1], label="Correlation")
+    bar.outline.set_visible(False)  # type: ignore[operator]
+
+
+def matrices(table: pd.DataFrame, measures: Mapping[str, Variable], ax: Target = None) -> Figure:
+    """Side by side where they fit, and else one below another."""
     kinds = [kind for kind in _TITLES if (table["kind"] == kind).any()]
-    labels, k = short_labels([label(name, measures) for name in measures]), len(measures) - 1
-    room = WIDTH - labels.width - 0.05
-    across = len(kinds) if (room - 0.15 * (len(kinds) - 1)) / (k * len(kinds)) >= _LEGIBLE else 1
-    cell = max(min((room - 0.15 * (across - 1)) / (k * across), 0.45), 0.14)
-    side = max(cell * k, 1.45)
-    block = 0.22 + cell * k + 0.8 * labels.width + 0.05
-    figure = new_figure(labels.width + across * (side + 0.15) - 0.1, block * len(kinds) / across + 0.42)
-    figure.breaks = [block * (line + 1) for line in range(len(kinds) // across)]
-    place = {name: i for i, name in enumerate(measures)}
-    for n, kind in enumerate(kinds):
-        left, top = labels.width + n % across * (side + 0.15), 0.22 + n // across * block
-        axes = matrix_axes(figure, left, top, cell, [""] * k if n % across else labels.texts[1:], labels.texts[:-1])
-        write(figure, left, top - 0.05, _TITLES[kind], fontweight="bold", ha="left", va="bottom")
-        values, texts = np.full((k, k), np.nan), {}
-        for row in table[table["kind"] == kind].dropna(subset="estimate").itertuples():
-            at = place[row.y] - 1, place[row.x]
-            values[at] = (row.estimate + 1) / 2
-            texts[at] = f"{round(row.estimate, 2) + 0.0:.2f}".replace("0.", ".").replace("-", "−"), row.p_holm < 0.05
-        fill(axes, values, texts if cell >= _LEGIBLE else {}, "RdBu")
-        if cell < _LEGIBLE and (clear := [at for at, (_, bold) in texts.items() if bold]):
-            axes.plot(
-                *np.array(clear).T[::-1],
-                "o",
-                markersize=2.2,
-                color="black",
-                markeredgecolor="white",
-                markeredgewidth=0.3,
-            )
-    width, height = figure.get_size_inches()
-    key = add_axes(figure, width / 2 - 0.4, height - 0.3, 1.4, 0.08)
-    key.pcolormesh(np.linspace(-1, 1, 42), [0, 1], [np.linspace(0, 1, 41)], cmap="RdBu")
-    key.set(yticks=[], xticks=[-1, 0, 1])
-    key.spines[:].set_visible(False)
-    write(figure, width / 2 - 0.48, height - 0.26, "Correlation", 7, ha="right")
-    return figure
+    names = matrix_names([label(name, measures) for name in measures])
+    first_row = 0 if names.numbered else 1  # the first row is empty, but it says what [1] is
+    rows = row_labels(names.rows[first_row:])
+    size = len(measures) - 1
+
+    room = WIDTH - rows.width - _COLOUR_BAR
+    fit_side_by_side = room / len(kinds) - 1 >= max(size * _LEGIBLE, _NARROWEST)
+    across = len(kinds) if fit_side_by_side else 1
+    panel_width = max(min(room / across - 1, 4 * size), 1.4 * size, _NARROWEST)
+    cell = panel_width / size
+    columns = column_labels(names.columns[:-1], cell)
+    height = max(len(rows.texts) * max(min(cell, 4), rows.row_height), 7)
+    width = rows.width + across * (panel_width + 1) + _COLOUR_BAR
+    frame = make_frame(ax, width, [Row(across, height, columns.height + 3.5)] * (len(kinds) // across))
+
+    for index, (axes, kind) in enumerate(zip(frame.panels, kinds, strict=True)):
+        _draw_matrix(axes, table[table["kind"] == kind], list(measures), first_row, cell >= _LEGIBLE)
+        starts_row = index % across == 0
+        name_rows(axes, rows.texts if starts_row or not frame.is_new else [], first=0.5)
+        name_columns(axes, columns, first=0.5)
+        axes.set_title(_TITLES[kind])
+        if index % across == across - 1:
+            _add_colour_bar(axes, panel_width)
+    return frame.finish()

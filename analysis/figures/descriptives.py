@@ -1,4 +1,4 @@
-"""Means with their intervals, and the answers' distributions."""
+"""Means with their intervals, and the distributions of the answers."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -6,79 +6,112 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from analysis.figures.canvas import GREY, INK, Figure, add_legend, condition_colours
-from analysis.figures.measures import measure_panels, shared_range
-from analysis.figures.panels import dots, number, panel_grid, rules, set_range
+from analysis.figures.by_condition import measure_panels, on_same_axis
+from analysis.figures.colours import palette
+from analysis.figures.frame import Legend, Target
+from analysis.figures.panels import dots, panel_grid, set_range
+from analysis.figures.text import LEGEND, inches, number, text_height
 from analysis.study.model import Variable
 
+_HALF_BAR = 0.38  # of a row
+_MOST_LISTED_POINTS = 11
 
-def means(table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable]) -> Figure:
+
+def _statistic(measures: Mapping[str, Variable]) -> str:
     kinds = {measure.kind for measure in measures.values()}
-    statistic = "Mean or share" if "binary" in kinds else "Mean"
-    if kinds in ({"rating"}, {"binary"}):
-        statistic = "Mean rating" if kinds == {"rating"} else "Share"
-    blocks, panels = measure_panels(table, measures)
-    figure, all_axes = panel_grid(blocks, f"{statistic}, with 95% interval")
-    colour_of = condition_colours(conditions)
+    if kinds == {"rating"}:
+        return "Mean rating"
+    if kinds == {"binary"}:
+        return "Share"
+    return "Mean or share" if "binary" in kinds else "Mean"
+
+
+def means(
+    table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable], goal: str, ax: Target = None
+) -> Figure:
+    """Each condition's mean and its interval, in a panel for each measure."""
+    blocks, panels = measure_panels(table, measures, goal)
+    frame = panel_grid(blocks, f"{_statistic(measures)}, with 95% interval", ax)
     columns = ["mean", "ci_low", "ci_high"]
-    for axes, panel in zip(all_axes, panels, strict=True):
-        mean, low, high = panel.factor * panel.table[columns].to_numpy(float).T
-        dots(axes, panel.table["row"], mean, low, high, [colour_of.get(name, INK) for name in panel.table["condition"]])
-        set_range(axes, *shared_range(panel, panels, columns))
-    return figure
+    for axes, panel in zip(frame.panels, panels, strict=True):
+        dots(axes, panel.table["row"], panel.shown(columns), panel.colours(conditions))
+        set_range(axes, on_same_axis(panel, panels, columns))
+    return frame.finish()
 
 
-def boxes(table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable]) -> Figure:
+def boxes(
+    table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable], goal: str, ax: Target = None
+) -> Figure:
     """Box plots whose whiskers end at percentiles, so that one long outlier does not squeeze them."""
-    blocks, panels = measure_panels(table, measures)
-    figure, all_axes = panel_grid(blocks, "Median, quartiles, and the 5th and 95th percentiles")
-    colour_of = condition_colours(conditions)
-    for axes, panel in zip(all_axes, panels, strict=True):
-        part = panel.table.dropna(subset="median")
+    blocks, panels = measure_panels(table, measures, goal)
+    frame = panel_grid(blocks, "Median, quartiles, and the 5th and 95th percentiles", ax)
+    for axes, panel in zip(frame.panels, panels, strict=True):
+        part = panel.table
         row = part["row"].to_numpy()
-        colours = [colour_of.get(name, GREY) for name in part["condition"]]
-        axes.hlines(row, part["p5"], part["p95"], colors=colours, linewidth=1)
+        colours = panel.colours(conditions)
+        axes.hlines(row, part["p5"], part["p95"], colors=colours)
         axes.barh(row, part["q3"] - part["q1"], 0.56, left=part["q1"], color=colours, zorder=2)
-        axes.vlines(part["median"], row - 0.36, row + 0.36, colors=INK, linewidth=1.4, zorder=3)
-        is_count = measures[panel.table["measure"].iloc[0]].kind == "count"
-        set_range(axes, *shared_range(panel, panels, ["p5", "p95"]), whole=is_count)
-    return figure
+        axes.vlines(part["median"], row - 0.36, row + 0.36, colors=palette().ink, linewidth=1.4, zorder=3)
+        set_range(axes, on_same_axis(panel, panels, ["p5", "p95"]), whole=panel.measure.kind == "count")
+    return frame.finish()
 
 
 def _shades(points: int) -> np.ndarray:
+    """Red for low answers and blue for high ones. A middle point is grey."""
     shades = colormaps["RdBu"](np.linspace(0.1, 0.9, points))
     if points % 2:
         shades[points // 2] = (0.86, 0.86, 0.86, 1)
     return shades
 
 
-def distributions(table: pd.DataFrame, measures: Mapping[str, Variable]) -> Figure:
-    """Diverging bars, centred on the middle of the scale."""
-    blocks, panels = measure_panels(table, measures)
-    figure, all_axes = panel_grid(blocks, "Share of answers below and above the middle of the scale (%)", footer=0.26)
-    half_width = 0.5
-    scales = set()
-    for axes, panel in zip(all_axes, panels, strict=True):
-        bars = []
-        colours = []
-        shares, answers, rows = (panel.table[name].to_numpy() for name in ("share", "answer", "row"))
-        for row in np.unique(rows):
-            edges = np.append(0, np.cumsum(shares[rows == row]))
-            edges -= np.interp((len(edges) - 1) / 2, np.arange(len(edges)), edges)
-            bars += [[(a, row - 0.38), (b, row - 0.38), (b, row + 0.38), (a, row + 0.38)] for a, b in pairwise(edges)]
-            colours += list(_shades(len(edges) - 1))
-            half_width = max(half_width, np.abs(edges).max())
-            scales.add(tuple(answers[rows == row]))
-        axes.add_collection(PolyCollection(bars, facecolors=colours, edgecolors="white", linewidths=0.3), autolim=False)
-        rules(axes, [0], color=INK, linewidth=0.5, zorder=3)
-    for axes in all_axes:
-        axes.set_xticks([-0.5, 0, 0.5], ["50", "0", "50"])
-        axes.set_xlim(-half_width - 0.02, half_width + 0.02)
-    labels = ["lowest", "low", "middle", "high", "highest"]
-    if len(scales) == 1:
-        labels = [number(point) for point in scales.pop()]
-    add_legend(figure, [Patch(color=shade) for shade in _shades(len(labels))], labels, len(labels))
-    return figure
+def _draw_diverging_bars(ax: Axes, table: pd.DataFrame) -> float:
+    """Draw a stacked bar in each row, and give the largest percentage on either side of the middle."""
+    rectangles = []
+    colours = []
+    furthest = 0.0
+    for row, shares in table.groupby("row")["share"]:
+        edges = np.append(0, np.cumsum(100 * shares.to_numpy()))
+        edges -= np.interp(len(shares) / 2, np.arange(len(edges)), edges)
+        top = row - _HALF_BAR
+        bottom = row + _HALF_BAR
+        rectangles += [[(left, top), (right, top), (right, bottom), (left, bottom)] for left, right in pairwise(edges)]
+        colours += list(_shades(len(shares)))
+        furthest = max(furthest, np.abs(edges).max())
+    ax.add_collection(PolyCollection(rectangles, facecolors=colours, edgecolors=palette().paper, linewidths=0.3))
+    ax.axvline(0, color=palette().ink, linewidth=0.5)
+    return furthest
+
+
+def _scale_legend(table: pd.DataFrame) -> Legend:
+    """The points of the scale, or words if the measures have several scales or a very fine one."""
+    scales = {tuple(answers.unique()) for _, answers in table.groupby("measure")["answer"]}
+    points = scales.pop()
+    if scales or len(points) > _MOST_LISTED_POINTS:
+        names = ["lowest", "low", "middle", "high", "highest"]
+    else:
+        names = [number(point) for point in points]
+    return Legend([Patch(color=shade) for shade in _shades(len(names))], names)
+
+
+def distributions(table: pd.DataFrame, measures: Mapping[str, Variable], goal: str, ax: Target = None) -> Figure:
+    """Diverging stacked bars, centred on the middle of the scale (Heiberger & Robbins, 2014)."""
+    blocks, panels = measure_panels(table, measures, goal)
+    legend = _scale_legend(table)
+    axis_label = "Share of answers below and above the middle of the scale (%)"
+    frame = panel_grid(blocks, axis_label, ax, aside=legend.column_width)
+    furthest = 50.0
+    for axes, panel in zip(frame.panels, panels, strict=True):
+        furthest = max(furthest, _draw_diverging_bars(axes, panel.table))
+    for axes in frame.panels:
+        axes.set_xticks([-50, 0, 50], ["50", "0", "50"])
+        axes.set_xlim(-furthest - 2, furthest + 2)
+    frame.add_legend(legend, beside=True)
+    if frame.is_new:
+        legend_height = inches(len(legend.names) * (text_height(legend.names, LEGEND) + 0.5) + 2)
+        frame.figure.set_figheight(max(frame.figure.get_figheight(), legend_height))
+    return frame.finish()

@@ -2,24 +2,35 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.figures.canvas import WIDTH, Figure, new_figure
-from analysis.figures.matrix import fill, matrix_axes, short_labels
+from analysis.figures.frame import WIDTH, Row, Target, make_frame
+from analysis.figures.labels import column_labels, name_columns, name_rows, row_labels
+from analysis.figures.matrix import heat_map, matrix_names
 
 
-def overlap(table: pd.DataFrame) -> Figure:
-    place = {name: i for i, name in enumerate(table["a"].unique())}
-    labels, k = short_labels(list(place)), len(place)
-    cell = max(min((WIDTH - labels.width) / k, 0.45), 0.14)
-    figure = new_figure(labels.width + cell * k + 0.05, cell * k + 0.8 * labels.width + 0.1)
-    values, texts = np.full((k, k), np.nan), {}
+def overlap(table: pd.DataFrame, ax: Target = None) -> Figure:
+    """The lower triangle of the counts, with each condition's own people on the diagonal."""
+    place = {name: index for index, name in enumerate(table["a"].unique())}
+    size = len(place)
+    people = np.full((size, size), np.nan)
+    texts = np.full((size, size), "", object)
     for row in table.itertuples():
-        values[place[row.b], place[row.a]] = 0.05 + 0.85 * row.people / table["people"].max()
-        texts[place[row.b], place[row.a]] = f"{row.people:,}", False
-    fill(
-        matrix_axes(figure, labels.width, 0.05, cell, labels.texts, labels.texts),
-        values,
-        texts if cell > max(0.2, 0.06 * len(f"{table['people'].max():,}")) else {},
-        "Blues",
-    )
-    return figure
+        people[place[row.b], place[row.a]] = row.people
+        texts[place[row.b], place[row.a]] = f"{row.people:,}"
+
+    names = matrix_names(list(place))
+    rows = row_labels(names.rows)
+    cell = float(np.clip((WIDTH - rows.width - 1) / size, 1.5, 4))
+    columns = column_labels(names.columns, cell)
+    height = size * max(cell, rows.row_height)
+    width = max(rows.width + size * cell + 1, 22)
+    frame = make_frame(ax, width, [Row(1, height, columns.height + 3.5)])
+
+    most = table["people"].max()
+    numbers_fit = cell > 0.55 * len(f"{most:,}")
+    heat_map(frame.ax, people, texts if numbers_fit else None, cmap="Blues", vmin=-0.06 * most, vmax=1.12 * most)
+    name_rows(frame.ax, rows.texts, first=0.5)
+    name_columns(frame.ax, columns, first=0.5)
+    frame.ax.set_title("People who rated both")
+    return frame.finish()

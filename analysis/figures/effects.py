@@ -1,82 +1,97 @@
 """The interaction plot: the model's means along one factor, with a line for each level of the others."""
 
 from collections.abc import Mapping
-from math import ceil
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from analysis.figures.canvas import (
-    FONT,
-    WIDTH,
-    Figure,
-    add_axes,
-    add_legend,
-    condition_colours,
-    font,
-    new_figure,
-    text_height,
-    text_width,
-    wrap,
-    write,
-)
+from analysis.figures.colours import condition_colours
+from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, even_rows, make_frame
+from analysis.figures.labels import column_labels, fits_upright, name_columns
+from analysis.figures.measures import goal_first, label
+from analysis.figures.text import LABEL, TITLE, text_height, wrap
 from analysis.study.model import Variable
 
-_ACROSS = 3
-_PLOT_HEIGHT = 1.5
-_LEFT = 0.62  # room for the vertical axis, in inches
+_HEIGHT = 13.5  # of a panel
+_VERTICAL_AXIS = 6  # its width, with the numbers and the label
 _MARKERS = "os^Dv<>P"
 
 
 def _axis_label(measure: Variable) -> str:
-    labels = {"rating": "Mean rating", "binary": "Rate", "count": "Mean count"}
-    label = labels.get(measure.kind, "Mean")
-    return f"{label} ({wrap(measure.unit, 16, 1)})" if measure.unit else label
+    statistics = {"rating": "Mean rating", "binary": "Rate", "count": "Mean count"}
+    statistic = statistics.get(measure.kind, "Mean")
+    return f"{statistic} ({measure.unit})" if measure.unit else statistic
 
 
-def _draw_lines(axes: Axes, means: pd.DataFrame, colours: Mapping[str, str]) -> None:
-    """The lines are moved a little apart, so that their intervals do not hide each other."""
-    shifts = np.linspace(-0.5, 0.5, len(colours)) * min(0.05 * (len(colours) - 1), 0.4)
-    for index, (line, colour) in enumerate(colours.items()):
-        own = means[means["line"] == line].sort_values("place")
-        x = own["place"] + shifts[index]
-        axes.vlines(x, own["ci_low"], own["ci_high"], color=colour, linewidth=1)
-        axes.plot(x, own["mean"], color=colour, marker=_MARKERS[index % len(_MARKERS)], markersize=3.5, linewidth=1.1)
+def _draw_lines(ax: Axes, means: pd.DataFrame, colours: Mapping[str, str], markers: list[str]) -> None:
+    """seaborn's point plot, with the model's intervals. The lines are dodged, so that no interval hides another."""
+    import seaborn
+
+    dodge = min(0.05 * (len(colours) - 1), 0.4)
+    seaborn.pointplot(
+        means,
+        x="place",
+        y="mean",
+        hue="line",
+        order=range(means["place"].max() + 1),
+        hue_order=list(colours),
+        palette=dict(colours),
+        markers=markers,
+        dodge=dodge,
+        errorbar=None,
+        legend=False,
+        linewidth=rcParams["lines.linewidth"],
+        markersize=rcParams["lines.markersize"],
+        markeredgewidth=0.5,
+        ax=ax,
+    )
+    shifts = dict(zip(colours, np.linspace(-dodge / 2, dodge / 2, len(colours)), strict=True))
+    x = means["place"] + means["line"].map(shifts)
+    ax.vlines(x, means["ci_low"], means["ci_high"], colors=list(means["line"].map(colours)))
 
 
-def interaction(means: pd.DataFrame, measures: Mapping[str, Variable]) -> Figure:
+def _levels(means: pd.DataFrame) -> list[str]:
+    """The name of each place on the horizontal axis."""
+    name_at = dict(zip(means["place"], means["at"], strict=True))
+    return [name_at.get(place, "") for place in range(means["place"].max() + 1)]
+
+
+def interaction(means: pd.DataFrame, measures: Mapping[str, Variable], goal: str, ax: Target = None) -> Figure:
+    """A panel for each measure, with its own vertical axis."""
     colours = condition_colours(list(means["line"].unique()))
-    legend = [wrap(line, 40, 1) for line in colours]
-    legend_columns = int(np.clip(WIDTH // (text_width(legend) + 0.5), 1, len(legend)))
-    panels = dict(list(means.groupby("measure", sort=False)))
-    across = 2 if len(panels) == 4 else min(len(panels), _ACROSS)
-    width = min(WIDTH / across, 3.5)
-    places = means["place"].max() + 1
-    characters = max(int((width - _LEFT) / places * 16), 4)
-    ticks = {level: wrap(level, characters, 3) for level in means["at"].unique()}
-    title_height = text_height([wrap(name, int(width * 11), 3) for name in panels]) + 0.1
-    height = title_height + _PLOT_HEIGHT + text_height(ticks.values(), FONT - 1) + 0.35
-    rows = ceil(len(panels) / across)
+    markers = [marker for marker, _ in zip(cycle(_MARKERS), colours)]
+    handles = [Line2D([], [], color=c, marker=m) for c, m in zip(colours.values(), markers, strict=True)]
+    legend = Legend(handles, list(colours))
+    parts = dict(list(goal_first(means, goal).groupby("measure", sort=False)))
 
-    total_width = max(width * across, min(legend_columns * (text_width(legend) + 0.5), WIDTH))
-    figure = new_figure(total_width, rows * height + 0.18 * ceil(len(legend) / legend_columns) + 0.1)
-    figure.breaks = [height * (row + 1) for row in range(rows)]
-    for index, (name, own) in enumerate(panels.items()):
-        row, column = divmod(index, across)
-        left = (total_width - width * across) / 2 + column * width + _LEFT
-        top = row * height + title_height
-        axes = add_axes(figure, left, top, width - _LEFT - 0.1, _PLOT_HEIGHT)
-        _draw_lines(axes, own, colours)
-        levels = own.drop_duplicates("place")
-        axes.set_xticks(levels["place"], [ticks[level] for level in levels["at"]], **font(FONT - 1))
-        axes.set_xlim(-0.5, own["place"].max() + 0.5)
-        axes.set_xlabel(wrap(own["along"].iloc[0], 30, 1), **font())
-        axes.set_ylabel(_axis_label(measures[str(name)]), **font())
-        if measures[str(name)].kind == "binary":
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        title = wrap(str(name), int(width * 11), 3)
-        write(figure, left + (width - _LEFT - 0.1) / 2, top - 0.04, title, va="bottom", fontweight="bold")
-    add_legend(figure, figure.axes[0].lines, legend, legend_columns)
-    return figure
+    # Fewer panels go side by side if the levels' names need the room.
+    places = means["place"].max() + 1
+    most_across = 3
+    while most_across > 1 and not fits_upright(means["at"].unique(), (WIDTH / most_across - _VERTICAL_AXIS) / places):
+        most_across -= 1
+    counts = even_rows(len(parts), most_across)
+    width = WIDTH / 2 if len(parts) == 1 and most_across > 1 else WIDTH
+    panel_width = width / counts[0] - _VERTICAL_AXIS
+
+    titles = {name: wrap(label(name, measures), panel_width, TITLE) for name in parts}
+    levels = {name: column_labels(_levels(part), panel_width / places) for name, part in parts.items()}
+    factors = {name: wrap(part["along"].iloc[0], panel_width, LABEL) for name, part in parts.items()}
+    margins = text_height(titles.values(), TITLE) + text_height(factors.values(), LABEL) + TICKS
+    margins += max(own.height for own in levels.values())
+    frame = make_frame(ax, width, [Row(count, _HEIGHT, margins) for count in counts], legend.height(width))
+    for axes, (name, part) in zip(frame.panels, parts.items(), strict=True):
+        _draw_lines(axes, part, colours, markers)
+        name_columns(axes, levels[name])
+        axes.set_title(titles[name])
+        axes.set_xlabel(factors[name])
+        axes.set_ylabel(wrap(_axis_label(measures[name]), _HEIGHT, LABEL))
+        if measures[name].kind == "binary":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    frame.add_legend(legend)
+    return frame.finish()

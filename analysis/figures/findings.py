@@ -1,15 +1,18 @@
 """How many tests each topic of the summary has, and how many of them it claims."""
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.figures.canvas import BLUE, FAINT, Figure
+from analysis.figures.colours import palette
+from analysis.figures.frame import Target
 from analysis.figures.panels import Block, panel_grid, set_range
 
 
-def counts(table: pd.DataFrame) -> Figure:
+def counts(table: pd.DataFrame, ax: Target = None) -> Figure:
     topics = table.groupby("topic", sort=False)["claimed"].agg(["size", "sum"])
-    figure, (axes,) = panel_grid([Block([""], list(topics.index))], "Tests, with those that are claimed in blue")
-    axes.barh(range(len(topics)), topics["size"], height=0.6, color=FAINT)
-    axes.barh(range(len(topics)), topics["sum"], height=0.6, color=BLUE)
-    set_range(axes, 0, topics["size"].max(), whole=True)
-    return figure
+    frame = panel_grid([Block([""], list(topics.index))], "Tests, with those that are claimed in colour", ax)
+    rows = range(len(topics))
+    frame.ax.barh(rows, topics["size"], height=0.6, color=palette().tint(0.15))
+    frame.ax.barh(rows, topics["sum"], height=0.6, color=palette().main)
+    set_range(frame.ax, [0, topics["size"].max()], whole=True)
+    return frame.finish()

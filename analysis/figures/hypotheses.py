@@ -2,29 +2,23 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from analysis.figures.canvas import BLUE, GREY, Figure
-from analysis.figures.panels import Block, dots, panel_grid, set_range, zero_line
+from analysis.figures.colours import palette
+from analysis.figures.frame import Target
+from analysis.figures.panels import Block, claim_dots, panel_grid, set_range, zero_line
 
 
-def estimates(table: pd.DataFrame) -> Figure:
+def estimates(table: pd.DataFrame, ax: Target = None) -> Figure:
+    """A panel for each hypothesis. A filled dot marks one that is supported."""
     titles = [f"{row.name} (log ratio)" if np.isfinite(row.ratio) else row.name for row in table.itertuples()]
-    figure, panels = panel_grid([Block(titles, [""])], "Estimate, with 95% interval")
-    for axes, row in zip(panels, table.itertuples(), strict=True):
+    frame = panel_grid([Block(titles, [""])], "Estimate, with 95% interval", ax)
+    for axes, row in zip(frame.panels, table.itertuples(), strict=True):
         if np.isnan(row.ci_low):
-            axes.set_xticks([])
-            axes.text(
-                0.5,
-                0.5,
-                "no single estimate",
-                transform=axes.transAxes,
-                ha="center",
-                va="center",
-                fontsize=7,
-                color=GREY,
-            )
+            axes.set(xticks=[], xlim=(-1, 1))
+            axes.text(0, 0, "no single estimate", ha="center", va="center", fontsize="small", color=palette().grey)
             continue
-        dots(axes, [0], [row.estimate], [row.ci_low], [row.ci_high], BLUE if row.supported else GREY, [row.supported])
-        set_range(axes, min(row.ci_low, 0), max(row.ci_high, 0))
+        claim_dots(axes, [0], [row.estimate, row.ci_low, row.ci_high], [row.supported])
         zero_line(axes)
-    return figure
+        set_range(axes, [0, row.ci_low, row.ci_high])
+    return frame.finish()

@@ -1,80 +1,66 @@
-"""SHAP values: a beeswarm beside bars, and dependence plots."""
+"""SHAP values in shap's own plots, with the verdict of our noise test on top."""
 
-from collections.abc import Mapping
-from math import ceil
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from analysis.figures.canvas import (
-    BLUE,
-    FAINT,
-    GREY,
-    INK,
-    ORANGE,
-    WIDTH,
-    Figure,
-    add_axes,
-    add_legend,
-    label_rows,
-    new_figure,
-    text_height,
-    text_width,
-    wrap,
-    write,
-)
+from analysis.figures.colours import palette
+from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, even_rows, make_frame
+from analysis.figures.labels import name_rows, row_labels
 from analysis.figures.measures import label, shown_factor, with_unit
-from analysis.figures.panels import number, rules, set_range, zero_line
+from analysis.figures.panels import ROUND_STEPS, set_range, zero_line
+from analysis.figures.text import LABEL, number, text_height, word_width, wrap
 from analysis.stats.model.transform import Transform, transform_of
 from analysis.study.model import Variable
 
 TOP = 20
 MOST_DEPENDENCIES = 8
-_DOTS = 2000  # rows drawn; every row counts in the bars and tests
-_SHADES = LinearSegmentedColormap.from_list("value", [BLUE, "#b79cb0", ORANGE])(np.linspace(0, 1, 7))
-_WEAK, _GAP_COLOUR = "#c8c8c8", "#bbbbbb"
+_DOTS = 1000  # rows drawn; every row counts in the bars and tests
+_DOT_AREA = 4.5  # in square points
+_SWARM_SHARE = 0.66  # of the width that the names leave
+_MOST_JITTERED = 12  # distinct values
+_PASSED = 0.85  # the strength of ink in the bar of a feature that passed the noise test
+_NOT_PASSED = 0.25
 
 
-def _sample(n: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(n)[:_DOTS]
+def _sample(rows: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(rows)[:_DOTS]
 
 
-def _swarm(x: np.ndarray, width: float) -> np.ndarray:
-    """Vertical offsets that pile up dots of similar value."""
-    bins = np.rint(x / width * 150).astype(int)
-    order = np.argsort(bins, kind="stable")
-    layer = np.empty(len(x))
-    layer[order] = np.arange(len(x)) - np.searchsorted(bins[order], bins[order])
-    return np.ceil(layer / 2) * (layer % 2 * 2 - 1) * 0.36 / max(layer.max() / 2, 6)
-
-
-def _shade(values: np.ndarray) -> np.ndarray:
-    """An index into the shades, or one past them for a gap."""
-    given = values[~np.isnan(values)]
-    low, high = np.percentile(given, [5, 95]) if len(given) else (0, 1)
-    low, high = (low, high) if high > low else (given.min(), given.max() + 1e-12)
-    return np.nan_to_num(np.rint(((values - low) / (high - low)).clip(0, 1) * (len(_SHADES) - 1)), nan=len(_SHADES))
-
-
-def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: object, alpha: float = 1) -> None:
-    # Markers of one colour draw ten times as fast as a scatter of many.
-    axes.plot(
-        x,
-        y,
-        "o",
-        color=colour,
-        markersize=2.1,
-        markeredgewidth=0,
-        alpha=alpha,
-        rasterized=True,
-        scalex=False,
-        scaley=False,
-    )
+@contextmanager
+def _shap_draws_in(ax: Axes) -> Iterator[None]:
+    """shap jitters with numpy's global generator and sets its own fonts. Seed the one, and undo the other."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(0)  # noqa: NPY002
+    earlier_guides = len(ax.lines)
+    earlier_texts = len(ax.texts)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+    for extra in [*ax.lines[earlier_guides:], *ax.texts[earlier_texts:]]:
+        extra.remove()
+    for side in ("left", "right", "top", "bottom"):
+        ax.spines[side].set(visible=rcParams[f"axes.spines.{side}"], edgecolor=rcParams["axes.edgecolor"])
+    for axis, tick in ((ax.xaxis, "xtick"), (ax.yaxis, "ytick")):
+        colour = rcParams[f"{tick}.color"]
+        label_colour = rcParams[f"{tick}.labelcolor"]
+        axis.set_tick_params(
+            color=colour,
+            labelcolor=colour if label_colour == "inherit" else label_colour,
+            labelsize=rcParams[f"{tick}.labelsize"],
+        )
+        axis.set_label_text("", fontsize=rcParams["axes.labelsize"], color=rcParams["axes.labelcolor"])
 
 
 def _shap_unit(target: Variable, name: str) -> str:
@@ -83,52 +69,105 @@ def _shap_unit(target: Variable, name: str) -> str:
     if target.kind == "binary":
         return f"percentage points of {name}"
     unit = target.unit or ("points" if target.kind == "rating" else "units")
-    return f"{wrap(unit, 16, 1)} of {name}"
+    return f"{unit} of {name}"
+
+
+def _draw_beeswarm(ax: Axes, shap_values: np.ndarray, features: np.ndarray) -> None:
+    """The first feature is in the top row, and the rows are at 0, 1, 2, ... from the bottom."""
+    import shap
+
+    count = shap_values.shape[1]
+    colours = palette()
+    shades = LinearSegmentedColormap.from_list("value", [colours.main, "#b79cb0", colours.opposite])
+    with _shap_draws_in(ax), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "All-NaN")  # a rare feature may have no value in the sample
+        shap.plots.beeswarm(
+            shap.Explanation(shap_values, data=features, feature_names=[""] * count),
+            max_display=count,
+            order=np.arange(count),
+            color=shades,
+            color_bar=False,
+            s=_DOT_AREA,
+            plot_size=None,
+            ax=ax,
+            show=False,
+        )
+    ax.set_ylim(-0.5, count - 0.5)
+    zero_line(ax)
+    set_range(ax, [0, shap_values.min(), shap_values.max()])
+
+
+def _draw_bars(ax: Axes, sizes: np.ndarray, passed: np.ndarray) -> None:
+    import shap
+
+    count = len(sizes)
+    with _shap_draws_in(ax):
+        explanation = shap.Explanation(sizes, feature_names=[""] * count)
+        shap.plots.bar(explanation, max_display=count, order=np.arange(count), ax=ax, show=False)
+    colours = palette()
+    for bar, is_real in zip(ax.containers[-1], passed, strict=True):
+        bar.set(facecolor=colours.tint(_PASSED if is_real else _NOT_PASSED), linewidth=0)
+    name_rows(ax, [])
+    ax.set_ylim(0.5, count + 0.5)  # shap numbers these rows from 1
+    set_range(ax, [0, sizes.max()])
+    ax.set_xlim(left=0)
+
+
+def _legend(with_bars: bool) -> Legend:
+    colours = palette()
+    dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in (colours.main, colours.opposite)]
+    if not with_bars:
+        return Legend(dots, ["Low value", "High value"])
+    bars = [Patch(color=colours.tint(strength)) for strength in (_PASSED, _NOT_PASSED)]
+    return Legend([*dots, *bars], ["Low value", "High value", "Passes the noise test", "No evidence beyond noise"])
 
 
 def beeswarm_and_bars(
-    table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame, measures: Mapping[str, Variable]
+    table: pd.DataFrame,
+    features: pd.DataFrame,
+    shap_values: pd.DataFrame,
+    measures: Mapping[str, Variable],
+    labels: Mapping[str, str],
+    ax: Target = None,
 ) -> Figure:
+    """The strongest features, in grey if they did not pass the noise test. A single `ax` gets the beeswarm alone."""
     target = measures[table["target"].iloc[0]]
-    top, drawn = table.head(TOP), _sample(len(shap))
-    names, passed = list(top["feature"]), top["above_noise"].to_numpy()
-    labels = [wrap(label(name, measures), 34) for name in names]
-    left, height = text_width(labels) + 0.14, max(len(names) * max(text_height(labels), 0.185), 0.6)
-    figure = new_figure(WIDTH, height + 0.78)
-    swarm_width = (WIDTH - left) * 0.63
-    swarm = add_axes(figure, left, 0.05, swarm_width, height)
-    bars = add_axes(figure, left + swarm_width + 0.22, 0.05, WIDTH - left - swarm_width - 0.3, height)
-    label_rows(swarm, labels, [INK if real else GREY for real in passed])
-    label_rows(bars, [""] * len(names))
+    top = table.head(TOP)
+    names = list(top["feature"])
+    passed = top["above_noise"].to_numpy()
+    with_bars = not isinstance(ax, Axes)
 
-    x = shown_factor(target) * shap.iloc[drawn][names].to_numpy(float).T
-    y = np.array([row + _swarm(values, np.ptp(x) + 1e-9) for row, values in enumerate(x)])
-    shade = np.array([_shade(values) for values in features.iloc[drawn][names].to_numpy(float).T])
-    for share in np.array_split(np.arange(len(drawn)), 4):  # in turns, so that no colour always lies on top
-        for index in np.random.default_rng(len(share) + share[:1]).permutation(len(_SHADES) + 1):
-            own = shade[:, share] == index
-            _dots(swarm, x[:, share][own], y[:, share][own], [*_SHADES, _GAP_COLOUR][index])
-    set_range(swarm, min(x.min(), 0), max(x.max(), 0), bins=6)
-    zero_line(swarm)
+    rows = row_labels([labels.get(name, label(name, measures)) for name in names], least_height=1.65)
+    room = WIDTH - rows.width - 2
+    unit = _shap_unit(target, label(target.name, measures))
+    swarm_label = wrap(f"SHAP value ({unit})", _SWARM_SHARE * room, LABEL)
+    bars_label = wrap("Mean absolute SHAP value", (1 - _SWARM_SHARE) * room, LABEL)
+    legend = _legend(with_bars)
+    row = Row(2 if with_bars else 1, max(rows.height, 5), TICKS + text_height([swarm_label, bars_label], LABEL) + 0.5)
+    frame = make_frame(ax, WIDTH, [row], legend.height(WIDTH), width_ratios=[_SWARM_SHARE, 1 - _SWARM_SHARE])
 
-    sizes = shown_factor(target) * top["mean_abs_shap"].to_numpy()
-    bars.barh(np.arange(len(names)), sizes, 0.66, color=list(np.where(passed, "#444444", _WEAK)))
-    set_range(bars, 0, sizes.max() * 1.05)
-    bars.set_xlim(left=0)
-    unit = _shap_unit(target, wrap(label(target.name, measures), 36, 1))
-    write(figure, left + swarm_width / 2, height + 0.36, f"SHAP value ({unit})")
-    write(figure, (left + swarm_width + 0.14 + WIDTH) / 2, height + 0.36, "Mean absolute SHAP value")
-    handles: list[object] = [Line2D([], [], color=c, marker="o", markersize=4, linewidth=0) for c in (BLUE, ORANGE)]
-    handles += [Patch(color="#444444"), Patch(color=_WEAK)]
-    add_legend(figure, handles, ["Low value", "High value", "Passes the noise test", "No evidence beyond noise"], 4)
-    return figure
+    swarm = frame.panels[0]
+    drawn = _sample(len(shap_values))
+    shown = shown_factor(target) * shap_values.iloc[drawn][names].to_numpy(float)
+    _draw_beeswarm(swarm, shown, features.iloc[drawn][names].to_numpy(float))
+    name_rows(swarm, rows.texts[::-1])
+    for text, is_real in zip(swarm.get_yticklabels(), passed[::-1], strict=True):
+        if not is_real:
+            text.set_color(palette().grey)
+    swarm.set_xlabel(swarm_label)
+    if with_bars:
+        bars = frame.panels[1]
+        _draw_bars(bars, shown_factor(target) * top["mean_abs_shap"].to_numpy(), passed)
+        bars.set_xlabel(bars_label)
+    frame.add_legend(legend)
+    return frame.finish()
 
 
-def _set_log_range(axes: Axes, x: np.ndarray, transform: Transform) -> None:
+def _set_log_range(ax: Axes, x: np.ndarray, transform: Transform) -> None:
     """The range of logged values, with ticks at zero and at round values of the feature's own units."""
+    set_range(ax, x)
     low = np.nanmin(x)
     high = np.nanmax(x)
-    axes.set_xlim(low - 0.05 * (high - low) - 1e-9, high + 0.05 * (high - low) + 1e-9)
     steps = [1.0] if high - low > np.log(100) else [1.0, 3.0]
     values = np.array(LogLocator(subs=steps, numticks=50).tick_values(transform.offset, np.exp(high)))
     values = np.append(0, values[values >= transform.offset])
@@ -136,47 +175,83 @@ def _set_log_range(axes: Axes, x: np.ndarray, transform: Transform) -> None:
     inside = (places >= low - 1e-6) & (places <= high + 1e-6)
     if inside.sum() < 2:  # a narrow range, in which the logarithm hardly matters
         ends = transform.undo(np.array([low, high]))
-        values = np.maximum(MaxNLocator(3, steps=[1, 2, 5, 10]).tick_values(*ends), 0)
+        values = np.maximum(MaxNLocator(3, steps=ROUND_STEPS).tick_values(*ends), 0)
         places = transform.rescale(values)
         inside = (places >= low) & (places <= high)
     every = 1 + inside.sum() // 6
-    axes.set_xticks(places[inside][::every], [number(value) for value in values[inside][::every]])
-    rules(axes, places[inside][::every].tolist(), color=FAINT, linewidth=0.5)
+    ax.set_xticks(places[inside][::every], [number(value) for value in values[inside][::every]])
+
+
+def _draw_dependence(ax: Axes, values: np.ndarray, shap_values: np.ndarray, transform: Transform) -> None:
+    """shap marks the rows that lack the feature with a dash at the left edge."""
+    import shap
+
+    x = np.array(transform.apply(values), float)
+    distinct = np.unique(x[~np.isnan(x)])
+    is_jittered = 1 < len(distinct) <= _MOST_JITTERED
+    with _shap_draws_in(ax):
+        # Unlike shap.plots.scatter, this function leaves pyplot alone, and so opens no window.
+        shap.dependence_plot(
+            0,
+            shap_values[:, None],
+            x[:, None],
+            feature_names=[""],
+            interaction_index=None,
+            color=palette().main,
+            dot_size=_DOT_AREA,
+            alpha=0.45,
+            x_jitter=0.4 if is_jittered else 0,
+            ax=ax,
+            show=False,
+        )
+    ax.axhline(0, color=palette().grey, linewidth=0.7, zorder=0.9)
+    limits = ax.get_xlim()
+    if transform.is_log and len(distinct):
+        _set_log_range(ax, x, transform)
+    else:
+        set_range(ax, limits, whole=not (distinct % 1).any())
+    ax.set_xlim(limits)
+
+
+def _feature_label(name: str, measures: Mapping[str, Variable]) -> str:
+    if name not in measures:
+        return name
+    measure = measures[name]
+    title = with_unit(measure) if measure.unit else label(name, measures)
+    return f"{title}, log axis" if transform_of(measure).is_log else title
 
 
 def dependence(
-    table: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame, measures: Mapping[str, Variable]
+    table: pd.DataFrame,
+    features: pd.DataFrame,
+    shap_values: pd.DataFrame,
+    measures: Mapping[str, Variable],
+    labels: Mapping[str, str],
+    ax: Target = None,
 ) -> Figure:
-    names, drawn = list(table.loc[table["above_noise"], "feature"][:MOST_DEPENDENCIES]), _sample(len(shap))
-    lines = ceil(len(names) / 4)
-    across = ceil(len(names) / lines)
-    width = min((WIDTH - 0.6) / across, 2.2)
-    transforms = [transform_of(measures[name]) if name in measures else Transform() for name in names]
-    labels = []
-    for name, transform in zip(names, transforms, strict=True):
-        title = with_unit(measures[name]) if name in measures and measures[name].unit else label(name, measures)
-        labels.append(wrap(f"{title}, log axis" if transform.is_log else title, int((width - 0.15) * 15.5), 3))
-    height = 1.3 + 0.3 + text_height(labels)
-    figure = new_figure(0.6 + width * across, height * lines + 0.05)
-    y = shown_factor(measures[table["target"].iloc[0]]) * shap.iloc[drawn][names].to_numpy(float)
-    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(y.min(), y.max())
-    for i, name in enumerate(names):
-        left, top = 0.6 + i % across * width, 0.07 + i // across * height
-        axes = add_axes(figure, left, top, width - 0.15, 1.3)
-        x = transforms[i].apply(features[name].to_numpy()[drawn])
-        distinct = np.unique(x[~np.isnan(x)])
-        if 1 < len(distinct) <= 12:  # spread the dots of each answer, so that they can be seen
-            x = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) * np.diff(distinct).min()
-        _dots(axes, x, y[:, i], BLUE, alpha=0.35)
-        if transforms[i].is_log:
-            _set_log_range(axes, x, transforms[i])
+    """A panel for each of the strongest features that passed the noise test. All have one vertical range."""
+    names = list(table.loc[table["above_noise"], "feature"][:MOST_DEPENDENCIES])
+    titles = [labels.get(name, _feature_label(name, measures)) for name in names]
+    room = WIDTH - 5
+    counts = even_rows(len(names), min(4, int(room // (word_width(titles, LABEL) + 1.5))))
+    across = counts[0]
+    panel_width = min(room / across, max(20, word_width(titles, LABEL) + 1.5))
+    titles = [wrap(title, panel_width - 1.5, LABEL) for title in titles]
+    rows = [Row(count, 11.7, TICKS + text_height(titles, LABEL) + 0.6) for count in counts]
+    frame = make_frame(ax, 5 + across * panel_width, rows)
+
+    drawn = _sample(len(shap_values))
+    shown = shown_factor(measures[table["target"].iloc[0]]) * shap_values.iloc[drawn][names].to_numpy(float)
+    margin = 0.06 * np.ptp(shown) or 0.5
+    for index, (axes, name) in enumerate(zip(frame.panels, names, strict=True)):
+        transform = transform_of(measures[name]) if name in measures else Transform()
+        _draw_dependence(axes, features[name].to_numpy(float)[drawn], shown[:, index], transform)
+        axes.set_xlabel(titles[index])
+        axes.set_ylim(shown.min() - margin, shown.max() + margin)
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
+        axes.yaxis.set_major_formatter(number)
+        if index % across == 0 or not frame.is_new:
+            axes.set_ylabel("SHAP value")
         else:
-            bins = 5 if len(distinct) <= 12 else 3
-            set_range(axes, np.nanmin(x), np.nanmax(x), bins=bins, whole=not (distinct % 1).any())
-        axes.axhline(0, color=GREY, linewidth=0.7, zorder=0)
-        axes.set_yticks(ticks, [""] * len(ticks) if i % across else [number(tick) for tick in ticks])
-        axes.set_ylim(y.min() - 0.06 * np.ptp(y), y.max() + 0.06 * np.ptp(y))
-        write(figure, left + (width - 0.15) / 2, top + 1.52, labels[i], va="top")
-        if not i % across:
-            write(figure, 0.12, top + 0.65, "SHAP value", rotation=90)
-    return figure
+            axes.set_yticks([])
+    return frame.finish()

@@ -1,12 +1,9 @@
-"""How a measure of any kind goes on an axis: its title, its unit, and the panels that it may share."""
+"""How a measure of any kind goes on an axis. The report's sentences use this too, so it loads no matplotlib."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from analysis.figures.panels import Block
 from analysis.readers.table import fold
 from analysis.study.model import Variable
 
@@ -31,46 +28,11 @@ def shown_factor(measure: Variable) -> int:
     return 100 if measure.kind == "binary" else 1
 
 
-def _axis_key(measure: Variable) -> Hashable:
-    """Measures share a range only if they share a scale."""
+def axis_key(measure: Variable) -> Hashable:
+    """Measures share the range of an axis only if they have the same key, which takes the same scale."""
     return (measure.kind, measure.scale, measure.unit) if measure.scale else measure.name
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
-    table: pd.DataFrame  # its part of the result, where the column `row` gives each line's place
-    axis: Hashable  # it is the same for panels that may share a range
-    factor: int  # from the result's values to those shown
-
-
-def measure_panels(table: pd.DataFrame, measures: Mapping[str, Variable]) -> tuple[list[Block], list[Panel]]:
-    """A panel per measure with a row per condition. Then, for each scale, one of the measures without conditions."""
-    alone = table.groupby("measure")["condition"].transform("nunique") == 1
-    compared = table[~alone]
-    blocks = []
-    panels = []
-    with_conditions: dict[tuple[str, ...], list[Variable]] = {}
-    for name, part in compared.groupby("measure", sort=False):
-        with_conditions.setdefault(tuple(part["condition"].unique()), []).append(measures[name])
-    for conditions, own in with_conditions.items():
-        blocks.append(Block(list(map(with_unit, own)), conditions))
-        for measure in own:
-            part = table[table["measure"] == measure.name]
-            placed = part.assign(row=pd.factorize(part["condition"])[0])
-            panels.append(Panel(placed, _axis_key(measure), shown_factor(measure)))
-
-    on_axis: dict[Hashable, list[Variable]] = {}
-    for name in table["measure"][alone].unique():
-        on_axis.setdefault(_axis_key(measures[name]), []).append(measures[name])
-    for axis, own in on_axis.items():
-        blocks.append(Block(["Asked once" if len(compared) else ""], list(map(with_unit, own))))
-        part = table[table["measure"].isin([measure.name for measure in own])]
-        panels.append(Panel(part.assign(row=pd.factorize(part["measure"])[0]), axis, shown_factor(own[0])))
-    return blocks, panels
-
-
-def shared_range(panel: Panel, panels: list[Panel], columns: list[str]) -> tuple[float, float]:
-    """The lowest and highest value shown in these columns, over all panels on the same axis."""
-    values = np.concatenate([own.table[columns].to_numpy(float).ravel() for own in panels if own.axis == panel.axis])
-    values = values[np.isfinite(values)] * panel.factor
-    return (values.min(), values.max()) if len(values) else (0, 1)
+def goal_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
+    """The goal's rows, if there are any, and then the others in their order."""
+    return table.sort_values("measure", key=lambda names: names != goal, kind="stable")

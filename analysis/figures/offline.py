@@ -1,69 +1,71 @@
 """The offline figures of both papers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.canvas import INK, WIDTH, Figure, add_axes, add_legend, condition_colours, new_figure, wrap, write
-from analysis.figures.panels import Block, dots, number, panel_grid, set_range
+from analysis.figures.colours import condition_colours, palette
+from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, make_frame
+from analysis.figures.panels import Block, dots, panel_grid, set_range
+from analysis.figures.text import number
 
 TITLES = {"rmse": "RMSE", "hr@10": "HR@10", "ndcg@10": "NDCG@10"}
+_ESTIMATES = ["mean", "ci_low", "ci_high"]
 _MARKERS = "osD^vP"
 
 
-def _by_model(parts: dict[str, pd.DataFrame], models: Sequence[str], label: str, shared: bool) -> Figure:
-    """A panel for each part, whose rows have a model, a mean and its interval."""
-    everything, colours = pd.concat(parts), condition_colours(models)
+def _by_model(parts: Mapping[str, pd.DataFrame], models: Sequence[str], label: str, shared: bool, ax: Target) -> Figure:
+    """A panel for each part, whose rows have a model, a mean and its interval. A shared range starts at zero."""
+    everything = pd.concat(parts)
+    colours = condition_colours(models)
     shown = [model for model in models if model in set(everything["model"])]
-    figure, panels = panel_grid([Block(list(parts), shown)], label)
-    for axes, part in zip(panels, parts.values(), strict=True):
-        limits = (everything if shared else part)[["mean", "ci_low", "ci_high"]].to_numpy(float)
-        dots(
-            axes,
-            part["model"].map(shown.index),
-            part["mean"],
-            part["ci_low"],
-            part["ci_high"],
-            list(part["model"].map(colours)),
-        )
-        set_range(axes, 0 if shared else np.nanmin(limits), np.nanmax(limits), bins=3)
-    return figure
+    frame = panel_grid([Block(list(parts), shown)], label, ax)
+    for axes, part in zip(frame.panels, parts.values(), strict=True):
+        dots(axes, part["model"].map(shown.index), part[_ESTIMATES], list(part["model"].map(colours)))
+        set_range(axes, np.append(everything[_ESTIMATES], 0) if shared else part[_ESTIMATES])
+    return frame.finish()
 
 
-def means(table: pd.DataFrame, models: Sequence[str]) -> Figure:
-    parts = {TITLES.get(metric, metric): rows for metric, rows in table.groupby("metric", sort=False)}
-    return _by_model(
-        dict(sorted(parts.items(), key=lambda part: part[0].isupper())),
-        models,
-        "Mean over users, with 95% interval",
-        False,
-    )
+def means(table: pd.DataFrame, models: Sequence[str], ax: Target = None) -> Figure:
+    """A panel for each metric, with those of accuracy last."""
+    by_metric = dict(list(table.groupby("metric", sort=False)))
+    in_order = sorted(by_metric, key=lambda metric: metric in TITLES)
+    parts = {TITLES.get(metric, metric): by_metric[metric] for metric in in_order}
+    return _by_model(parts, models, "Mean over users, with 95% interval", shared=False, ax=ax)
 
 
-def discordance(table: pd.DataFrame, models: Sequence[str]) -> Figure:
+def discordance(table: pd.DataFrame, models: Sequence[str], ax: Target = None) -> Figure:
+    """A panel for each pair of ratings."""
     table = table.assign(mean=100 * table["rate"], ci_low=100 * table["ci_low"], ci_high=100 * table["ci_high"])
     parts = {f"{number(high)} against {number(low)}": rows for (high, low), rows in table.groupby(["high", "low"])}
-    return _by_model(parts, models, "Discordant pairs (%), with 95% interval; chance is 50", True)
+    return _by_model(parts, models, "Discordant pairs (%), with 95% interval; chance is 50", shared=True, ax=ax)
 
 
-def over_epochs(epochs: pd.DataFrame, baseline: pd.DataFrame, models: Sequence[str]) -> Figure:
-    metrics, colours = list(baseline["metric"]), condition_colours(models)
+def over_epochs(epochs: pd.DataFrame, baseline: pd.DataFrame, models: Sequence[str], ax: Target = None) -> Figure:
+    """A panel for each metric, with a line for each model that was measured during its training."""
+    metrics = list(baseline["metric"])
     curves = epochs.dropna(subset="novelty").groupby(["model", "epoch"], sort=False)[metrics].mean()
-    followed = list(curves.index.unique("model"))
-    width, lines = min(WIDTH / len(metrics), 3.5), -(-(len(followed) + 1) // 3)
-    figure = new_figure(max(width * len(metrics), 5.5), 2.35 + 0.17 * lines)
-    for i, (metric, level) in enumerate(zip(metrics, baseline["mean"], strict=True)):
-        axes = add_axes(figure, i * width + 0.45, 0.25, width - 0.55, 1.6)
-        handles: list[Line2D] = []
-        for n, model in enumerate(followed):
-            marker = _MARKERS[n % len(_MARKERS)]
-            handles += axes.plot(curves.loc[model, metric], color=colours[model], marker=marker, ms=2.5, linewidth=1)
-        handles.append(axes.axhline(level, color=INK, linestyle="--", linewidth=0.9))
+    colours = condition_colours(models)
+    styles: dict[str, dict[str, Any]] = {}
+    for model, marker in zip(curves.index.unique("model"), cycle(_MARKERS)):
+        styles[model] = {"color": colours[model], "marker": marker, "markersize": 2.5}
+    baseline_style: dict[str, Any] = {"color": palette().ink, "linestyle": "--", "linewidth": 0.9}
+    handles = [Line2D([], [], **style) for style in (*styles.values(), baseline_style)]
+    legend = Legend(handles, [*styles, "Funk SVD, five folds"])
+
+    frame = make_frame(ax, WIDTH, [Row(len(metrics), 14.5, TICKS + 3.5)], legend.height(WIDTH))
+    for axes, metric, level in zip(frame.panels, metrics, baseline["mean"], strict=True):
+        for model, style in styles.items():
+            axes.plot(curves.loc[model, metric], **style)
+        axes.axhline(level, **baseline_style)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        write(figure, (i + 0.5) * width + 0.17, 0.12, metric, 7.5, fontweight="bold")
-        write(figure, (i + 0.5) * width + 0.17, 2.15, "Epoch")
-    add_legend(figure, handles, [*(wrap(model, 30, 1) for model in followed), "Funk SVD, five folds"], 3)
-    return figure
+        axes.set_title(metric)
+        axes.set_xlabel("Epoch")
+    frame.add_legend(legend)
+    return frame.finish()

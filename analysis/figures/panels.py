@@ -1,30 +1,23 @@
-"""Small multiples with named rows: the layout behind every dot plot and bar chart here."""
+"""Small multiples with named rows, as in every dot plot and bar chart here."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
-from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
-from analysis.figures.canvas import (
-    FAINT,
-    FONT,
-    GREY,
-    WIDTH,
-    Figure,
-    add_axes,
-    label_rows,
-    new_figure,
-    text_height,
-    text_width,
-    wrap,
-    write,
-)
+from analysis.figures.colours import palette
+from analysis.figures.frame import TICKS, WIDTH, Frame, Row, Target, even_rows, make_frame
+from analysis.figures.labels import name_rows, row_labels
+from analysis.figures.text import LABEL, TITLE, number, text_height, text_width, word_width, wrap
 
-_GAP, _TICKS, _NARROWEST = 0.22, 0.3, 1.1
+ROUND_STEPS = [1, 2, 5, 10]
+_MOST_ACROSS = 4
+_NARROWEST = 10  # panel
+_GAP = 1.5  # between panels
 
 
 @dataclass(frozen=True)
@@ -35,71 +28,80 @@ class Block:
     rows: Sequence[str]
 
 
-def panel_grid(blocks: Sequence[Block], axis_label: str, footer: float = 0) -> tuple[Figure, list[Axes]]:
-    """A figure and its panels, block by block. `footer` leaves room for a legend."""
-    labels = [[wrap(row, 34) for row in block.rows] for block in blocks]
-    left = max(map(text_width, labels)) + 0.14
-    room, top, places, breaks = WIDTH - left - 0.14, 0.04, [], []
-    for block, rows in zip(blocks, labels, strict=True):
-        lines = ceil(len(block.titles) / min(4, max(int((room + _GAP) / (_NARROWEST + _GAP)), 1)))
-        across = ceil(len(block.titles) / lines)
-        width = (room + _GAP) / across - _GAP
-        height = max(len(rows) * max(text_height(rows) + 0.02, 0.17), 0.3)
+def panels_across(titles: Sequence[str], room: float) -> int:
+    """As many as leave each title's words whole, on about four lines at most."""
+    narrowest = max(_NARROWEST, word_width(titles, TITLE), text_width(titles, TITLE) / 3.5)
+    return int(np.clip((room + _GAP) // (narrowest + _GAP), 1, _MOST_ACROSS))
+
+
+def panel_grid(blocks: Sequence[Block], axis_label: str, ax: Target, footer: float = 0, aside: float = 0) -> Frame:
+    """Titled panels, block by block, whose rows are at 0, 1, 2, ... from the top.
+
+    `footer` leaves room for a legend below the panels, and `aside` for one to their right.
+    """
+    labels = [row_labels(block.rows) for block in blocks]
+    room = WIDTH - max(own.width for own in labels) - aside - 1
+    most_across = panels_across([title for block in blocks for title in block.titles], room)
+    across = max(even_rows(len(block.titles), most_across)[0] for block in blocks)
+
+    rows = []
+    contents = []
+    for block, own in zip(blocks, labels, strict=True):
+        spans = len(block.titles) == 1
+        panel_width = room if spans else (room + _GAP) / across - _GAP
         for start in range(0, len(block.titles), across):
-            titles = [wrap(title, int(width * 13.5), 4) for title in block.titles[start : start + across]]
-            top += text_height(titles) + 0.06 if any(titles) else 0
-            for i, title in enumerate(titles):
-                places.append((left + i * (width + _GAP), top, width, height, title, [""] * len(rows) if i else rows))
-            top += height + _TICKS
-            breaks.append(top - 0.04)
-    figure, panels = new_figure(WIDTH, top + 0.14 + footer), []
-    figure.breaks = breaks
-    for x, y, width, height, title, rows in places:
-        panels.append(add_axes(figure, x, y, width, height))
-        label_rows(panels[-1], rows)
-        write(figure, x + width / 2, y - 0.04, title, va="bottom", fontweight="bold", size=FONT - 0.5)
-    write(figure, left + room / 2, top + 0.01, axis_label)
-    return figure, panels
+            titles = [wrap(title, panel_width, TITLE) for title in block.titles[start : start + across]]
+            rows.append(Row(len(titles), max(own.height, 2.7), text_height(titles, TITLE) + TICKS + 0.8, spans))
+            contents += [(title, own.texts, column == 0) for column, title in enumerate(titles)]
+
+    frame = make_frame(ax, WIDTH, rows, footer + text_height([axis_label], LABEL) + 0.8)
+    for panel, (title, names, starts_row) in zip(frame.panels, contents, strict=True):
+        if title:
+            panel.set_title(title)
+        name_rows(panel, names if starts_row or not frame.is_new else [])
+        panel.set_ylim(len(names) - 0.5, -0.5)
+    frame.label_x(axis_label)
+    return frame
 
 
-def set_range(axes: Axes, low: float, high: float, bins: int = 4, whole: bool = False) -> None:
-    """The horizontal range, with a little air and faint guides."""
-    low, high = (low, high) if high > low else (low - 0.5, high + 0.5)
-    air = (high - low) * 0.05
-    ticks = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-    ticks = [tick for tick in ticks if low - air <= tick <= high + air]
-    axes.set_xticks(ticks, [number(tick) for tick in ticks])
-    axes.set_xlim(low - air, high + air)
-    rules(axes, ticks, color=FAINT, linewidth=0.5)
+def set_range(ax: Axes, values: ArrayLike, whole: bool = False) -> None:
+    """Make the horizontal axis show these values, with round ticks and their guides. `whole` ticks are integers."""
+    finite = np.asarray(values, float).ravel()
+    finite = finite[np.isfinite(finite)]
+    low = finite.min() if len(finite) else 0
+    high = finite.max() if len(finite) else 1
+    margin = 0.05 * (high - low) if high > low else 0.5
+    ax.set_xlim(low - margin, high + margin)
+
+    # matplotlib expects short numbers when it decides how many fit.
+    trial = MaxNLocator(4, steps=ROUND_STEPS).tick_values(low - margin, high + margin)
+    are_long = max(len(number(tick)) for tick in trial) > 4
+    ax.xaxis.set_major_locator(MaxNLocator(3 if are_long else "auto", steps=ROUND_STEPS, integer=whole))
+    ax.xaxis.set_major_formatter(number)
+    ax.grid(True, axis="x")
+    ax.set_axisbelow(True)
 
 
-def number(value: float) -> str:
-    return f"{round(value, 10) + 0.0:g}".replace("-", "−")
+def zero_line(ax: Axes) -> None:
+    ax.axvline(0, color=palette().grey, linewidth=0.8, zorder=1)
 
 
-def rules(axes: Axes, places: Sequence[float], zorder: int = 0, **style: Any) -> None:
-    x = np.repeat(places, 3)
-    axes.plot(
-        x,
-        np.resize([0, 1, np.nan], len(x)),
-        transform=axes.get_xaxis_transform(),
-        scalex=False,
-        scaley=False,
-        zorder=zorder,
-        **style,
-    )
+def dots(ax: Axes, rows: ArrayLike, estimates: ArrayLike, colours: ArrayLike, filled: ArrayLike = True) -> None:
+    """Estimates with their intervals. An open dot is one that is not claimed.
 
-
-def zero_line(axes: Axes) -> None:
-    rules(axes, [0], color=GREY, linewidth=0.8)
-
-
-def dots(axes: Axes, rows: Any, value: Any, low: Any, high: Any, colours: Any, filled: Any = True) -> None:
-    """Estimates with their intervals. Open dots are for those that are not significant."""
+    `estimates` has three columns: the estimate, and the lower and upper end of its interval.
+    seaborn's point plot does not serve here, because it computes its own intervals from raw answers.
+    """
     rows = np.asarray(rows)
-    colours = np.broadcast_to(np.array(colours, object), rows.shape)
-    faces = np.where(filled, colours, "white")
-    axes.hlines(rows, np.asarray(low), np.asarray(high), colors=list(colours), linewidth=1.1)
-    axes.scatter(
-        np.asarray(value), rows, s=15, facecolors=list(faces), edgecolors=list(colours), linewidths=0.9, zorder=3
-    )
+    estimate, low, high = np.asarray(estimates, float).reshape(-1, 3).T
+    edges = np.broadcast_to(np.array(colours, object), rows.shape)
+    faces = np.where(filled, edges, palette().paper)
+    ax.hlines(rows, low, high, colors=list(edges))
+    size = rcParams["lines.markersize"] ** 2
+    ax.scatter(estimate, rows, s=size, facecolors=list(faces), edgecolors=list(edges), linewidths=0.9, zorder=3)
+
+
+def claim_dots(ax: Axes, rows: ArrayLike, estimates: ArrayLike, claimed: ArrayLike) -> None:
+    """Filled dots in colour for what is claimed, and open grey ones for the rest."""
+    colours = palette()
+    dots(ax, rows, estimates, np.where(claimed, colours.main, colours.grey), claimed)

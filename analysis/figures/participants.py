@@ -2,15 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from analysis.errors import Unsupported
-from analysis.figures.canvas import BLUE, Figure
+from analysis.figures.colours import palette
+from analysis.figures.frame import Target
 from analysis.figures.panels import Block, dots, panel_grid, set_range
 
 _MOST_VARIABLES = 12
 
 
-def profile(table: pd.DataFrame) -> Figure:
+def profile(table: pd.DataFrame, ax: Target = None) -> Figure:
     """For a number, its mean and SD in each group. For a categorical variable, a panel of shares for each group."""
     if table.empty:
         raise Unsupported("There is no variable to draw.")
@@ -25,14 +27,13 @@ def profile(table: pd.DataFrame) -> Figure:
             blocks.append(Block([f"{variable}: {group}" for group in by_group], list(rows["level"].unique())))
             parts += by_group.values()
 
-    figure, panels = panel_grid(blocks, "Percent of people (bars), or mean ± SD (dots)")
-    for axes, rows in zip(panels, parts, strict=True):
+    frame = panel_grid(blocks, "Percent of people (bars), or mean ± SD (dots)", ax)
+    for axes, rows in zip(frame.panels, parts, strict=True):
         if rows["mean"].notna().any():
-            low = rows["mean"] - rows["sd"]
-            high = rows["mean"] + rows["sd"]
-            dots(axes, np.arange(len(rows)), rows["mean"], low, high, BLUE)
-            set_range(axes, low.min(), high.max())
+            spread = np.column_stack([rows["mean"], rows["mean"] - rows["sd"], rows["mean"] + rows["sd"]])
+            dots(axes, np.arange(len(rows)), spread, palette().main)
+            set_range(axes, spread)
         else:
-            axes.barh(np.arange(len(rows)), 100 * rows["share"], height=0.6, color=BLUE)
-            set_range(axes, 0, 100)
-    return figure
+            axes.barh(np.arange(len(rows)), 100 * rows["share"], height=0.6, color=palette().main)
+            set_range(axes, [0, 100])
+    return frame.finish()

@@ -1,4 +1,7 @@
-"""The path diagram: boxes for observed variables, rounded ones for latent variables with their loadings below."""
+"""The path diagram: boxes for observed variables, and rounded ones for latent variables with their loadings below.
+
+The axes count in ems from the top left corner.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -7,235 +10,229 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
-from analysis.figures.canvas import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    WIDTH,
-    Figure,
-    add_axes,
-    add_legend,
-    font,
-    new_figure,
-    text_height,
-    text_width,
-    wrap,
-)
-from analysis.figures.layers import Edge, arrange, stack
+from analysis.figures.colours import palette
+from analysis.figures.frame import WIDTH, Legend, Row, Target, make_frame
+from analysis.figures.layers import Edge, Routes, arrange, stack
+from analysis.figures.path_graph import MANY, SMALL, Box, Graph, Link, path_graph
+from analysis.figures.text import inches
 
-_SMALL = 6.8  # a font size
-_MANY = 10  # boxes
+_HEAD = 0.77  # the length of an arrow's head, and the distance between two heads
+_WAY_POINT = 2.2  # the height that an arrow takes where it passes a column
+_LABEL_HALF_SIZE = (2.0, 0.63)
+_DASHES = (0, (3, 2))
 
 
 @dataclass(frozen=True)
-class _Box:
-    title: str
-    below: str
-    latent: bool
+class _Place:
+    """Of a box, or of an arrow's way through a column."""
 
-    @property
-    def height(self) -> float:
-        return text_height([self.title]) + 0.18
-
-    @property
-    def width(self) -> float:
-        return max(text_width([self.title]) + 0.26, text_width([self.below], _SMALL), 0.7)
-
-    @property
-    def room(self) -> float:
-        return self.height + (text_height([self.below], _SMALL) + 0.05 if self.below else 0)
+    left: float
+    right: float
+    middle: float  # vertically
+    height: float
+    column: int
 
 
-def _short(value: float) -> str:
-    """Two decimals, without the leading zero."""
-    if np.isnan(value):
-        return "–"
-    text = f"{round(value, 2) + 0.0:.2f}".replace("-", "−")
-    return text.replace("0.", ".", 1) if abs(value) < 1 else text
+@dataclass(frozen=True)
+class _Plan:
+    places: dict[Hashable, _Place]
+    routes: Routes
+    columns: int
+    width: float
+    height: float
 
 
-def _p(row: Any) -> float:
-    """For a path, the p behind its claim, so that the diagram claims what the text does."""
-    return row.p_claim_holm if row.op == "~" else row.p
+def _plan(graph: Graph) -> _Plan:
+    boxes = graph.boxes
+    columns, routes = arrange(list(boxes), list(graph.arrows))
+    spacing = 2.2 if max(map(len, columns)) <= MANY else 0.7
+    heights: dict[Hashable, float] = {point: 0 for column in columns for point in column}
+    rooms: dict[Hashable, float] = dict.fromkeys(heights, _WAY_POINT)
+    for node, box in boxes.items():
+        entering = sum(route[-1] == node for route in routes.values())
+        heights[node] = max(box.height, _HEAD * (entering + 1))
+        rooms[node] = heights[node] + box.loadings_height + spacing
+    tops, height = stack(columns, rooms)
+
+    widths = [max((boxes[node].width for node in column if node in boxes), default=6.3) for column in columns]
+    margin = 7 if graph.covariances else 0.5
+    gaps = len(columns) - 1
+    gap = float(np.clip((WIDTH - 1 - sum(widths) - 2 * margin) / max(gaps, 1), 8, 23))
+    used = sum(widths) + gap * gaps
+    width = max(used + 2 * margin, 40)
+
+    places = {}
+    left = (width - used) / 2
+    for index, column in enumerate(columns):
+        for node in column:
+            middle = tops[node] + (heights[node] + spacing if node in boxes else _WAY_POINT) / 2
+            places[node] = _Place(left, left + widths[index], middle, heights[node], index)
+        left += widths[index] + gap
+    return _Plan(places, routes, len(columns), width, height)
 
 
-def _label(row: Any) -> str:
-    stars = sum(_p(row) < level for level in (0.05, 0.01, 0.001))
-    return _short(row.std) + "*" * stars
+def _curve(plan: _Plan, edge: Edge) -> np.ndarray:
+    """The points of an arrow from its tail to the base of its head. It is level at each column."""
+    route = plan.routes[edge]
+    first = plan.places[route[0]]
+    last = plan.places[route[-1]]
+    # Arrows into one box land one below another, in the order in which they come.
+    rivals = [other for other, way in plan.routes.items() if way[-1] == route[-1]]
+    rivals.sort(key=lambda other: plan.places[plan.routes[other][-2]].middle)
+    landing = last.middle + _HEAD * (rivals.index(edge) - (len(rivals) - 1) / 2)
+
+    way_points = []
+    for point in route[1:-1]:
+        place = plan.places[point]
+        way_points += [(place.left, place.middle), (place.right, place.middle)]
+    runs_rightwards = route[0] == edge[0]
+    if runs_rightwards:
+        corners = [(first.right, first.middle), *way_points, (last.left - _HEAD, landing)]
+    else:
+        corners = [(last.left, landing), *way_points[::-1], (first.right + _HEAD, first.middle + _HEAD)]
+
+    along = np.linspace(0, 1, 30)
+    eased = along**2 * (3 - 2 * along)
+    pieces = []
+    for (x0, y0), (x1, y1) in pairwise(corners):
+        pieces.append(np.column_stack([x0 + (x1 - x0) * along, y0 + (y1 - y0) * eased]))
+    return np.vstack(pieces)
 
 
-def _graph(
-    table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str]
-) -> tuple[dict[str, _Box], dict[Edge, Any], list[Any]]:
-    """The boxes, the rows of the arrows, and the rows of the covariances. Adjusting terms are not drawn."""
-    latent = list(table["lhs"][table["op"] == "=~"].unique())
-    table = table[table["kind"] != "product term"]
-    loadings = table[table["op"] == "=~"]
-    regressions = table[(table["op"] == "~") & (table["kind"] != "adjustment")]
-    linked = table[(table["op"] == "~~") & (table["lhs"] != table["rhs"]) & (table["se"] != 0)]
-    nodes = list(dict.fromkeys([*latent, *regressions["rhs"], *regressions["lhs"]]))
-    nodes += [n for n in dict.fromkeys([*linked["lhs"], *linked["rhs"]]) if n not in {*nodes, *loadings["rhs"]}]
-    explained = dict(zip(r2["variable"], r2["r2"], strict=True))
-    products = {name for name in regressions["rhs"][regressions["kind"] == "product"] if name.count(":") == 1}
+def _label_place(curve: np.ndarray, other_curves: np.ndarray, other_labels: list[np.ndarray]) -> np.ndarray:
+    """The point of a curve that is clearest of the other curves and of the labels placed so far."""
+    x = curve[:, 0]
+    candidates = curve[(x > x.min() + 2.4) & (x < x.max() - 3)]
+    if not len(candidates):
+        return curve[len(curve) // 2]
 
-    # Many predictors of one outcome leave room across and need it downwards.
-    letters = 48 if len(nodes) > _MANY and regressions["lhs"].nunique() == 1 else 20
-    boxes = {}
-    for node in nodes or list(table.loc[table["op"] != ":=", "lhs"].unique()):
-        items = loadings[(loadings["lhs"] == node) & ~loadings["rhs"].isin(nodes)]
-        below = "\n".join(
-            f"{wrap(labels.get(row.rhs, row.rhs), 20, 1)}  {_short(row.std)}" for row in items.itertuples()
-        )
-        label = node.replace(":", " × ") if node in products else labels.get(node, node)
-        title = wrap(label, letters, 3)
-        if node in explained:
-            title = f"{wrap(label, 20, 3)}\nR² = {_short(explained[node])}"
-        boxes[node] = _Box(title, below, node in latent)
-    edges = {(row.rhs, row.lhs): row for row in regressions.itertuples()}
-    edges |= {(row.lhs, row.rhs): row for row in loadings.itertuples() if row.rhs in boxes}
-    return boxes, edges, [row for row in linked.itertuples() if row.lhs in boxes and row.rhs in boxes]
+    def clearance(points: Any, enough: float) -> np.ndarray:
+        distances = np.abs(candidates[:, None] - np.reshape(points, (-1, 2))) / _LABEL_HALF_SIZE
+        return distances.max(axis=2).min(axis=1, initial=enough)
+
+    off_centre = np.abs(np.linspace(-1, 1, len(candidates)))
+    return candidates[np.argmax(4 * clearance(other_labels, 2.1) + clearance(other_curves, 1.6) - 0.05 * off_centre)]
 
 
-def _curve(points: list[tuple[float, float]]) -> np.ndarray:
-    """Through the points, level at each."""
-    t = np.linspace(0, 1, 30)
-    ease = t * t * (3 - 2 * t)
-    return np.vstack(
-        [np.column_stack([a[0] + (b[0] - a[0]) * t, a[1] + (b[1] - a[1]) * ease]) for a, b in pairwise(points)]
-    )
+def _write_label(ax: Axes, x: float, y: float, link: Link) -> None:
+    colours = palette()
+    patch = {"facecolor": colours.paper, "edgecolor": "none", "pad": 0.8}
+    colour = colours.ink if link.claimed else colours.tint(0.7)
+    size = SMALL * rcParams["font.size"]
+    ax.text(x, y, link.label, ha="center", va="center", fontsize=size, color=colour, bbox=patch, zorder=5)
 
 
-def _label_place(curve: np.ndarray, others: np.ndarray, taken: list[np.ndarray]) -> np.ndarray:
-    """The point of a curve that is clearest of other curves and of the labels placed so far."""
-    inner = curve[(curve[:, 0] > curve[:, 0].min() + 0.27) & (curve[:, 0] < curve[:, 0].max() - 0.33)]
-    inner = inner if len(inner) else curve[[len(curve) // 2]]
+def _draw_arrows(ax: Axes, arrows: Mapping[Edge, Link], plan: _Plan) -> None:
+    """A claimed path is solid, coloured by its sign and wider the stronger it is."""
+    colours = palette()
+    curves = {edge: _curve(plan, edge) for edge in arrows}
+    label_places: list[np.ndarray] = []
+    for edge, link in arrows.items():
+        curve = curves[edge]
+        if link.claimed:
+            colour = colours.main if link.std > 0 else colours.opposite
+            width = 0.7 + 2.4 * min(abs(np.nan_to_num(link.std)), 1)
+            ax.plot(*curve.T, color=colour, linewidth=width, solid_capstyle="butt")
+        else:
+            colour = colours.grey
+            ax.plot(*curve.T, color=colour, linewidth=0.7, linestyle=_DASHES)
+        x, y = curve[-1]
+        tip = x + _HEAD * np.sign(x - curve[0, 0])
+        ax.fill([x, tip, x], [y - 0.32, y, y + 0.32], color=colour, linewidth=0)
 
-    def clearance(points: Any, most: float) -> np.ndarray:
-        gaps = np.abs(inner[:, None] - np.reshape(points, (-1, 2))) / (0.22, 0.07)
-        return gaps.max(axis=2).min(axis=1, initial=most)
-
-    central = -np.abs(np.linspace(-1, 1, len(inner)))
-    return inner[np.argmax(4 * clearance(taken, 2.1) + clearance(others, 1.6) + 0.05 * central)]
-
-
-def _arrows(axes: Axes, curves: dict[Edge, np.ndarray], edges: dict[Edge, Any]) -> None:
-    taken: list[np.ndarray] = []
-    for edge, curve in curves.items():
-        row = edges[edge]
-        clear = _p(row) < 0.05
-        colour = (BLUE if row.std > 0 else ORANGE) if clear else GREY
-        width = 0.7 + 2.4 * min(abs(np.nan_to_num(row.std)), 1) * clear
-        side = np.sign(curve[-1, 0] - curve[0, 0])
-        axes.plot(
-            *curve.T, color=colour, linewidth=width, linestyle="-" if clear else (0, (3, 2)), solid_capstyle="butt"
-        )
-        axes.fill(
-            curve[-1, 0] + side * np.array([0, 0.085, 0]),
-            curve[-1, 1] + np.array([-0.035, 0, 0.035]),
-            color=colour,
-            linewidth=0,
-        )
         others = np.vstack([np.empty((0, 2)), *(other[::2] for key, other in curves.items() if key != edge)])
-        taken.append(_label_place(curve, others, taken))
-        patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
-        axes.text(
-            taken[-1][0],
-            taken[-1][1],
-            _label(row),
-            ha="center",
-            va="center",
-            bbox=patch,
-            zorder=5,
-            **font(7.2, color=INK if clear else "#666666"),
-        )
+        label_places.append(_label_place(curve, others, label_places))
+        x, y = label_places[-1]
+        _write_label(ax, x, y, link)
 
 
-def path_diagram(table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str]) -> Figure:
+def _draw_box(ax: Axes, box: Box, place: _Place) -> None:
+    colours = palette()
+    outline = FancyBboxPatch(
+        (place.left, place.middle - place.height / 2),
+        place.right - place.left,
+        place.height,
+        f"round,pad=0,rounding_size={1.35 if box.latent else 0.14}",
+        facecolor=colours.tint(0.1, colours.main) if box.latent else colours.faint,
+        edgecolor=colours.ink,
+        linewidth=0.7,
+        zorder=4,
+    )
+    ax.add_patch(outline)
+    centre = (place.left + place.right) / 2
+    ax.text(centre, place.middle, box.title, ha="center", va="center", zorder=5)
+    if box.loadings:
+        below = place.middle + place.height / 2 + 0.45
+        size = SMALL * rcParams["font.size"]
+        ax.text(centre, below, box.loadings, ha="center", va="top", fontsize=size, color=colours.tint(0.77))
+
+
+def _draw_covariance(ax: Axes, link: Link, one: _Place, other: _Place, plan: _Plan) -> None:
+    """A two-headed arc beside the first or the last column. Elsewhere there is no room for one."""
+    if one.column != other.column or one.column not in (0, plan.columns - 1):
+        return
+    x = one.left if one.column == 0 else one.right
+    top, bottom = sorted([one.middle, other.middle])
+    bulge = 1.8 + 3.2 * (bottom - top) / plan.height
+    if one.column == 0:
+        bulge = -bulge
+    arc = FancyArrowPatch(
+        (x, top),
+        (x, bottom),
+        arrowstyle="<|-|>",
+        connectionstyle=f"arc3,rad={-2 * bulge / (bottom - top)}",
+        mutation_scale=6,
+        color=palette().grey,
+        linewidth=0.7,
+    )
+    ax.add_patch(arc)
+    _write_label(ax, x + bulge, (top + bottom) / 2, link)
+
+
+def _legend() -> Legend:
+    colours = palette()
+    handles = [
+        Line2D([], [], color=colours.main),
+        Line2D([], [], color=colours.opposite),
+        Line2D([], [], color=colours.grey, linestyle=_DASHES),
+    ]
+    return Legend(handles, ["Positive", "Negative", "Not established"])
+
+
+def _shrink_text_to_fit(ax: Axes, plan: _Plan) -> None:
+    """In axes that are smaller than the diagram, the text shrinks with the boxes."""
+    size = ax.get_window_extent().size / ax.figure.dpi
+    scale = min(size[0] / inches(plan.width), size[1] / inches(plan.height), 1)
+    for text in ax.texts:
+        text.set_fontsize(scale * float(text.get_fontsize()))
+
+
+def path_diagram(table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str], ax: Target = None) -> Figure:
     """Arrows carry standardised estimates."""
-    boxes, edges, covariances = _graph(table, r2, labels)
-    columns, routes = arrange(list(boxes), list(edges))
-    entering = {node: sum(route[-1] == node for route in routes.values()) for node in boxes}
-    heights = {node: max(box.height, 0.085 * entering[node] + 0.08) for node, box in boxes.items()}
-    rooms: dict[Hashable, float] = {point: 0.24 for column in columns for point in column}
-    air = 0.24 if max(map(len, columns)) <= _MANY else 0.08
-    rooms.update({node: box.room - box.height + heights[node] + air for node, box in boxes.items()})
-    tops, total = stack(columns, rooms)
-    widths = [max((boxes[node].width for node in column if node in boxes), default=0.7) for column in columns]
-    margin = 0.75 if covariances else 0.08
-    gap = float(np.clip((WIDTH - sum(widths) - margin - 0.08) / max(len(columns) - 1, 1), 0.85, 2.6))
-    lefts = np.cumsum([margin, *(width + gap for width in widths)])
-    width = max(lefts[-1] - gap + (0.75 if covariances else 0.08), 4.6)
-    lefts += (width - (lefts[-1] - gap + margin)) / 2
-    figure = new_figure(width, total + 0.32)
-    axes = add_axes(figure, 0, 0, width, total)
-    axes.set(xlim=(0, width), ylim=(total, 0), autoscale_on=False)
+    graph = path_graph(table, r2, labels)
+    plan = _plan(graph)
+    legend = _legend()
+    frame = make_frame(ax, plan.width + 0.8, [Row(1, plan.height, 0.8)], legend.height(plan.width))
+    axes = frame.ax
+    axes.set(xlim=(0, plan.width), ylim=(plan.height, 0))
     axes.set_axis_off()
 
-    span = {node: (lefts[d], lefts[d] + widths[d]) for d, column in enumerate(columns) for node in column}
-    middle = {node: top + ((air + heights[node]) / 2 if node in boxes else 0.12) for node, top in tops.items()}
-    for node, box in boxes.items():
-        (left, right), y, half = span[node], middle[node], heights[node] / 2
-        shape = f"round,pad=0,rounding_size={0.15 if box.latent else 0.015}"
-        face = "#e8f1f8" if box.latent else "#eeeeee"
-        axes.add_patch(
-            FancyBboxPatch(
-                (left, y - half), right - left, 2 * half, shape, facecolor=face, edgecolor=INK, linewidth=0.7, zorder=4
-            )
+    for node, box in graph.boxes.items():
+        _draw_box(axes, box, plan.places[node])
+    _draw_arrows(axes, graph.arrows, plan)
+    for (one, other), link in graph.covariances.items():
+        _draw_covariance(axes, link, plan.places[one], plan.places[other], plan)
+    if frame.is_new:
+        frame.add_legend(legend)
+    else:
+        axes.legend(
+            legend.handles, legend.labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, fontsize="small"
         )
-        axes.text((left + right) / 2, y, box.title, ha="center", va="center", zorder=5, **font())
-        axes.text(
-            (left + right) / 2, y + half + 0.05, box.below, ha="center", va="top", **font(_SMALL, color="#555555")
-        )
-
-    curves = {}
-    for edge, route in routes.items():
-        # Arrows into one box land one below another, in the order in which they come.
-        rivals = sorted((e for e, r in routes.items() if r[-1] == route[-1]), key=lambda e: middle[routes[e][-2]])
-        landing = middle[route[-1]] + 0.085 * (rivals.index(edge) - (len(rivals) - 1) / 2)
-        forward = route[0] == edge[0]
-        start = span[route[0]][1] + 0.085 * (not forward), middle[route[0]] + 0.09 * (not forward)
-        way = [(x, middle[point]) for point in route[1:-1] for x in span[point]]
-        curves[edge] = _curve([start, *way, (span[route[-1]][0] - 0.085 * forward, landing)])[:: 1 if forward else -1]
-    _arrows(axes, curves, edges)
-    for row in covariances:
-        if span[row.lhs] == span[row.rhs] and span[row.lhs][0] in (lefts[0], lefts[-2]):
-            _covariance(
-                axes,
-                row,
-                span[row.lhs],
-                sorted([middle[row.lhs], middle[row.rhs]]),
-                span[row.lhs][0] == lefts[0],
-                total,
-            )
-
-    styles = [(BLUE, "-"), (ORANGE, "-"), (GREY, (0, (3, 2)))]
-    handles = [Line2D([], [], color=colour, linestyle=dashes, linewidth=1.3) for colour, dashes in styles]  # type: ignore[arg-type]
-    add_legend(figure, handles, ["Positive", "Negative", "Not established"], 3)
-    return figure
-
-
-def _covariance(
-    axes: Axes, row: Any, span: tuple[float, float], ends: list[float], on_left: bool, total: float
-) -> None:
-    """A two-headed arc beside the first or last column."""
-    x, side, length = span[0 if on_left else 1], -1 if on_left else 1, ends[1] - ends[0]
-    bulge = 0.2 + 0.35 * length / total
-    style = f"arc3,rad={-side * 2 * bulge / length}"
-    axes.add_patch(
-        FancyArrowPatch(
-            (x, ends[0]),
-            (x, ends[1]),
-            arrowstyle="<|-|>",
-            connectionstyle=style,
-            mutation_scale=6,
-            color=GREY,
-            linewidth=0.7,
-        )
-    )
-    patch = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-    axes.text(x + side * bulge, sum(ends) / 2, _label(row), ha="center", va="center", bbox=patch, **font(_SMALL))
+        _shrink_text_to_fit(axes, plan)
+    return frame.finish()

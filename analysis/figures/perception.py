@@ -4,26 +4,33 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.canvas import BLUE, WIDTH, Figure, add_axes, new_figure, wrap, write
+from analysis.figures.colours import palette
+from analysis.figures.frame import TICKS, WIDTH, Row, Target, even_rows, make_frame
 from analysis.figures.measures import shown_factor, with_unit
+from analysis.figures.panels import ROUND_STEPS
+from analysis.figures.text import LABEL, wrap
 from analysis.study.model import Variable
 
+_ACROSS = 3
+_HEIGHT = 15
 
-def trends(bins: pd.DataFrame, measures: Mapping[str, Variable]) -> Figure:
+
+def trends(bins: pd.DataFrame, measures: Mapping[str, Variable], ax: Target = None) -> Figure:
+    """A panel for each computed metric, with the mean answer in each bin of its values."""
     parts = list(bins.groupby(["x", "y"], sort=False))
-    width = WIDTH / 3
-    figure = new_figure(width * len(parts), 2.15)
-    for i, ((x, y), rows) in enumerate(parts):
-        measure = measures[y]
-        axes = add_axes(figure, i * width + 0.62, 0.1, width - 0.75, 1.6)
-        mean, low, high = shown_factor(measure) * rows[["mean", "ci_low", "ci_high"]].to_numpy(float).T
+    rows = [Row(panels, _HEIGHT, TICKS + 2) for panels in even_rows(len(parts), _ACROSS)]
+    frame = make_frame(ax, WIDTH / _ACROSS * rows[0].panels, rows)
+    for axes, ((metric, name), part) in zip(frame.panels, parts, strict=True):
+        measure = measures[name]
+        mean, low, high = shown_factor(measure) * part[["mean", "ci_low", "ci_high"]].to_numpy(float).T
         errors = np.nan_to_num([mean - low, high - mean])
-        axes.errorbar(rows["at"], mean, errors, marker="o", markersize=3, color=BLUE, linewidth=1)
+        axes.errorbar(part["at"], mean, errors, marker="o", color=palette().main)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        write(figure, (i + 0.5) * width + 0.25, 2.0, x.replace("computed_", "Computed "))
-        label = wrap(with_unit(measure), 22, 1)
-        write(figure, i * width + 0.17, 0.9, f"Rated {label}" if measure.kind == "rating" else label, rotation=90)
-    return figure
+            axis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))
+        perceived = f"Rated {with_unit(measure)}" if measure.kind == "rating" else with_unit(measure)
+        axes.set_xlabel(metric.replace("computed_", "Computed "))
+        axes.set_ylabel(wrap(perceived, _HEIGHT, LABEL))
+    return frame.finish()

@@ -1,82 +1,114 @@
 """Importance beside preferred level, and each condition against the preferred level."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.canvas import (
-    INK,
-    WIDTH,
-    Figure,
-    add_axes,
-    add_legend,
-    condition_colours,
-    new_figure,
-    text_height,
-    wrap,
-    write,
-)
-from analysis.figures.measures import label, measure_panels, shared_range
-from analysis.figures.panels import dots, number, panel_grid, set_range, zero_line
+from analysis.figures.by_condition import measure_panels, on_same_axis
+from analysis.figures.colours import condition_colours, palette
+from analysis.figures.frame import WIDTH, Legend, Row, Target, even_rows, make_frame
+from analysis.figures.labels import column_labels, fits_upright, name_columns
+from analysis.figures.measures import goal_first, label
+from analysis.figures.panels import ROUND_STEPS, dots, panel_grid, set_range, zero_line
 from analysis.study.model import Variable
 
-_KINDS = {"importance": ("Importance", "#7fb8d8"), "level": ("Preferred level", "#f2c57f")}
-_ACROSS = 7
-_SMOOTHING = 0.08  # of the scale's length
+_KINDS = {"importance": "Importance", "level": "Preferred level"}
+_QUESTION = ["measure", "kind"]
+_BANDWIDTH = 0.08  # of the scale's length
+_VIOLIN_WIDTH = 0.42  # of a measure's column
+_VERTICAL_AXIS = 4.5  # its width, with the numbers and the label
 
 
-def violins(table: pd.DataFrame, distributions: pd.DataFrame, variables: Mapping[str, Variable]) -> Figure:
-    """Each violin is the answers' counts, smoothed. Inside it are the quartiles and the median."""
-    measures = list(table["measure"].unique())
-    most = _ACROSS if max(map(len, measures)) <= 30 else 4
-    across = ceil(len(measures) / ceil(len(measures) / most))
-    lines = [measures[start : start + across] for start in range(0, len(measures), across)]
-    slot = min((WIDTH - 0.5) / len(lines[0]), 1.5)
-    names = {measure: wrap(label(measure, variables), int(slot * 16), 3) for measure in measures}
-    height = 1.9 + text_height(names.values()) + 0.16
-    figure = new_figure(max(0.5 + slot * len(lines[0]), 2.6), height * len(lines) + 0.28)
-    figure.breaks = [height * (line + 1) for line in range(len(lines))]
-    low, high = distributions["answer"].min(), distributions["answer"].max()
-    counts = dict(list(distributions.groupby(["measure", "kind"])))
-    for line, shown in enumerate(lines):
-        top = 0.06 + line * height
-        axes = add_axes(figure, 0.45, top, slot * len(shown), 1.9)
-        ticks = np.unique(distributions["answer"].round())[:: 1 + distributions["answer"].nunique() // 12]
-        axes.set_yticks(ticks, [number(tick) for tick in ticks])
-        axes.set(xticks=[], xlim=(0, len(shown)), ylim=(low - 0.09 * (high - low), high + 0.09 * (high - low)))
-        write(figure, 0.12, top + 0.95, "Answer", rotation=90)
-        for place, measure in enumerate(shown):
-            own = table[table["measure"] == measure]
-            write(figure, 0.45 + slot * (place + 0.5), top + 1.95, names[measure], 7.5, va="top")
-            for row, x in zip(
-                own.itertuples(), place + np.array([0.28, 0.72] if len(own) == 2 else [0.5]), strict=True
-            ):
-                answers, n = counts[measure, row.kind][["answer", "count"]].to_numpy().T
-                reach = _SMOOTHING * np.ptp(answers)
-                y = np.linspace(answers.min() - reach, answers.max() + reach, 90)
-                density = np.exp(-(((y[:, None] - answers) / reach) ** 2) / 2) @ n
-                half = 0.21 * density / density.max()
-                axes.fill_betweenx(y, x - half, x + half, color=_KINDS[row.kind][1], linewidth=0)
-                axes.plot([x, x], [row.q1, row.q3], color=INK, linewidth=2.2, solid_capstyle="butt")
-                axes.plot(x, row.median, "o", color="white", markeredgecolor=INK, markeredgewidth=0.7, markersize=3.8)
-    kinds = [_KINDS[kind] for kind in _KINDS if kind in set(table["kind"])]
-    add_legend(figure, [Patch(color=colour) for _, colour in kinds], [name for name, _ in kinds], 2)
-    return figure
+def _split_into_panels(table: pd.DataFrame, distributions: pd.DataFrame, most: int) -> list[pd.DataFrame]:
+    """The questions of each panel. They have one scale, from `low` to `high`, and at most `most` measures."""
+    scales = distributions.groupby(_QUESTION)["answer"].agg(low="min", high="max")
+    panels = []
+    for _, questions in table.join(scales, on=_QUESTION).groupby(["low", "high"], sort=False):
+        column, measures = pd.factorize(questions["measure"])
+        across = even_rows(len(measures), most)[0]
+        panels += [part for _, part in questions.assign(column=column % across).groupby(column // across)]
+    return panels
 
 
-def gaps(table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable]) -> Figure:
-    """Each condition's mean gap to the preferred level, in a panel per measure."""
-    blocks, panels = measure_panels(table, measures)
-    figure, all_axes = panel_grid(blocks, "Rating minus preferred level, with 95% interval")
-    colour_of = condition_colours(conditions)
+def _draw_violins(ax: Axes, questions: pd.DataFrame, distributions: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    import seaborn
+
+    is_paired = questions.duplicated("measure", keep=False)
+    side = np.where(questions["kind"] == "importance", -1, 1)
+    questions = questions.assign(x=questions["column"] + is_paired * side * (_VIOLIN_WIDTH / 2 + 0.01))
+    counts = questions[[*_QUESTION, "x"]].merge(distributions, on=_QUESTION)
+    answers = counts.loc[counts.index.repeat(counts["count"])].reset_index(drop=True)
+
+    low = questions["low"].iloc[0]
+    high = questions["high"].iloc[0]
+    bandwidth = _BANDWIDTH * (high - low)
+    spacing = np.diff(np.sort(questions["x"])).min() if len(questions) > 1 else 1
+    seaborn.violinplot(
+        answers,
+        x="x",
+        y="answer",
+        hue="kind",
+        palette=dict(colours),
+        saturation=1,
+        native_scale=True,
+        dodge=False,
+        width=_VIOLIN_WIDTH / spacing,  # seaborn's unit is the least distance between two violins
+        density_norm="width",
+        bw_method=lambda kde: bandwidth / kde.dataset.std(ddof=1),  # its unit is the answers' SD
+        cut=1,
+        inner=None,
+        linewidth=0.6,
+        linecolor=palette().tint(0.3),
+        legend=False,
+        ax=ax,
+    )
+    ink = palette().ink
+    ax.vlines(questions["x"], questions["q1"], questions["q3"], color=ink, linewidth=2.2)
+    ax.plot(questions["x"], questions["median"], "o", color=palette().paper, markeredgecolor=ink, markeredgewidth=0.7)
+    ax.set_ylim(low - 1.15 * bandwidth, high + 1.15 * bandwidth)
+    ax.yaxis.set_major_locator(MaxNLocator(11, steps=ROUND_STEPS, integer=True))
+
+
+def violins(
+    table: pd.DataFrame, distributions: pd.DataFrame, measures: Mapping[str, Variable], goal: str, ax: Target = None
+) -> Figure:
+    """Each violin is a question's answers, smoothed. Inside it are the quartiles and the median."""
+    names = {name: label(name, measures) for name in table["measure"]}
+    most = 7
+    while most > 3 and not fits_upright(list(names.values()), (WIDTH - _VERTICAL_AXIS) / most):
+        most -= 1
+    parts = _split_into_panels(goal_first(table, goal), distributions, most)
+    across = max(part["column"].max() + 1 for part in parts)
+    column_width = min((WIDTH - _VERTICAL_AXIS) / across, 20)
+    width = _VERTICAL_AXIS + across * column_width
+    labels = [column_labels([names[name] for name in part["measure"].unique()], column_width) for part in parts]
+
+    colours = {kind: palette().tint(0.5, colour) for kind, colour in condition_colours(list(_KINDS)).items()}
+    kinds = [kind for kind in _KINDS if kind in set(table["kind"])]
+    legend = Legend([Patch(color=colours[kind]) for kind in kinds], [_KINDS[kind] for kind in kinds])
+    frame = make_frame(ax, width, [Row(1, 17, own.height + 1.5) for own in labels], legend.height(width))
+    for axes, part, own in zip(frame.panels, parts, labels, strict=True):
+        _draw_violins(axes, part, distributions, colours)
+        name_columns(axes, own)
+        axes.set(xlim=(-0.5, across - 0.5), xlabel="", ylabel="Answer")
+    frame.add_legend(legend)
+    return frame.finish()
+
+
+def gaps(
+    table: pd.DataFrame, conditions: Sequence[str], measures: Mapping[str, Variable], goal: str, ax: Target = None
+) -> Figure:
+    """Each condition's mean gap to the preferred level, in a panel for each measure."""
+    blocks, panels = measure_panels(table, measures, goal)
+    frame = panel_grid(blocks, "Rating minus preferred level, with 95% interval", ax)
     columns = ["difference", "ci_low", "ci_high"]
-    for axes, panel in zip(all_axes, panels, strict=True):
-        gap, low, high = panel.factor * panel.table[columns].to_numpy(float).T
-        dots(axes, panel.table["row"], gap, low, high, [colour_of.get(name, INK) for name in panel.table["condition"]])
-        lowest, highest = shared_range(panel, panels, columns)
-        set_range(axes, min(lowest, 0), max(highest, 0))
+    for axes, panel in zip(frame.panels, panels, strict=True):
+        dots(axes, panel.table["row"], panel.shown(columns), panel.colours(conditions))
         zero_line(axes)
-    return figure
+        set_range(axes, np.append(on_same_axis(panel, panels, columns), 0))
+    return frame.finish()

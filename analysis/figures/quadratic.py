@@ -1,33 +1,33 @@
-"""The grid of parabolas. All cells share one axes, since hundreds of axes would take minutes to draw."""
+"""The grid of parabolas. All cells are in one axes, since hundreds of axes would take minutes to draw.
+
+The cell of predictor j and outcome i reaches from j to j + 1 across, and from i to i + 1 downwards.
+"""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.figures.canvas import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    WIDTH,
-    Figure,
-    add_axes,
-    add_legend,
-    new_figure,
-    text_height,
-    text_width,
-    wrap,
-    write,
-)
+from analysis.figures.colours import palette
+from analysis.figures.frame import WIDTH, Legend, Row, Target, make_frame
+from analysis.figures.labels import column_labels, name_columns, name_rows, row_labels
+from analysis.figures.matrix import matrix_names
 from analysis.figures.measures import label
-from analysis.figures.panels import number
+from analysis.figures.text import number, text_width
 from analysis.stats.analyses.quadratic import Axis
 from analysis.study.model import Variable
 
-_INSET = 0.11  # the share of a cell, on each side, that lies beyond the scale
+_EDGE = 0.04  # the share of a cell, on each side, that is left blank
+_INSET = 0.11  # and the share that lies beyond the scale
+_END_SIZE = 0.75  # of the numbers at the ends of the scales
+_PLAIN_WIDTH = 0.9  # of a line, in points
+_CURVED_WIDTH = 1.6
 
 
 def _end_label(axis: Axis, end: float) -> str:
@@ -36,68 +36,107 @@ def _end_label(axis: Axis, end: float) -> str:
     return number(round(value) if abs(value) >= 100 else float(f"{value:.2g}"))
 
 
+def _within_cell(names: pd.Series, values: pd.Series, scales: Mapping[str, Axis]) -> np.ndarray:
+    """How far along its cell each value lies, from 0 to 1."""
+    low = names.map({name: axis.low for name, axis in scales.items()})
+    high = names.map({name: axis.high for name, axis in scales.items()})
+    along_scale = ((values - low) / (high - low)).to_numpy(float)
+    return np.clip(_INSET + (1 - 2 * _INSET) * along_scale, _EDGE, 1 - _EDGE)
+
+
+def _positions(points: pd.DataFrame, value: str, scales: Mapping[str, Axis]) -> np.ndarray:
+    """Where each point's `at` and value fall in the grid."""
+    place = {name: index for index, name in enumerate(scales)}
+    x = points["x"].map(place) + _within_cell(points["x"], points["at"], scales)
+    y = points["y"].map(place) + 1 - _within_cell(points["y"], points[value], scales)
+    return np.column_stack([x, y])
+
+
+def _draw_cells(ax: Axes, size: int) -> None:
+    near = _EDGE
+    far = 1 - _EDGE
+    corners = np.array([(near, near), (far, near), (far, far), (near, far)])
+    cells = [corners + np.array([column, row]) for row in range(size) for column in range(size) if row != column]
+    ax.add_collection(PolyCollection(cells, facecolors=palette().faint, linewidths=0))
+    ax.set(xlim=(0, size), ylim=(size, 0))
+    ax.spines[:].set_visible(False)
+
+
+def _draw_curves(ax: Axes, table: pd.DataFrame, curves: pd.DataFrame, scales: Mapping[str, Axis]) -> None:
+    def lines(value: str) -> np.ndarray:
+        return _positions(curves, value, scales).reshape(len(table), -1, 2)
+
+    is_curved = table["shape"] != ""
+    colours = list(np.where(is_curved, palette().opposite, palette().main))
+    bands = np.hstack([lines("ci_low"), lines("ci_high")[:, ::-1]])
+    ax.add_collection(PolyCollection(np.nan_to_num(bands), facecolors=colours, alpha=0.22, linewidths=0))
+    widths = np.where(is_curved, _CURVED_WIDTH, _PLAIN_WIDTH)
+    ax.add_collection(LineCollection(list(lines("fitted")), colors=colours, linewidths=widths))
+
+
+def _mark_ends(ax: Axes, ends: list[tuple[str, str]], cell: float) -> None:
+    """Number the ends of each scale, between the cells and the measures' names."""
+    points = rcParams["font.size"]
+    style: dict[str, Any] = {"fontsize": _END_SIZE * points, "color": palette().grey, "in_layout": False}
+    for index, (low, high) in enumerate(ends):
+        ax.text(0, index + 0.97 - _INSET, low, ha="right", va="center", **style)
+        ax.text(0, index + 0.03 + _INSET, high, ha="right", va="center", **style)
+        if _END_SIZE * text_width([f"{low} {high}"]) < (1 - 2 * _INSET) * cell:  # else the row's numbers must serve
+            ax.text(index + _INSET, len(ends), low, ha="left", va="top", **style)
+            ax.text(index + 1 - _INSET, len(ends), high, ha="right", va="top", **style)
+    ax.tick_params(axis="y", pad=points * (_ends_width(ends) + 0.4))
+    ax.tick_params(axis="x", pad=points * (_END_SIZE + 0.7))
+
+
+def _ends_width(ends: list[tuple[str, str]]) -> float:
+    return _END_SIZE * text_width(end for both in ends for end in both)
+
+
+def _legend() -> Legend:
+    colours = palette()
+    handles = [
+        Line2D([], [], color=colours.main, linewidth=_PLAIN_WIDTH),
+        Line2D([], [], color=colours.opposite, linewidth=_CURVED_WIDTH),
+        Line2D([], [], color=colours.ink, marker="o", markersize=2.2, linestyle=""),
+    ]
+    return Legend(handles, ["No shape is claimed", "Curved", "Observed mean"])
+
+
 def grid(
     table: pd.DataFrame,
     curves: pd.DataFrame,
     means: pd.DataFrame,
     scales: Mapping[str, Axis],
     measures: Mapping[str, Variable],
+    ax: Target = None,
 ) -> Figure:
-    k, place = len(scales), {name: i for i, name in enumerate(scales)}
-    ends = np.array([(axis.low, axis.high) for axis in scales.values()])
-    end_labels = [(_end_label(axis, axis.low), _end_label(axis, axis.high)) for axis in scales.values()]
-    label_room = max(text_width([end for both in end_labels for end in both], 6) + 0.08, 0.2)
+    """A parabola with its band and the observed means, for every ordered pair of measures."""
     titles = []
     for name, axis in scales.items():
         title = label(name, measures)
         titles.append(f"{title} (log axis)" if axis.transform.is_log else title)
-    rows = [wrap(title, 30, 2) for title in titles]
-    left = text_width(rows) + 0.25 + label_room
-    cell = float(np.clip((WIDTH - left - 0.05) / k, 0.34, 1.3))
-    upright = cell > 0.7 and text_width([wrap(title, int(cell * 18), 3) for title in titles], 7) < cell
-    columns = [wrap(title, int(cell * 18), 3) for title in titles] if upright else rows
-    below = 0.2 + (text_height(columns, 7) if upright else text_width(columns, 7))
-    figure = new_figure(max(left + cell * k + 0.05, 5.6), cell * k + below + 0.55)
-    axes = add_axes(figure, left, 0.03, cell * k, cell * k)
-    axes.set(xlim=(0, k), ylim=(k, 0))
-    axes.set_axis_off()
+    ends = [(_end_label(axis, axis.low), _end_label(axis, axis.high)) for axis in scales.values()]
 
-    def position(frame: pd.DataFrame, value: str) -> np.ndarray:
-        """Where each row's `at` and value fall in the grid."""
-        shares = []
-        for names, values in ((frame["x"], frame["at"]), (frame["y"], frame[value])):
-            index = names.map(place).to_numpy()
-            share = _INSET + (1 - 2 * _INSET) * (values.to_numpy() - ends[index, 0]) / np.ptp(ends, axis=1)[index]
-            shares.append((index, share.clip(0.04, 0.96)))
-        (column, x), (row, y) = shares
-        return np.column_stack([column + x, row + 1 - y])
+    size = len(scales)
+    names = matrix_names(titles)
+    rows = row_labels(names.rows)
+    left = rows.width + _ends_width(ends) + 2.5
+    cell = float(np.clip((WIDTH - left) / size, 2.6, 11.7))
+    columns = column_labels(names.columns, cell)
+    width = max(left + size * cell, 36)
+    height = size * max(cell, rows.row_height, 3)
+    legend = _legend()
+    frame = make_frame(ax, width, [Row(1, height, columns.height + 4)], legend.height(width))
 
-    corners = np.array([(0.04, 0.04), (0.96, 0.04), (0.96, 0.96), (0.04, 0.96)])
-    cells = [corners + (column, row) for row in range(k) for column in range(k) if row != column]  # noqa: RUF005
-    axes.add_collection(PolyCollection(cells, facecolors="#eeeeee", linewidths=0))
-    fitted, low, high = (position(curves, name).reshape(len(table), -1, 2) for name in ("fitted", "ci_low", "ci_high"))
-    colours = list(np.where(table["shape"] == "", BLUE, ORANGE))
-    axes.add_collection(
-        PolyCollection(np.nan_to_num(np.hstack([low, high[:, ::-1]])), facecolors=colours, alpha=0.22, linewidths=0)
-    )
-    axes.add_collection(
-        LineCollection(list(fitted), colors=colours, linewidths=np.where(table["shape"] == "", 0.9, 1.6))
-    )
-    axes.plot(*position(means, "mean").T, "o", color=INK, markersize=min(2.6 * cell, 2.2), markeredgewidth=0)
-
-    bottom = 0.03 + cell * k
-    for i, (low_end, high_end) in enumerate(end_labels):
-        write(figure, left - label_room, 0.03 + cell * (i + 0.5), rows[i], ha="right")
-        slant = {} if upright else {"rotation": 90, "multialignment": "right"}
-        write(figure, left + cell * (i + 0.5), bottom + 0.18, columns[i], 7, va="top", **slant)
-        if text_width([f"{low_end} {high_end}"], 6) < (1 - 2 * _INSET) * cell:  # else the row's labels must serve
-            for share, end, side in ((_INSET, low_end, "left"), (1 - _INSET, high_end, "right")):
-                write(figure, left + cell * (i + share), bottom + 0.06, end, 6, color=GREY, ha=side)
-        for share, end in ((_INSET + 0.03, low_end), (0.97 - _INSET, high_end)):
-            write(figure, left - 0.02, 0.03 + cell * (i + 1 - share), end, 6, color=GREY, ha="right")
-    write(figure, 0.1, bottom / 2, "Outcome", rotation=90, fontweight="bold")
-    write(figure, left + cell * k / 2, bottom + below + 0.13, "Predictor", fontweight="bold")
-    handles = [Line2D([], [], color=BLUE, linewidth=0.9), Line2D([], [], color=ORANGE, linewidth=1.6)]
-    handles.append(Line2D([], [], color=INK, marker="o", markersize=2.2, linewidth=0))
-    add_legend(figure, handles, ["No shape is claimed", "Curved", "Observed mean"], 3)
-    return figure
+    axes = frame.ax
+    _draw_cells(axes, size)
+    _draw_curves(axes, table, curves, scales)
+    x, y = _positions(means, "mean", scales).T
+    axes.plot(x, y, "o", color=palette().ink, markersize=min(0.3 * cell, 2.2), markeredgewidth=0)
+    name_rows(axes, rows.texts, first=0.5)
+    name_columns(axes, columns, first=0.5)
+    _mark_ends(axes, ends, cell)
+    axes.set_xlabel("Predictor", fontweight="bold")
+    axes.set_ylabel("Outcome", fontweight="bold")
+    frame.add_legend(legend)
+    return frame.finish()

@@ -1,20 +1,37 @@
 """Alpha with its interval, beside omega."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.figures.canvas import BLUE, GREY, ORANGE, Figure, add_legend
-from analysis.figures.panels import Block, dots, panel_grid, rules, set_range
+from analysis.figures.colours import palette
+from analysis.figures.frame import WIDTH, Legend, Target
+from analysis.figures.panels import Block, dots, panel_grid, set_range
+
+_USUAL_MINIMUM = 0.7
 
 
-def coefficients(table: pd.DataFrame) -> Figure:
-    figure, (axes,) = panel_grid([Block([""], list(table["measure"]))], "Reliability", footer=0.26)
+def coefficients(table: pd.DataFrame, ax: Target = None) -> Figure:
+    colours = palette()
+    omega_style: dict[str, Any] = {"color": colours.opposite, "marker": "D", "linestyle": ""}
+    minimum_style: dict[str, Any] = {"color": colours.grey, "linewidth": 0.8, "linestyle": "--"}
+    legend = Legend(
+        [
+            Line2D([], [], color=colours.main, marker="o"),
+            Line2D([], [], **omega_style),
+            Line2D([], [], **minimum_style),
+        ],
+        ["Alpha, with 95% interval", "Omega", "The usual minimum"],
+    )
+    frame = panel_grid([Block([""], list(table["measure"]))], "Reliability", ax, footer=legend.height(WIDTH))
     rows = np.arange(len(table))
-    dots(axes, rows - 0.14, table["alpha"], table["alpha_low"], table["alpha_high"], BLUE)
-    (omega,) = axes.plot(table["omega"], rows + 0.18, "D", color=ORANGE, markersize=3.5, scaley=False)
-    set_range(axes, np.nanmin([0.5, *table["alpha_low"], *table["alpha"], *table["omega"]]), 1, bins=8)
-    rules(axes, [0.7], color=GREY, linewidth=0.8, linestyle="--")
-    handles = [Line2D([], [], color=BLUE, marker="o", markersize=4, linewidth=1), omega, axes.lines[-1]]
-    add_legend(figure, handles, ["Alpha, with 95% interval", "Omega", "The usual minimum"], 3)
-    return figure
+    alpha = table[["alpha", "alpha_low", "alpha_high"]]
+    dots(frame.ax, rows - 0.14, alpha, colours.main)
+    frame.ax.plot(table["omega"], rows + 0.18, **omega_style)
+    frame.ax.axvline(_USUAL_MINIMUM, **minimum_style)
+    set_range(frame.ax, [0.5, 1, *np.ravel(alpha), *table["omega"]])
+    frame.add_legend(legend)
+    return frame.finish()

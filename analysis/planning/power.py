@@ -21,7 +21,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 MOST_PEOPLE = 100_000
 _SEARCH_SIZES = [10 * 2**n for n in range(11)]  # tried with a few runs each, to place the curve
@@ -66,10 +68,10 @@ class Power(Result):
         """How many to invite, at the response rate."""
         return self.needed and ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.power import curve
 
-        return curve(self.table, self.target, self.needed)
+        return curve(self.table, self.target, self.needed, ax)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Draw a section's figures, and keep them as files."""
+"""Draw a section's figures in the report's style, and keep them as files."""
 
 import gc
 import warnings
@@ -7,34 +7,45 @@ from dataclasses import replace
 
 from analysis.report.document import Block, Figure, Section
 
+_STYLE = ["default", "analysis.figures.report"]  # the first sets the user's own style aside
 
-def _pages(figure: Figure, forms: Sequence[str], simulated: bool) -> Iterator[Figure]:
+
+def _drawn_pages(figure: Figure, forms: Sequence[str], simulated: bool) -> Iterator[Figure]:
     """One figure, or several where one would have to shrink to fit a page."""
+    from analysis.figures.fonts import MissingFontWarning
+    from analysis.figures.pages import rows_by_page, to_files, turn_pages
+
     assert figure.draw
-    drawing = figure.draw()
-    for page, pages in drawing.pages("Simulated data" * simulated):  # a file will be seen without its report
+    with warnings.catch_warnings(record=True) as caught:  # the report says once that a font is missing
+        warnings.simplefilter("always", MissingFontWarning)
+        drawing = figure.draw()
+    lacks_glyphs = any(warning.category is MissingFontWarning for warning in caught)
+
+    remark = "Simulated data" if simulated else ""  # a file will be seen without its report
+    pages = rows_by_page(drawing)
+    for page, _ in enumerate(turn_pages(drawing, pages), start=1):
+        files = to_files(drawing, forms, remark)
         yield replace(
             figure,
-            name=figure.name + f"-part-{page}" * (page > 1),
-            caption=figure.caption + f" Part {page} of {pages}." * (pages > 1),
+            name=figure.name if page == 1 else f"{figure.name}-part-{page}",
+            caption=figure.caption if len(pages) == 1 else f"{figure.caption} Part {page} of {len(pages)}.",
             draw=None,
-            files={form: drawing.to_bytes(form) for form in forms},
+            files=files,
             inches=(drawing.get_figwidth(), drawing.get_figheight()),
+            lacks_glyphs=lacks_glyphs,
         )
 
 
 def draw_section(section: Section, forms: Sequence[str], simulated: bool) -> Section:
     """The section with each figure drawn in each of `forms`, which are "png", "pdf" or "svg"."""
+    import matplotlib.style  # it is slow to load
+
     blocks: list[Block] = []
     for block in section.blocks:
-        if not isinstance(block, Figure):
+        if not isinstance(block, Figure) or block.draw is None:
             blocks.append(block)
             continue
-        # matplotlib warns of every character that no font has. The report says so once.
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.filterwarnings("always", "Glyph .* missing from")
-            pages = list(_pages(block, forms, simulated))
-        lacks_glyphs = any(str(warning.message).startswith("Glyph") for warning in caught)
-        blocks += [replace(page, lacks_glyphs=lacks_glyphs) for page in pages]
-        gc.collect(0)  # a drawing is a cycle that holds megabytes of pixels
+        with matplotlib.style.context(_STYLE):
+            blocks += _drawn_pages(block, forms, simulated)
+        gc.collect(1)  # a drawing is a cycle that holds megabytes of pixels
     return replace(section, blocks=blocks)

@@ -20,7 +20,9 @@ from analysis.study.model import Study
 from analysis.study.model.design import two_sides
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _CELL = ["measure", "condition"]
 
@@ -47,10 +49,10 @@ class Advice(Result):
           improvement clearly goes with a better goal.
     """
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.advice import standings
 
-        return standings(self.table)
+        return standings(self.table, ax)
 
 
 def _directions(study: Study, measures: pd.Series) -> np.ndarray:

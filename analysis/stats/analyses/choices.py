@@ -21,7 +21,9 @@ from analysis.study.model import Study
 from analysis.study.model.choice import UNRANKED, Choice
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _SIDE_COLUMNS = ["measure", "log_odds", "se", "df", "ci_low", "ci_high", "p"]
 
@@ -52,10 +54,10 @@ class Choices(Result):
     worths: pd.DataFrame
     sides: pd.DataFrame
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.choices import log_odds
 
-        return log_odds(self.table, self.worths)
+        return log_odds(self.table, self.worths, ax)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -81,20 +83,21 @@ class Contrasts(Result):
     covariates: tuple[str, ...]
     fixed_order: bool
     margin: float | None
+    goal: str = ""  # the measure that the plots put first
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.contrasts import differences
 
-        return differences(self.table, self.measures, self.margin)
+        return differences(self.table, self.measures, self.margin, self.goal, ax)
 
-    def plot_interaction(self, moderator: str | None = None) -> Figure:
+    def plot_interaction(self, moderator: str | None = None, *, ax: Target = None) -> Figure:
         """The model's means by the factors, or by the conditions and one of the moderators."""
         from analysis.figures.effects import interaction
 
         means = self.interaction_means[self.interaction_means["moderator"] == (moderator or "")]
         if means.empty:
             raise Unsupported("An interaction takes two factors, or the name of a moderator that was tested.")
-        return interaction(means, self.measures)
+        return interaction(means, self.measures, self.goal, ax)
 
 
 def wins(table: pd.DataFrame) -> pd.DataFrame:
@@ -226,6 +229,7 @@ def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
     left_out = tuple(dict.fromkeys(parts.left_out))
     return Contrasts(
         table=table,
+        goal=study.goal,
         omnibus=omnibus,
         effects=terms,
         simple_effects=effects.claim_levels(parts.simple_effects, terms),

@@ -24,7 +24,9 @@ from analysis.study.model import Rows, Study, Variable
 from analysis.study.model.people import people_who_vary
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 # Why a pair has no test. Each ends a sentence.
 _TOO_FEW_PEOPLE = "too few people's answers vary beyond what the design explains, or they agree perfectly"
@@ -48,10 +50,10 @@ class Correlations(Result):
 
     measures: Mapping[str, Variable]  # those that vary
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.correlations import matrices
 
-        return matrices(self.table, self.measures)
+        return matrices(self.table, self.measures, ax)
 
 
 def varying_measures(study: Study) -> tuple[list[Variable], tuple[str, ...]]:

@@ -19,7 +19,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Rows, Scale, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 MOST_POINTS = 11  # a longer scale is shown in bands
 _QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
@@ -47,28 +49,29 @@ class Descriptives(Result):
     quantiles: pd.DataFrame
     conditions: tuple[str, ...]
     measures: Mapping[str, Variable]
+    goal: str = ""  # the measure that the plots put first
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         """Draw the means with their intervals."""
         from analysis.figures.descriptives import means
 
-        return means(self.table, self.conditions, self.measures)
+        return means(self.table, self.conditions, self.measures, self.goal, ax)
 
-    def plot_distributions(self) -> Figure:
+    def plot_distributions(self, *, ax: Target = None) -> Figure:
         """Draw the share of the answers at each point of the scale, or box plots if no measure has points."""
         from analysis.figures.descriptives import distributions
 
         if self.distributions.empty:
-            return self.plot_quantiles()
-        return distributions(self.distributions, self.measures)
+            return self.plot_quantiles(ax=ax)
+        return distributions(self.distributions, self.measures, self.goal, ax)
 
-    def plot_quantiles(self) -> Figure:
+    def plot_quantiles(self, *, ax: Target = None) -> Figure:
         """Draw box plots of the counts, durations and plain numbers."""
         from analysis.figures.descriptives import boxes
 
         if self.quantiles.empty:
             raise Unsupported("The study has no count, duration or plain number. Use plot_distributions().")
-        return boxes(self.quantiles, self.conditions, self.measures)
+        return boxes(self.quantiles, self.conditions, self.measures, self.goal, ax)
 
 
 def descriptives(study: Study) -> Descriptives:
@@ -116,6 +119,7 @@ def descriptives(study: Study) -> Descriptives:
         quantiles=pd.DataFrame(quantiles, columns=["measure", "condition", *_QUANTILES]),
         conditions=study.conditions,
         measures=study.measures,
+        goal=study.goal,
         notes=left_out,
         left_out=left_out,
     )

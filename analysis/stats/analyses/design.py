@@ -15,7 +15,9 @@ from analysis.stats.result import Result
 from analysis.study.model import ALL, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 CROWDED = 0.4  # of a cell's answers at one end of the scale
 CROWDED_BINARY = 0.95  # a binary measure has only ends, and hides differences when one holds nearly all
@@ -52,11 +54,11 @@ class Design(Result):
 
     overlap: pd.DataFrame
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         """Draw how many people rated each pair of conditions."""
         from analysis.figures.design import overlap
 
-        return overlap(self.overlap)
+        return overlap(self.overlap, ax)
 
 
 def design(study: Study) -> Design:

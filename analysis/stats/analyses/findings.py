@@ -29,7 +29,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 # Beside a planned family at 5%, this keeps the chance of any false claim in the summary within 6%.
 EXPLORATORY_ALPHA = 0.01
@@ -58,10 +60,10 @@ class Findings(Result):
     claims: Tables
     exploratory_alpha: float
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.findings import counts
 
-        return counts(self.table)
+        return counts(self.table, ax)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,9 @@ from analysis.study import spec
 from analysis.study.model import Study
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _SIGNS = {"positive": 1, "negative": -1, None: 0}
 
@@ -49,10 +51,10 @@ class Hypotheses(Result):
     fixed_order: bool
     fixed_sides: bool
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.hypotheses import estimates
 
-        return estimates(self.table)
+        return estimates(self.table, ax)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
 FEWEST_TO_PREDICT = 20  # people, so that each fold has a few
@@ -68,18 +70,19 @@ class Impact(Result):
     base_values: np.ndarray
     measures: Mapping[str, Variable]
 
-    def plot(self) -> Figure:
+    def plot(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
+        """Draw the beeswarm and the bars, or in one `ax` the beeswarm. `labels` gives some features other names."""
         from analysis.figures.impact import beeswarm_and_bars
 
-        return beeswarm_and_bars(self.table, self.features, self.shap_values, self.measures)
+        return beeswarm_and_bars(self.table, self.features, self.shap_values, self.measures, labels or {}, ax)
 
-    def plot_dependence(self) -> Figure:
+    def plot_dependence(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
         """The SHAP value against the feature's value, for the features that passed the noise test."""
         from analysis.figures.impact import dependence
 
         if not self.table["above_noise"].any():
             raise Unsupported(f"No feature passed the noise test for {quote(self.target)}.")
-        return dependence(self.table, self.features, self.shap_values, self.measures)
+        return dependence(self.table, self.features, self.shap_values, self.measures, labels or {}, ax)
 
     def explanation(self) -> Any:
         """A `shap.Explanation`, for shap's own plots."""

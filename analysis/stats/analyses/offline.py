@@ -26,7 +26,9 @@ from analysis.stats.analyses import offline_summaries as summaries
 from analysis.stats.result import Result
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 File = str | os.PathLike[str]
 _LONGEST_LIST = 1000
@@ -78,28 +80,28 @@ class Offline(Result):
     sources: tuple[Source, ...]
     seed: int
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         """Draw each model's mean on each metric, with its interval."""
         from analysis.figures.offline import means
 
         rows = pd.concat([self.table, self.accuracy.rename(columns={"value": "mean"})])
-        return means(rows.dropna(subset="mean"), self.models)
+        return means(rows.dropna(subset="mean"), self.models, ax)
 
-    def plot_consistency(self) -> Figure:
+    def plot_consistency(self, *, ax: Target = None) -> Figure:
         """Draw how often each model reverses a top rating and a lower one."""
         from analysis.figures.offline import discordance
 
         if self.consistency.empty:
             raise Unsupported("No user has a withheld pair of ratings at the top of the scale and below it.")
-        return discordance(self.consistency, self.models)
+        return discordance(self.consistency, self.models, ax)
 
-    def plot_epochs(self) -> Figure:
+    def plot_epochs(self, *, ax: Target = None) -> Figure:
         """Draw the deep models' list metrics over their training, beside the baseline's."""
         from analysis.figures.offline import over_epochs
 
         if self.baseline.empty or "novelty" not in self.epochs:
             raise Unsupported("The lists were not measured during training. Ask for that with `every`.")
-        return over_epochs(self.epochs, self.baseline, self.models)
+        return over_epochs(self.epochs, self.baseline, self.models, ax)
 
 
 def evaluate(

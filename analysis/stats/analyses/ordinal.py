@@ -26,7 +26,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _LARGEST_LOG_ODDS = 50  # an estimate or an error beyond this is on its way to infinity
 
@@ -45,11 +47,12 @@ class Ordinal(Result):
     """
 
     omnibus: pd.DataFrame
+    goal: str = ""  # the measure that the plots put first
 
-    def plot(self) -> Figure:
-        from analysis.figures.contrasts import intervals
+    def plot(self, *, ax: Target = None) -> Figure:
+        from analysis.figures.contrasts import ordinal_differences
 
-        return intervals(self.table, "log_odds", "Log odds of a higher answer, with 95% interval (Tukey)")
+        return ordinal_differences(self.table, self.goal, ax)
 
 
 def _is_ordinal(measure: Variable) -> bool:
@@ -165,7 +168,7 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
     omnibus["p_holm"] = holm(omnibus["p"])
     table = pd.concat(tables, ignore_index=True)
     table["claimed"] |= claimed_pairs(table, omnibus)
-    return Ordinal(table=table, omnibus=omnibus, notes=tuple(left_out), left_out=tuple(left_out))
+    return Ordinal(table=table, omnibus=omnibus, goal=study.goal, notes=tuple(left_out), left_out=tuple(left_out))
 
 
 def agreement(linear: pd.DataFrame, odds: pd.DataFrame) -> pd.DataFrame:

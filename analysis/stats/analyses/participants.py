@@ -19,7 +19,9 @@ from analysis.study.model import ALL, Study, Variable
 from analysis.study.privacy import has_identifying_name, numbers_people
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _MOST_CATEGORIES = 20  # of a feature that is described without being asked for
 _COLUMNS = ["variable", "level", "condition", "n", "share", "mean", "sd"]
@@ -52,10 +54,10 @@ class Participants(Result):
     retention: pd.DataFrame
     dropout: pd.DataFrame
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.participants import profile
 
-        return profile(self.table)
+        return profile(self.table, ax)
 
 
 def declared_variables(study: Study, names: Sequence[str] | None = None) -> list[Variable]:

@@ -41,7 +41,9 @@ from analysis.study.model import Study
 from analysis.study.spec import Kind
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 __all__ = ["Paths", "default_model", "goal_model", "paths", "specify"]
 
@@ -171,13 +173,13 @@ class Paths(Result):
             return pd.DataFrame(columns=modification.COLUMNS)
         return modification.modification_indices(self._judged.prepared, self._judged.solution)
 
-    def plot(self, labels: Mapping[str, str] | None = None) -> Figure:
+    def plot(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
         """Draw the path diagram. `labels` gives some variables other names."""
         from analysis.figures.paths import path_diagram
 
         if self.table.empty:
             raise Unsupported(self.problem)
-        return path_diagram(self.table, self.r2, labels or {})
+        return path_diagram(self.table, self.r2, labels or {}, ax)
 
 
 def _fits_with_free_products(fitted: _Fitted) -> bool:

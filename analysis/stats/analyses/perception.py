@@ -17,7 +17,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _BINS = 6
 
@@ -38,10 +40,10 @@ class Perception(Result):
     bins: pd.DataFrame
     measures: Mapping[str, Variable]
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.perception import trends
 
-        return trends(self.bins, self.measures)
+        return trends(self.bins, self.measures, ax)
 
 
 def perceived_pairs(study: Study) -> list[tuple[Variable, Variable]]:

@@ -23,7 +23,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 KINDS = {"importance": "importance", "level": "preferred level"}  # the two questions, and their names in a sentence
 _REASONS = ["people", "one_stimulus"]  # the columns that explain a missing test
@@ -53,18 +55,19 @@ class Preferences(Result):
     distributions: pd.DataFrame
     conditions: tuple[str, ...]
     measures: Mapping[str, Variable]
+    goal: str = ""  # the measure that the plots put first
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         """Draw the distributions of importance and preferred level."""
         from analysis.figures.preferences import violins
 
-        return violins(self.table, self.distributions, self.measures)
+        return violins(self.table, self.distributions, self.measures, self.goal, ax)
 
-    def plot_gaps(self) -> Figure:
+    def plot_gaps(self, *, ax: Target = None) -> Figure:
         """Draw each condition's gap to the preferred level, with its interval."""
         from analysis.figures.preferences import gaps
 
-        return gaps(self.gaps, self.conditions, self.measures)
+        return gaps(self.gaps, self.conditions, self.measures, self.goal, ax)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +127,7 @@ def preferences(study: Study) -> Preferences:
         distributions=pd.DataFrame([point for question in answered for point in _distribution(question)]),
         conditions=study.conditions,
         measures=study.measures,
+        goal=study.goal,
         notes=left_out,
         left_out=left_out,
     )

@@ -24,7 +24,9 @@ from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _POINTS_OF_CURVE = 17
 _MOST_BINS = 10
@@ -77,10 +79,10 @@ class Quadratic(Result):
         turns = self.table[self.table["turning_point"].notna()]
         return frozenset(frozenset(pair) for pair in zip(turns["x"], turns["y"], strict=True))
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.quadratic import grid
 
-        return grid(self.table, self.curves, self.means, self.axes, self.measures)
+        return grid(self.table, self.curves, self.means, self.axes, self.measures, ax)
 
 
 def _powers(x: np.ndarray) -> np.ndarray:

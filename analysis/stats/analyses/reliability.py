@@ -22,7 +22,9 @@ from analysis.stats.sem.consistency import (
 from analysis.study.model import Rows, Study, Variable
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,10 +45,10 @@ class Reliability(Result):
     items: pd.DataFrame
     htmt: pd.DataFrame
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         from analysis.figures.reliability import coefficients
 
-        return coefficients(self.table)
+        return coefficients(self.table, ax)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,9 @@ from analysis.study.building.joins.freetext import MODEL_LABELLED
 from analysis.study.model import FreeText, Study
 
 if TYPE_CHECKING:
-    from analysis.figures.canvas import Figure
+    from matplotlib.figure import Figure
+
+    from analysis.figures.frame import Target
 
 _NO_CODE = ""  # a coder read the answer and gave it no code
 
@@ -43,11 +45,11 @@ class Themes(Result):
     agreement: pd.DataFrame
     quotes: pd.DataFrame
 
-    def plot(self) -> Figure:
+    def plot(self, *, ax: Target = None) -> Figure:
         """Draw the shares of the commonest codes, with their intervals."""
         from analysis.figures.themes import shares
 
-        return shares(self.table)
+        return shares(self.table, ax)
 
 
 def themes(study: Study) -> Themes:

@@ -1,0 +1,103 @@
+"""Make users' names safe to draw: never as mathematics, and in a font that has their characters."""
+
+import logging
+import re
+import unicodedata
+import warnings
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+
+from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager, get_font
+from matplotlib.text import Text
+
+from analysis.figures import NO_GLYPHS
+
+_BOX = "□"
+_fallbacks_in_use: set[str] = set()
+
+
+class MissingFontWarning(UserWarning):
+    """No installed font has some character of a figure."""
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Many fallback fonts have no bold face. matplotlib then takes the regular one, which is what we want."""
+    is_about_weight = "font weight" in str(record.msg)
+    return not (is_about_weight and any(family in record.getMessage() for family in _fallbacks_in_use))
+
+
+logging.getLogger("matplotlib.font_manager").addFilter(_is_worth_logging)
+
+
+@cache
+def _installed() -> list[FontEntry]:
+    """The upright fonts, with matplotlib's own default first and then the regular sans-serif ones."""
+    # matplotlib lists the fonts only once, so it does not know of one that was installed on our advice.
+    known = {font.fname for font in fontManager.ttflist}
+    for path in sorted(set(findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError, ValueError):  # it cannot read every font, such as colour emoji
+            fontManager.addfont(path)
+
+    def preference(font: FontEntry) -> tuple[bool, bool, bool, str]:
+        return font.name != "DejaVu Sans", font.weight != 400, "Sans" not in font.name, font.name
+
+    # TeX's fonts put other symbols at the letters' places, and the last resort has only boxes.
+    unusable = re.compile(r"cm[a-z]+10|STIXNonUnicode|\.?Last ?Resort")
+    fonts = [font for font in fontManager.ttflist if font.style == "normal" and not unusable.match(font.name)]
+    return sorted(fonts, key=preference)
+
+
+def _has(font_file: str, character: str) -> bool:
+    return bool(get_font(font_file).get_char_index(ord(character)))
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    for font in _installed():
+        with suppress(OSError, RuntimeError):  # the font was removed, or is damaged
+            if _has(font.fname, character):
+                return font.name
+    return None
+
+
+def _with_boxes(name: str, missing: set[str]) -> str:
+    """Boxes for the missing characters. Boxes look alike, so a checksum of those characters follows."""
+    lost = "".join(character for character in name if character in missing)
+    boxed = "".join(_BOX if character in missing else character for character in name)
+    boxed = re.sub(f"{_BOX}{{4,}}", _BOX * 3, boxed)  # this makes room for the checksum
+    return f"{boxed} #{zlib.crc32(lost.encode()) % 16**4:04x}"
+
+
+def _add_fallbacks(text: Text) -> bool:
+    """Give a text further fonts for the characters that its own lacks. Says whether all were found."""
+    own_font = findfont(text.get_fontproperties())
+    lacking = [character for character in dict.fromkeys(text.get_text()) if not _has(own_font, character)]
+    families = {character: _family_with(character) for character in lacking if character != "\n"}
+    missing = {character for character, family in families.items() if family is None}
+    if missing:
+        text.set_text(_with_boxes(text.get_text(), missing))
+        families[_BOX] = _family_with(_BOX)
+    fallbacks = [family for family in families.values() if family]
+    if fallbacks:
+        _fallbacks_in_use.update(fallbacks)
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fallbacks])))
+    return not missing
+
+
+def make_legible(texts: Iterable[Text]) -> None:
+    """Have each text drawn as it was typed. Warns once if that is impossible."""
+    complete = True
+    for text in texts:
+        content = text.get_text()
+        if not content:
+            continue
+        text.set_usetex(False)
+        if "$" in content:
+            text.set_parse_math(False)
+        if not content.isascii():
+            text.set_text(unicodedata.normalize("NFC", content))
+            complete &= _add_fallbacks(text)
+    if not complete:
+        warnings.warn(NO_GLYPHS, MissingFontWarning, stacklevel=2)
