@@ -226,4 +226,4 @@ def test_a_reversed_measure_is_marked_in_tables_and_figures():
     study = within(effort=({"reverse": True}, [[1, 2], [2, 4], [1, 5]]))
     result = analysis.descriptives(study)
     assert blocks(descriptives_section(result, study, None), Table)[0].rows[0][0] == "effort (reversed)"
-    assert "effort (reversed)" in [text.get_text() for text in result.plot().texts]
+    assert "effort (reversed)" in [axes.get_title() for axes in result.plot().axes]

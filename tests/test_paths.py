@@ -182,7 +182,7 @@ def test_the_diagram_has_room_for_long_loadings():
     items = [f"a_rather_long_item_{number}" for number in range(6)]
     model = f"f =~ {' + '.join(items[:3])}; g =~ {' + '.join(items[3:])}; g ~ f"
     figure = analysis.paths(study_of(frame(measures=items)), model).plot()
-    figure.to_bytes("png")
+    figure.draw_without_rendering()
     extents = [text.get_window_extent() for text in figure.axes[0].texts]
     assert all(extent.x0 >= 0 and extent.x1 <= figure.bbox.width for extent in extents)
 

@@ -33,8 +33,8 @@ def standings(table: pd.DataFrame, ax: Target = None) -> Figure:
 
     rows = row_labels(list(conditions), least_height=2.6)
     cell = float(np.clip((WIDTH - rows.width - 1) / len(measures), 1.9, 3.6))
-    columns = column_labels(list(measures), cell)
     width = max(rows.width + cell * len(measures) + 1, _NARROWEST)
+    columns = column_labels(list(measures), (width - rows.width - 1) / len(measures))
     frame = make_frame(ax, width, [Row(1, rows.height, columns.height + 1.5)], legend.height(width))
 
     marked = {

@@ -32,11 +32,9 @@ def _draw_matrix(ax: Axes, table: pd.DataFrame, measures: list[str], first_row: 
         texts[cell] = coefficient(row.estimate)
         survives[cell] = row.p_holm < 0.05
 
-    earlier_texts = len(ax.texts)
-    heat_map(ax, values, texts if with_numbers else None, cmap="RdBu", vmin=-1, vmax=1)
-    for text in ax.texts[earlier_texts:]:
-        x, y = text.get_position()
-        if survives[int(y), int(x)]:
+    written = heat_map(ax, values, texts if with_numbers else None, cmap="RdBu", vmin=-1, vmax=1)
+    for cell, text in written.items():
+        if survives[cell]:
             text.set_fontweight("bold")
     if not with_numbers:
         y, x = np.nonzero(survives)
@@ -47,7 +45,7 @@ def _add_colour_bar(ax: Axes, panel_width: float) -> None:
     """As an inset, which stays beside its panel when a tall figure is split into pages."""
     inset = ax.inset_axes((1 + 0.8 / panel_width, 0, 0.7 / panel_width, 1))
     bar = ax.figure.colorbar(ax.collections[-1], cax=inset, ticks=[-1, 0, 1], label="Correlation")
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def matrices(table: pd.DataFrame, measures: Mapping[str, Variable], ax: Target = None) -> Figure:

@@ -9,13 +9,12 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from analysis.figures.colours import condition_colours
 from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, even_rows, make_frame
 from analysis.figures.labels import column_labels, fits_upright, name_columns
 from analysis.figures.measures import goal_first, label
-from analysis.figures.text import LABEL, TITLE, text_height, wrap
+from analysis.figures.text import LABEL, TITLE, number, text_height, wrap
 from analysis.study.model import Variable
 
 _HEIGHT = 13.5  # of a panel
@@ -27,6 +26,10 @@ def _axis_label(measure: Variable) -> str:
     statistics = {"rating": "Mean rating", "binary": "Rate", "count": "Mean count"}
     statistic = statistics.get(measure.kind, "Mean")
     return f"{statistic} ({measure.unit})" if measure.unit else statistic
+
+
+def _percent(share: float, position: float) -> str:
+    return f"{number(100 * share)}%"
 
 
 def _draw_lines(ax: Axes, means: pd.DataFrame, colours: Mapping[str, str], markers: list[str]) -> None:
@@ -66,7 +69,9 @@ def interaction(means: pd.DataFrame, measures: Mapping[str, Variable], goal: str
     """A panel for each measure, with its own vertical axis."""
     colours = condition_colours(list(means["line"].unique()))
     markers = [marker for marker, _ in zip(cycle(_MARKERS), colours)]
-    handles = [Line2D([], [], color=c, marker=m) for c, m in zip(colours.values(), markers, strict=True)]
+    handles = [
+        Line2D([], [], color=colours[line], marker=marker) for line, marker in zip(colours, markers, strict=True)
+    ]
     legend = Legend(handles, list(colours))
     parts = dict(list(goal_first(means, goal).groupby("measure", sort=False)))
 
@@ -88,10 +93,11 @@ def interaction(means: pd.DataFrame, measures: Mapping[str, Variable], goal: str
     for axes, (name, part) in zip(frame.panels, parts.items(), strict=True):
         _draw_lines(axes, part, colours, markers)
         name_columns(axes, levels[name])
+        axes.set_xlim(-0.5, part["place"].max() + 0.5)
         axes.set_title(titles[name])
         axes.set_xlabel(factors[name])
         axes.set_ylabel(wrap(_axis_label(measures[name]), _HEIGHT, LABEL))
         if measures[name].kind == "binary":
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(_percent)
     frame.add_legend(legend)
     return frame.finish()

@@ -17,7 +17,7 @@ from analysis.figures.fonts import make_legible
 from analysis.figures.text import LABEL, LEGEND, inches, text_height, text_width, wrap
 
 WIDTH = 63.0  # 7 inches at 8 points, which is the full width of most journals' pages
-TICKS = 2.4  # the height of an axis with one line of numbers, and of the space below it
+TICKS = 2.6  # the height of an axis with one line of numbers, and of the space below it
 _HANDLE = 4.5  # the width of a legend's symbol, and of the space around it
 
 Target = Axes | Sequence[Axes] | np.ndarray | None  # what `ax=` takes: axes for each panel

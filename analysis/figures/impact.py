@@ -19,7 +19,7 @@ from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, even_rows,
 from analysis.figures.labels import name_rows, row_labels
 from analysis.figures.measures import label, shown_factor, with_unit
 from analysis.figures.panels import ROUND_STEPS, set_range, zero_line
-from analysis.figures.text import LABEL, number, text_height, word_width, wrap
+from analysis.figures.text import LABEL, number, setting, text_height, word_width, wrap
 from analysis.stats.model.transform import Transform, transform_of
 from analysis.study.model import Variable
 
@@ -33,7 +33,7 @@ _PASSED = 0.85  # the strength of ink in the bar of a feature that passed the no
 _NOT_PASSED = 0.25
 
 
-def _sample(rows: int) -> np.ndarray:
+def _sample(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(rows)[:_DOTS]
 
 
@@ -51,14 +51,14 @@ def _shap_draws_in(ax: Axes) -> Iterator[None]:
     for extra in [*ax.lines[earlier_guides:], *ax.texts[earlier_texts:]]:
         extra.remove()
     for side in ("left", "right", "top", "bottom"):
-        ax.spines[side].set(visible=rcParams[f"axes.spines.{side}"], edgecolor=rcParams["axes.edgecolor"])
+        ax.spines[side].set(visible=setting(f"axes.spines.{side}"), edgecolor=rcParams["axes.edgecolor"])
     for axis, tick in ((ax.xaxis, "xtick"), (ax.yaxis, "ytick")):
-        colour = rcParams[f"{tick}.color"]
-        label_colour = rcParams[f"{tick}.labelcolor"]
+        colour = setting(f"{tick}.color")
+        label_colour = setting(f"{tick}.labelcolor")
         axis.set_tick_params(
             color=colour,
             labelcolor=colour if label_colour == "inherit" else label_colour,
-            labelsize=rcParams[f"{tick}.labelsize"],
+            labelsize=setting(f"{tick}.labelsize"),
         )
         axis.set_label_text("", fontsize=rcParams["axes.labelsize"], color=rcParams["axes.labelcolor"])
 
@@ -147,7 +147,7 @@ def beeswarm_and_bars(
     frame = make_frame(ax, WIDTH, [row], legend.height(WIDTH), width_ratios=[_SWARM_SHARE, 1 - _SWARM_SHARE])
 
     swarm = frame.panels[0]
-    drawn = _sample(len(shap_values))
+    drawn = _sample(np.arange(len(shap_values)))
     shown = shown_factor(target) * shap_values.iloc[drawn][names].to_numpy(float)
     _draw_beeswarm(swarm, shown, features.iloc[drawn][names].to_numpy(float))
     name_rows(swarm, rows.texts[::-1])
@@ -166,8 +166,8 @@ def beeswarm_and_bars(
 def _set_log_range(ax: Axes, x: np.ndarray, transform: Transform) -> None:
     """The range of logged values, with ticks at zero and at round values of the feature's own units."""
     set_range(ax, x)
-    low = np.nanmin(x)
-    high = np.nanmax(x)
+    low = x.min()
+    high = x.max()
     steps = [1.0] if high - low > np.log(100) else [1.0, 3.0]
     values = np.array(LogLocator(subs=steps, numticks=50).tick_values(transform.offset, np.exp(high)))
     values = np.append(0, values[values >= transform.offset])
@@ -183,11 +183,11 @@ def _set_log_range(ax: Axes, x: np.ndarray, transform: Transform) -> None:
 
 
 def _draw_dependence(ax: Axes, values: np.ndarray, shap_values: np.ndarray, transform: Transform) -> None:
-    """shap marks the rows that lack the feature with a dash at the left edge."""
+    """`values` are the feature's, and none of them is missing."""
     import shap
 
     x = np.array(transform.apply(values), float)
-    distinct = np.unique(x[~np.isnan(x)])
+    distinct = np.unique(x)
     is_jittered = 1 < len(distinct) <= _MOST_JITTERED
     with _shap_draws_in(ax):
         # Unlike shap.plots.scatter, this function leaves pyplot alone, and so opens no window.
@@ -206,7 +206,7 @@ def _draw_dependence(ax: Axes, values: np.ndarray, shap_values: np.ndarray, tran
         )
     ax.axhline(0, color=palette().grey, linewidth=0.7, zorder=0.9)
     limits = ax.get_xlim()
-    if transform.is_log and len(distinct):
+    if transform.is_log:
         _set_log_range(ax, x, transform)
     else:
         set_range(ax, limits, whole=not (distinct % 1).any())
@@ -240,12 +240,13 @@ def dependence(
     rows = [Row(count, 11.7, TICKS + text_height(titles, LABEL) + 0.6) for count in counts]
     frame = make_frame(ax, 5 + across * panel_width, rows)
 
-    drawn = _sample(len(shap_values))
-    shown = shown_factor(measures[table["target"].iloc[0]]) * shap_values.iloc[drawn][names].to_numpy(float)
+    shown = shown_factor(measures[table["target"].iloc[0]]) * shap_values[names].to_numpy(float)
     margin = 0.06 * np.ptp(shown) or 0.5
     for index, (axes, name) in enumerate(zip(frame.panels, names, strict=True)):
         transform = transform_of(measures[name]) if name in measures else Transform()
-        _draw_dependence(axes, features[name].to_numpy(float)[drawn], shown[:, index], transform)
+        values = features[name].to_numpy(float)
+        drawn = _sample(np.flatnonzero(~np.isnan(values)))
+        _draw_dependence(axes, values[drawn], shown[drawn, index], transform)
         axes.set_xlabel(titles[index])
         axes.set_ylim(shown.min() - margin, shown.max() + margin)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=ROUND_STEPS))

@@ -17,6 +17,7 @@ from analysis.figures.text import LABEL, TITLE, number, text_height, text_width,
 ROUND_STEPS = [1, 2, 5, 10]
 _MOST_ACROSS = 4
 _NARROWEST = 10  # panel
+_LONGEST_WHOLE_WORD = 12.5  # in a title
 _GAP = 1.5  # between panels
 
 
@@ -28,9 +29,10 @@ class Block:
     rows: Sequence[str]
 
 
-def panels_across(titles: Sequence[str], room: float) -> int:
-    """As many as leave each title's words whole, on about four lines at most."""
-    narrowest = max(_NARROWEST, word_width(titles, TITLE), text_width(titles, TITLE) / 3.5)
+def _panels_across(titles: Sequence[str], room: float) -> int:
+    """As many as leave each title on about four lines at most, and break none but a very long word."""
+    longest_word = min(word_width(titles, TITLE), _LONGEST_WHOLE_WORD)
+    narrowest = max(_NARROWEST, longest_word, text_width(titles, TITLE) / 3.5)
     return int(np.clip((room + _GAP) // (narrowest + _GAP), 1, _MOST_ACROSS))
 
 
@@ -41,7 +43,7 @@ def panel_grid(blocks: Sequence[Block], axis_label: str, ax: Target, footer: flo
     """
     labels = [row_labels(block.rows) for block in blocks]
     room = WIDTH - max(own.width for own in labels) - aside - 1
-    most_across = panels_across([title for block in blocks for title in block.titles], room)
+    most_across = _panels_across([title for block in blocks for title in block.titles], room)
     across = max(even_rows(len(block.titles), most_across)[0] for block in blocks)
 
     rows = []

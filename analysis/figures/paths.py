@@ -67,12 +67,12 @@ def _plan(graph: Graph) -> _Plan:
     used = sum(widths) + gap * gaps
     width = max(used + 2 * margin, 40)
 
-    places = {}
+    places: dict[Hashable, _Place] = {}
     left = (width - used) / 2
     for index, column in enumerate(columns):
-        for node in column:
-            middle = tops[node] + (heights[node] + spacing if node in boxes else _WAY_POINT) / 2
-            places[node] = _Place(left, left + widths[index], middle, heights[node], index)
+        for member in column:
+            middle = tops[member] + (heights[member] + spacing if member in boxes else _WAY_POINT) / 2
+            places[member] = _Place(left, left + widths[index], middle, heights[member], index)
         left += widths[index] + gap
     return _Plan(places, routes, len(columns), width, height)
 
@@ -122,7 +122,7 @@ def _label_place(curve: np.ndarray, other_curves: np.ndarray, other_labels: list
 
 def _write_label(ax: Axes, x: float, y: float, link: Link) -> None:
     colours = palette()
-    patch = {"facecolor": colours.paper, "edgecolor": "none", "pad": 0.8}
+    patch = {"facecolor": colours.paper, "edgecolor": "none", "pad": 1.3}
     colour = colours.ink if link.claimed else colours.tint(0.7)
     size = SMALL * rcParams["font.size"]
     ax.text(x, y, link.label, ha="center", va="center", fontsize=size, color=colour, bbox=patch, zorder=5)
@@ -207,8 +207,9 @@ def _legend() -> Legend:
 
 def _shrink_text_to_fit(ax: Axes, plan: _Plan) -> None:
     """In axes that are smaller than the diagram, the text shrinks with the boxes."""
-    size = ax.get_window_extent().size / ax.figure.dpi
-    scale = min(size[0] / inches(plan.width), size[1] / inches(plan.height), 1)
+    extent = ax.get_window_extent()
+    em = inches(1) * ax.figure.dpi  # in pixels
+    scale = min(extent.width / em / plan.width, extent.height / em / plan.height, 1)
     for text in ax.texts:
         text.set_fontsize(scale * float(text.get_fontsize()))
 

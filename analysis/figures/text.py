@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -23,12 +24,17 @@ _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _WORD = re.compile(rf"[（「]?[{_CJK}][、。）」ー]* *|[^ _/{_CJK}-]+[ _/-]*|[ _/-]+")
 
 
+def setting(name: Any) -> Any:
+    """A setting of the style in force, whose name need not be a literal."""
+    return rcParams[name]
+
+
 def inches(ems: float) -> float:
     return ems * rcParams["font.size"] / 72
 
 
 def relative_size(role: str) -> float:
-    return FontProperties(size=rcParams[role]).get_size_in_points() / rcParams["font.size"]
+    return FontProperties(size=setting(role)).get_size_in_points() / rcParams["font.size"]
 
 
 @cache
@@ -72,16 +78,27 @@ def text_height(texts: Iterable[str], role: str = PLAIN) -> float:
     return lines * _LINE_HEIGHT * relative_size(role)
 
 
-def _wrap_line(text: str, width: float, ruler: _Ruler) -> list[str]:
+def _fill_lines(pieces: list[str], width: float, ruler: _Ruler) -> list[str]:
     lines = [""]
-    for word in _WORD.findall(text):
-        pieces = [word] if ruler.width(word) <= width else list(word)
-        for piece in pieces:
-            is_full = ruler.width(lines[-1] + piece) > width
-            if is_full and lines[-1] and ruler.width(piece) > 0:  # an accent stays with its letter
-                lines.append("")
-            lines[-1] += piece
+    for piece in pieces:
+        is_full = ruler.width(lines[-1] + piece) > width
+        if is_full and lines[-1] and ruler.width(piece) > 0:  # an accent stays with its letter
+            lines.append("")
+        lines[-1] += piece
     return [line.rstrip() for line in lines]
+
+
+def _wrap_line(text: str, width: float, ruler: _Ruler) -> list[str]:
+    if ruler.width(text) <= width:
+        return [text]
+    pieces = []
+    for word in _WORD.findall(text):
+        pieces += [word] if ruler.width(word) <= width else list(word)
+    lines = _fill_lines(pieces, width, ruler)
+    # Narrower lines, if they are no more, leave no letter or short word alone on the last.
+    narrower = _fill_lines(pieces, 0.85 * width, ruler)
+    is_stranded = ruler.width(lines[-1]) < 0.2 * width
+    return narrower if is_stranded and len(narrower) == len(lines) else lines
 
 
 def wrap(text: str, width: float, role: str = PLAIN) -> str:
@@ -90,7 +107,7 @@ def wrap(text: str, width: float, role: str = PLAIN) -> str:
     return "\n".join(line for paragraph in text.split("\n") for line in _wrap_line(paragraph, width, ruler))
 
 
-def number(value: float, position: int | None = None) -> str:
+def number(value: float, position: float | None = None) -> str:
     """A short number with a real minus sign. matplotlib passes `position` to a formatter of ticks."""
     return f"{round(value, 10) + 0.0:.10g}".replace("-", "−")
 
