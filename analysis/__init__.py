@@ -43,6 +43,7 @@ _HOMES = {
     "power": "planning.power",
     "write_kit": "report.planning",
     "write_report": "report.write",
+    "share": "sharing.folder",
 }
 __all__ = list(_HOMES)
 

@@ -8,15 +8,17 @@ import warnings
 
 import typer
 
-from analysis.cli import offline, planning, study
+from analysis.cli import offline, planning, sharing, study
 from analysis.errors import InputError, Unsupported
-from analysis.report.worker import LEAN
 
+# Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
+_LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 _COMMANDS = (
     study.report,
     study.init,
     study.check,
     study.codes,
+    sharing.share,
     offline.offline,
     planning.select,
     planning.assign,
@@ -49,7 +51,7 @@ def run_application(app: typer.Typer) -> None:
 
 
 def main(only: str | None = None) -> None:
-    os.environ.update(LEAN | os.environ)
+    os.environ.update(_LEAN | os.environ)
     if not sys.warnoptions:  # libraries' warnings are for developers, who ask for them with -W or PYTHONWARNINGS
         warnings.simplefilter("ignore")
         os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that this one starts

@@ -131,6 +131,11 @@ class Paths(Result):
     latent_products: tuple[str, ...] = ()
     _fitted: _Fitted | None = None
 
+    @property
+    def prepared(self) -> Prepared | None:
+        """The model with its rows, unless the fit failed."""
+        return self._fitted.prepared if self._fitted else None
+
     @cached_property
     def _judged(self) -> _Fitted | None:
         """The model whose fit is judged. Product indicators would hide misfit, or with skewed items fake it."""
