@@ -142,12 +142,13 @@ def test_shaps_rows_match_their_names_and_carry_the_noise_marks(impact):
 
 
 def test_a_character_that_the_font_lacks_comes_from_another():
-    name = "𝒜 list"  # DejaVu Sans lacks this letter, and the STIX font that comes with matplotlib has it
-    with warnings.catch_warnings():
+    name = "の list"  # DejaVu Sans lacks this letter. matplotlib's STIX font has it, but not in bold.
+    with matplotlib.style.context("analysis.figures.report"), warnings.catch_warnings():
         warnings.simplefilter("error")
-        figure = analysis.descriptives(study_of(frame(conditions=[name, "B"]))).plot()
+        figure = analysis.descriptives(study_of(frame(conditions=[name, "B"], measures=[name]))).plot()
         figure.savefig(io.BytesIO(), format="pdf")
     assert name in rows_of(figure.axes[0])
+    assert figure.axes[0].get_title() == name
 
 
 def test_names_that_no_font_has_stay_distinct_with_one_warning():

@@ -46,7 +46,7 @@ def standings(table: pd.DataFrame, ax: Target = None) -> Figure:
     for name, style in marks.items():
         frame.ax.plot(column[marked[name]], row[marked[name]], linestyle="", **style)
     name_rows(frame.ax, rows.texts)
-    name_columns(frame.ax, columns)
+    name_columns(frame, frame.ax, columns)
     frame.ax.set(xlim=(-0.5, len(measures) - 0.5), ylim=(len(conditions) - 0.5, -0.5))
     frame.ax.spines[:].set_visible(False)
     frame.add_legend(legend)

@@ -40,9 +40,11 @@ def palette() -> Palette:
     cycle = _cycle()
     paper = to_rgba(rcParams["axes.facecolor"])
     is_transparent = paper[3] == 0
+    # The fourth is a red in matplotlib's cycle, in seaborn's and in ours. A grey would read as "not claimed".
+    colourful = [colour for colour in cycle[1:4] if np.ptp(to_rgb(colour)) > 0.1]
     return Palette(
         main=cycle[0],
-        opposite=cycle[:4][-1],  # the fourth is a red in matplotlib's cycle, in seaborn's and in ours
+        opposite=colourful[-1] if colourful else cycle[-1],
         ink=to_hex(rcParams["text.color"]),
         paper="#ffffff" if is_transparent else to_hex(paper),
     )

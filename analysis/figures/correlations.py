@@ -70,7 +70,7 @@ def matrices(table: pd.DataFrame, measures: Mapping[str, Variable], ax: Target =
         _draw_matrix(axes, table[table["kind"] == kind], list(measures), first_row, cell >= _LEGIBLE)
         starts_row = index % across == 0
         name_rows(axes, rows.texts if starts_row or not frame.is_new else [], first=0.5)
-        name_columns(axes, columns, first=0.5)
+        name_columns(frame, axes, columns, first=0.5)
         axes.set_title(_TITLES[kind])
         if index % across == across - 1:
             _add_colour_bar(axes, panel_width)

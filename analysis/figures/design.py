@@ -31,6 +31,6 @@ def overlap(table: pd.DataFrame, ax: Target = None) -> Figure:
     numbers_fit = cell > 0.55 * len(f"{most:,}")
     heat_map(frame.ax, people, texts if numbers_fit else None, cmap="Blues", vmin=-0.06 * most, vmax=1.12 * most)
     name_rows(frame.ax, rows.texts, first=0.5)
-    name_columns(frame.ax, columns, first=0.5)
+    name_columns(frame, frame.ax, columns, first=0.5)
     frame.ax.set_title("People who rated both")
     return frame.finish()

@@ -92,7 +92,7 @@ def interaction(means: pd.DataFrame, measures: Mapping[str, Variable], goal: str
     frame = make_frame(ax, width, [Row(count, _HEIGHT, margins) for count in counts], legend.height(width))
     for axes, (name, part) in zip(frame.panels, parts.items(), strict=True):
         _draw_lines(axes, part, colours, markers)
-        name_columns(axes, levels[name])
+        name_columns(frame, axes, levels[name])
         axes.set_xlim(-0.5, part["place"].max() + 0.5)
         axes.set_title(titles[name])
         axes.set_xlabel(factors[name])

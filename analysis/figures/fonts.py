@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
-from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager, get_font
+from matplotlib.font_manager import FontEntry, FontProperties, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.text import Text
 
 from analysis.figures import NO_GLYPHS
@@ -33,7 +33,7 @@ logging.getLogger("matplotlib.font_manager").addFilter(_is_worth_logging)
 
 @cache
 def _installed() -> list[FontEntry]:
-    """The upright fonts, with matplotlib's own default first and then the regular sans-serif ones."""
+    """An upright face of each family, with matplotlib's own default first and then the regular sans-serif ones."""
     # matplotlib lists the fonts only once, so it does not know of one that was installed on our advice.
     known = {font.fname for font in fontManager.ttflist}
     for path in sorted(set(findSystemFonts()) - known):
@@ -46,18 +46,31 @@ def _installed() -> list[FontEntry]:
     # TeX's fonts put other symbols at the letters' places, and the last resort has only boxes.
     unusable = re.compile(r"cm[a-z]+10|STIXNonUnicode|\.?Last ?Resort")
     fonts = [font for font in fontManager.ttflist if font.style == "normal" and not unusable.match(font.name)]
-    return sorted(fonts, key=preference)
+    by_family: dict[str, FontEntry] = {}
+    for font in sorted(fonts, key=preference):
+        by_family.setdefault(font.name, font)
+    return list(by_family.values())
 
 
-def _has(font_file: str, character: str) -> bool:
-    return bool(get_font(font_file).get_char_index(ord(character)))
+@cache
+def _code_points(font_file: str) -> frozenset[int]:
+    try:
+        return frozenset(get_font(font_file).get_charmap())
+    except (OSError, RuntimeError):  # the font was removed, or is damaged
+        return frozenset()
+
+
+def _has(font: FontProperties, character: str) -> bool:
+    """Whether the face that matplotlib will choose has this character."""
+    return bool(get_font(findfont(font)).get_char_index(ord(character)))
 
 
 @cache
 def _family_with(character: str) -> str | None:
     for font in _installed():
-        with suppress(OSError, RuntimeError):  # the font was removed, or is damaged
-            if _has(font.fname, character):
+        if ord(character) in _code_points(font.fname):
+            _fallbacks_in_use.add(font.name)
+            if _has(FontProperties(family=[font.name], weight="normal", style="normal"), character):
                 return font.name
     return None
 
@@ -72,17 +85,24 @@ def _with_boxes(name: str, missing: set[str]) -> str:
 
 def _add_fallbacks(text: Text) -> bool:
     """Give a text further fonts for the characters that its own lacks. Says whether all were found."""
-    own_font = findfont(text.get_fontproperties())
-    lacking = [character for character in dict.fromkeys(text.get_text()) if not _has(own_font, character)]
-    families = {character: _family_with(character) for character in lacking if character != "\n"}
-    missing = {character for character, family in families.items() if family is None}
+    own_font = text.get_fontproperties()
+    characters = dict.fromkeys(text.get_text().replace("\n", ""))
+    missing = {character for character in characters if not _has(own_font, character) and not _family_with(character)}
     if missing:
         text.set_text(_with_boxes(text.get_text(), missing))
-        families[_BOX] = _family_with(_BOX)
-    fallbacks = [family for family in families.values() if family]
-    if fallbacks:
-        _fallbacks_in_use.update(fallbacks)
-        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fallbacks])))
+        characters[_BOX] = None
+
+    families = list(text.get_fontfamily())
+    for character in characters:
+        family = None if _has(own_font, character) else _family_with(character)
+        if family is None:
+            continue
+        families.append(family)
+        fallback = own_font.copy()
+        fallback.set_family([family])
+        if not _has(fallback, character):  # a bold or italic face often has fewer characters
+            text.set(fontweight="normal", fontstyle="normal")
+    text.set_fontfamily(list(dict.fromkeys(families)))
     return not missing
 
 

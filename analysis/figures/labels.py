@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedFormatter, FixedLocator
 
-from analysis.figures.text import COLUMN, ROW, text_height, text_width, word_width, wrap
+from analysis.figures.frame import Frame
+from analysis.figures.text import COLUMN, ROW, inches, text_height, text_width, word_width, wrap
 
 _WIDTHS = (20, 26, 32, 38)  # to which names may be wrapped; the first that suffices is taken
 _TALLEST_PANEL = 72
@@ -30,6 +31,7 @@ class RowLabels:
 
 @dataclass(frozen=True)
 class ColumnLabels:
+    names: Sequence[str]  # before wrapping
     texts: list[str]
     height: float
     rotation: float = 0
@@ -60,15 +62,15 @@ def column_labels(names: Sequence[str], column_width: float) -> ColumnLabels:
     """Upright where the names fit their columns, at a slant where they are short, and else on their side."""
     if fits_upright(names, column_width):
         texts = [wrap(name, column_width - 0.4, COLUMN) for name in names]
-        return ColumnLabels(texts, text_height(texts, COLUMN))
+        return ColumnLabels(names, texts, text_height(texts, COLUMN))
     if are_short(names):
-        return ColumnLabels(list(names), 0.8 * text_width(names, COLUMN) + 0.6, _SLANT)
+        return ColumnLabels(names, list(names), 0.8 * text_width(names, COLUMN) + 0.6, _SLANT)
     width = float(_SHORT)
     texts = [wrap(name, width, COLUMN) for name in names]
     while text_height(texts, COLUMN) > column_width - 0.3 and width < text_width(names, COLUMN):
         width *= 1.25
         texts = [wrap(name, width, COLUMN) for name in names]
-    return ColumnLabels(texts, text_width(texts, COLUMN), 90)
+    return ColumnLabels(names, texts, text_width(texts, COLUMN), 90)
 
 
 def pair_label(first: str, link: str, second: str) -> str:
@@ -95,8 +97,12 @@ def name_rows(ax: Axes, texts: Sequence[str], first: float = 0) -> None:
         ax.spines["left"].set_visible(False)
 
 
-def name_columns(ax: Axes, labels: ColumnLabels, first: float = 0) -> None:
+def name_columns(frame: Frame, ax: Axes, labels: ColumnLabels, first: float = 0) -> None:
     """Name the columns at `first`, `first` + 1, ..."""
+    if not frame.is_new:
+        # The labels were made for a panel of our own size, and the caller's will still shrink in its layout.
+        width = 0.6 * ax.get_window_extent().width / frame.figure.dpi / inches(1)
+        labels = column_labels(labels.names, width / len(labels.names))
     ax.tick_params(axis="x", length=0, pad=4)
     _name_ticks(ax.xaxis, first + np.arange(len(labels.texts)), labels.texts)
     if labels.rotation:

@@ -80,7 +80,8 @@ def set_range(ax: Axes, values: ArrayLike, whole: bool = False) -> None:
     are_long = max(len(number(tick)) for tick in trial) > 4
     ax.xaxis.set_major_locator(MaxNLocator(3 if are_long else "auto", steps=ROUND_STEPS, integer=whole))
     ax.xaxis.set_major_formatter(number)
-    ax.grid(True, axis="x")
+    if not rcParams["axes.grid"]:  # else the style has its own guides
+        ax.grid(True, axis="x", color=palette().faint, linewidth=0.5)
     ax.set_axisbelow(True)
 
 

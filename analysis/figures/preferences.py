@@ -94,7 +94,7 @@ def violins(
     frame = make_frame(ax, width, [Row(1, 17, own.height + 1.5) for own in labels], legend.height(width))
     for axes, part, own in zip(frame.panels, parts, labels, strict=True):
         _draw_violins(axes, part, distributions, colours)
-        name_columns(axes, own)
+        name_columns(frame, axes, own)
         axes.set(xlim=(-0.5, across - 0.5), xlabel="", ylabel="Answer")
     frame.add_legend(legend)
     return frame.finish()

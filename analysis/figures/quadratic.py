@@ -134,7 +134,7 @@ def grid(
     x, y = _positions(means, "mean", scales).T
     axes.plot(x, y, "o", color=palette().ink, markersize=min(0.3 * cell, 2.2), markeredgewidth=0)
     name_rows(axes, rows.texts, first=0.5)
-    name_columns(axes, columns, first=0.5)
+    name_columns(frame, axes, columns, first=0.5)
     _mark_ends(axes, ends, cell)
     axes.set_xlabel("Predictor", fontweight="bold")
     axes.set_ylabel("Outcome", fontweight="bold")
