@@ -1,6 +1,7 @@
 """The two ways in which work stops, and the wording that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 
@@ -35,3 +36,13 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+@contextmanager
+def loading(library: str, remedy: str = "Install it again with pip.") -> Iterator[None]:
+    """Around an import. A library that cannot be loaded costs only the analysis that needs it."""
+    try:
+        yield
+    except (ImportError, OSError, ValueError) as error:  # xgboost's own error is a ValueError
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise Unsupported(f"It needs {library}, which cannot be loaded ({cause}). {remedy}") from None

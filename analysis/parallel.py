@@ -10,7 +10,7 @@ _PATIENCE = 8  # seconds to wait for a scheduler, and then for a worker
 
 
 def cores(jobs: int | None) -> int:
-    from loky import cpu_count  # unlike os.cpu_count, it knows a container's limit
+    from joblib import cpu_count  # unlike os.cpu_count, it knows a container's limit
 
     if jobs is not None and jobs < 1:
         raise InputError("The number of jobs must be 1 or more.")

@@ -3,9 +3,6 @@
 import re
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,10 +10,6 @@ import pytest
 from helpers import contents, frame, run, study_file, study_of, write
 
 import analysis
-from analysis.report.analyses import ANALYSES, Run
-from analysis.report.document import Figure
-from analysis.report.drawing import draw_section
-from analysis.report.worker import share
 
 COLUMNS = {
     "descriptives": "measure condition n mean sd",
@@ -147,22 +140,6 @@ def test_what_cannot_be_analysed_is_left_out_and_the_rest_runs(tmp_path, respons
     assert len(table(tmp_path / "out", "descriptives")) >= 3
 
 
-def test_a_tall_figure_is_split_into_pages_that_have_every_panel_once():
-    measures = [f"measure{number}" for number in range(20)]
-    study = study_of(frame(10, "ABCDEFGHIJKL", measures))
-    drawing, shown = analysis.descriptives(study).plot(), []
-    for _ in drawing.pages():
-        assert all(
-            0 < axes.get_position().y0 < axes.get_position().y1 < 1 for axes in drawing.axes if axes.get_visible()
-        )
-        shown += [text.get_text() for text in drawing.texts if text.get_visible()]
-    assert [text for text in shown if text in measures] == measures
-    section = draw_section(ANALYSES["descriptives"](Run(study, (), 0, 1, ())), (), simulated=True)
-    figures = [block for block in section.blocks if isinstance(block, Figure)]
-    assert [figure.name for figure in figures] == ["means", "means-part-2", "distributions", "distributions-part-2"]
-    assert max(figure.inches[1] for figure in figures) < 10
-
-
 def test_the_path_diagram_marks_the_paths_that_survive_holms_correction(example):
     result = analysis.paths(example)
     paths = result.table.query("op == '~'")
@@ -223,17 +200,12 @@ def test_a_script_without_a_main_guard_can_write_a_report(tmp_path):
     )
 
 
-def test_the_second_process_gets_the_work_as_it_was_before_this_one_changed_it():
-    counts = {"first": 1, "second": 2}
-
-    def begin(name):
-        counts["second"] = "changed"
-
-    with ThreadPoolExecutor(1) as other:
-        made = share(partial(wait_for, counts), ["first", "second"], other, begin)
-    assert made["second"] == 2
-
-
-def wait_for(counts, name):
-    time.sleep(0.2 * (name == "first"))  # so that the other takes the second
-    return counts[name]
+def test_a_library_that_cannot_be_loaded_costs_only_its_analysis(tmp_path, monkeypatch):
+    broken = write(
+        tmp_path / "xgboost.py", "raise ValueError('XGBoost Library (libxgboost.dylib) could not be loaded.')"
+    )
+    monkeypatch.syspath_prepend(broken.parent)
+    monkeypatch.delitem(sys.modules, "xgboost", raising=False)
+    report = analysis.write_report(study_of(frame()), tmp_path / "out", only="impact,contrasts", jobs=1)
+    assert any(note.startswith("impact: It needs xgboost") and "brew install libomp" in note for note in report.notes)
+    assert (tmp_path / "out" / "tables" / "contrasts.csv").exists()

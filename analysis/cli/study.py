@@ -44,10 +44,7 @@ def report(
     jobs: Jobs = None,
 ) -> None:
     """Analyse a study and write its report, tables and figures."""
-    from analysis.parallel import cores
-    from analysis.report.worker import worker
-
-    with worker(cores(jobs) > 1 and not only) as process, showing_progress() as progress:
+    with showing_progress() as progress:
         from analysis.report.write import write_report
         from analysis.study.load import example_study, load_study
 
@@ -55,9 +52,7 @@ def report(
         for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
             print(line)
         _name_strays(loaded)
-        written = write_report(
-            loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress, process=process
-        )
+        written = write_report(loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress)
     for note in written.notes:
         print(note)
     print(f"Wrote {written.path}{' from simulated data' if loaded.settings.simulated else ''}")

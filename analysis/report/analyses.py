@@ -10,7 +10,7 @@ from analysis.report.drawing import draw_section
 from analysis.report.glossary import glossary
 from analysis.report.sections.advice import advice_section
 from analysis.report.sections.choices import choices_section
-from analysis.report.sections.contrasts import contrasts_section, generality
+from analysis.report.sections.contrasts import contrasts_section
 from analysis.report.sections.correlations import correlations_section
 from analysis.report.sections.descriptives import descriptives_section
 from analysis.report.sections.hypotheses import hypotheses_section
@@ -55,11 +55,6 @@ class Run:
     forms: tuple[str, ...]  # of the figures
     _results: dict[Callable[[Study], Any], Any] = field(default_factory=dict)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Of the results, the other process needs only the curves."""
-        curves = {analyse: result for analyse, result in self._results.copy().items() if analyse is quadratic}
-        return Run, (self.study, self.names, self.seed, self.jobs, self.forms, curves)
-
     def result(self, analyse: Callable[[Study], Made]) -> Made:
         """An analysis of the study, made once however many sections use it."""
         if analyse not in self._results:
@@ -89,7 +84,7 @@ def _contrasts(run: Run) -> Section:
 
 
 def _hypotheses(run: Run) -> Section:
-    return hypotheses_section(hypotheses(run.study, seed=run.seed), glossary(run.study), generality(run.study))
+    return hypotheses_section(hypotheses(run.study, seed=run.seed), run.study, run.optional(contrasts))
 
 
 def _impact(run: Run) -> Section:
@@ -103,11 +98,11 @@ def _advice(run: Run) -> Section:
 
 
 ANALYSES: dict[str, Callable[[Run], Section]] = {
-    "participants": lambda run: participants_section(run.result(participants)),
+    "participants": lambda run: participants_section(run.result(participants), run.study.labels),
     "descriptives": lambda run: descriptives_section(run.result(descriptives), run.study, run.contrasts),
     "contrasts": _contrasts,
     "hypotheses": _hypotheses,
-    "ordinal": lambda run: ordinal_section(run.result(ordinal), run.contrasts, run.study.stimulus is not None),
+    "ordinal": lambda run: ordinal_section(run.result(ordinal), run.contrasts, run.study),
     "choices": lambda run: choices_section(run.result(choices)),
     "preferences": lambda run: preferences_section(run.result(preferences), run.study),
     "reliability": lambda run: reliability_section(run.result(reliability)),
@@ -127,6 +122,8 @@ def make_section(run: Run, name: str) -> Section | str:
         return draw_section(ANALYSES[name](run), run.forms, run.study.settings.simulated)
     except Unsupported as reason:
         return f"{name}: {reason}"
+    except ImportError as error:
+        return f"{name}: It needs a library that cannot be loaded ({error}). Install that again with pip."
 
 
 def check_analyses(study: Study) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -14,8 +16,10 @@ if TYPE_CHECKING:
 
 # Styles are marked by control characters, which the readers strip from users' text. Everything
 # else is plain text, and each format escapes all of it.
-_STYLES = {"\x02": "italic", "\x03": "bold", "\x04": "raised"}
-_SPAN = re.compile("([\x02-\x04])([^\x01-\x04]*)\x01")
+_STYLES = {"\x02": "italic", "\x03": "bold", "\x04": "raised", "\x05": "link"}
+_SPAN = re.compile("([\x02-\x05])([^\x01-\x05]*)\x01")
+CITATION = re.compile("\x06([^\x06\x07]*)\x07")  # the names of the tables and figures that a sentence rests on
+_LONGEST_OPEN = 16  # rows; a longer table folds away
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
 _PAGE = 118  # characters that fit across a printed table
 
@@ -32,16 +36,29 @@ def raised(text: str) -> str:
     return f"\x04{text}\x01"
 
 
+def link(label: str) -> str:
+    """A link to the table or figure with this label, such as "Table 3"."""
+    return f"\x05{label}\x01"
+
+
+def anchor(label: str) -> str:
+    return label.lower().replace(" ", "-")
+
+
 def spans(text: str) -> Iterator[tuple[str, str]]:
     """Each run of text with its style, which is "" for plain text."""
-    pieces = _SPAN.split(text)  # plain text, a mark, the text that it styles, plain text, ...
-    for i, piece in enumerate(pieces):
-        if piece and i % 3 != 1:
-            yield _STYLES[pieces[i - 1]] if i % 3 else "", _CONTROLS.sub("", piece)
+    plain_text, *rest = _SPAN.split(text)
+    runs = [("", plain_text)]
+    for mark, styled, following in zip(rest[0::3], rest[1::3], rest[2::3], strict=True):
+        runs += [(_STYLES[mark], styled), ("", following)]
+    for style, run in runs:
+        if run:
+            yield style, _CONTROLS.sub("", run)
 
 
 def plain(text: str) -> str:
-    return _CONTROLS.sub("", text)
+    """Text without its styles, and without any citation that has not become a number."""
+    return _CONTROLS.sub("", CITATION.sub("", text))
 
 
 def _length(text: str) -> int:
@@ -56,6 +73,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
+    is_lead: bool = False  # the one that answers the study's question, which stands out
 
 
 @dataclass(frozen=True)
@@ -82,6 +100,14 @@ class Table:
     number: int = 0
 
     @property
+    def label(self) -> str:
+        return f"Table {self.number}"
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.rows) > _LONGEST_OPEN
+
+    @cached_property
     def widths(self) -> list[int]:
         """The characters that each column needs. Headers and names may wrap; numbers may not."""
         widths = []
@@ -94,7 +120,8 @@ class Table:
     @property
     def printed_widths(self) -> list[int]:
         """On a page that is too narrow, the names give way and the numbers keep their room."""
-        keys, values = self.widths[: self.keys], self.widths[self.keys :]
+        keys = self.widths[: self.keys]
+        values = self.widths[self.keys :]
         while sum(keys) + sum(values) > _PAGE and max(keys, default=0) > 10:
             keys[keys.index(max(keys))] -= 1
         return keys + values
@@ -106,13 +133,14 @@ class Table:
 
     def parts(self) -> list[Table]:
         """Side by side pieces that each fit a page, and each repeat the key columns."""
-        widths, keys = self.widths, list(range(self.keys))
+        widths = self.widths
+        keys = list(range(self.keys))
         values = list(range(self.keys, len(widths)))
         room = max(_PAGE - sum(widths[: self.keys]) * 3 // 4, 60)
-        pieces = min(-(-sum(widths[self.keys :]) // room), len(values))
+        pieces = min(ceil(sum(widths[self.keys :]) / room), len(values))
         if pieces < 2:
             return [self]
-        size = -(-len(values) // pieces)
+        size = ceil(len(values) / pieces)
         groups = [keys + values[start : start + size] for start in range(0, len(values), size)]
         return [
             replace(self, header=[self.header[i] for i in group], rows=[[row[i] for i in group] for row in self.rows])
@@ -124,12 +152,16 @@ class Table:
 class Figure:
     name: str
     caption: str
-    alt: str
+    alt: str  # its result in words; if empty, the sentences that cite it serve
     draw: Callable[[], matplotlib.figure.Figure] | None
     files: Mapping[str, bytes] = field(default_factory=dict)  # by suffix, once drawn
     inches: tuple[float, float] = (0, 0)
     lacks_glyphs: bool = False  # whether some text was drawn as boxes
     number: int = 0
+
+    @property
+    def label(self) -> str:
+        return f"Figure {self.number}"
 
 
 Block = Heading | Paragraph | Bullets | Verbatim | Table | Figure
@@ -143,6 +175,7 @@ class Section:
     data: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # by file name
     method: str = ""  # its sentences in the methods paragraph
     left_out: Sequence[str] = ()  # parts that the data could not support, each with the reason
+    libraries: Sequence[str] = ()  # that computed its results, beyond those that every section uses
 
 
 @dataclass(frozen=True)
@@ -159,14 +192,3 @@ class Document:
     @property
     def data(self) -> dict[str, pd.DataFrame]:
         return {name: table for section in self.sections for name, table in section.data.items()}
-
-    def numbered(self) -> Document:
-        counts = {Table: 0, Figure: 0}
-
-        def number(block: Block) -> Block:
-            if not isinstance(block, Table | Figure):
-                return block
-            counts[type(block)] += 1
-            return replace(block, number=counts[type(block)])
-
-        return replace(self, sections=[replace(s, blocks=list(map(number, s.blocks))) for s in self.sections])

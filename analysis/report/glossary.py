@@ -1,9 +1,9 @@
 """How a study's measures are spoken of, so that each sentence fits its measure's kind, unit and direction."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from analysis.readers.table import fold
+from analysis.figures.measures import label
 from analysis.report.wording import decimals, fixed, name, names, number
 from analysis.study.model import Study, Variable
 from analysis.study.model.design import Factor
@@ -13,13 +13,11 @@ from analysis.study.model.design import Factor
 class Glossary:
     measures: Mapping[str, Variable]
     factors: tuple[Factor, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)  # of the variables whose names are recstudy's own
 
     def label(self, variable: str) -> str:
-        """A variable's name. A reversed measure that keeps its column's name would read the wrong way round."""
-        measure = self.measures.get(variable)
-        if measure and measure.reversed and any(fold(item.name) == fold(variable) for item in measure.items):
-            return f"{variable} (reversed)"
-        return variable
+        """A variable's name, as the figures have it."""
+        return self.labels.get(variable) or label(variable, self.measures)
 
     @property
     def note_on_reversed(self) -> str:
@@ -31,7 +29,7 @@ class Glossary:
 
     def name(self, variable: str) -> str:
         """A variable's name inside a sentence."""
-        return name(self.label(variable))
+        return self.labels.get(variable) or name(self.label(variable))
 
     def names(self, variables: list[str], link: str = "and") -> str:
         return names(map(self.label, variables), link=link)
@@ -43,10 +41,10 @@ class Glossary:
     def levels(self, labels: Iterable[str]) -> str:
         """Conditions or levels inside a sentence. Among several factors, a bare "high" would not say of what."""
         named = []
-        for label in labels:
-            owners = [factor.name for factor in self.factors if label in factor.levels]
+        for level in labels:
+            owners = [factor.name for factor in self.factors if level in factor.levels]
             needs_factor = len(self.factors) > 1 and len(owners) == 1
-            named.append(f"{owners[0]} = {label}" if needs_factor else label)
+            named.append(f"{owners[0]} = {level}" if needs_factor else level)
         return names(named)
 
     def kind(self, measure: str) -> str:
@@ -83,4 +81,4 @@ class Glossary:
 
 
 def glossary(study: Study) -> Glossary:
-    return Glossary(study.measures, tuple(study.factors))
+    return Glossary(study.measures, tuple(study.factors), study.labels)

@@ -19,10 +19,11 @@ SIMULATED = "These ratings are simulated. Nobody gave them, and they are no evid
 def write_offline_report(
     result: Offline, out: str | os.PathLike[str] = FOLDER, *, to: str = "html", figures: str | Sequence[str] = ()
 ) -> Report:
-    forms, ratings = check_output(Path(out), to, figures), result.setup.ratings
+    forms = check_output(Path(out), to, figures)
+    ratings = result.setup.ratings
     check_inputs(Path(out), (source.path for source in result.sources))
     sections = [draw_section(section, forms, ratings.simulated) for section in offline_sections(result)]
-    methods = methods_section([section.method for section in sections], result.sources, result.seed)
+    methods = methods_section(sections, result.sources, result.seed)
     title = f"Offline evaluation on {ratings.sources[0].name}" if ratings.sources else "Offline evaluation"
-    document = Document(title, SIMULATED * ratings.simulated, [*sections, methods], ratings.simulated)
+    document = Document(title, SIMULATED if ratings.simulated else "", [*sections, methods], ratings.simulated)
     return save_document(document, Path(out), to)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import InputError, nearest, quote
+from analysis.figures import NO_GLYPHS
+from analysis.report.citations import numbered
 from analysis.report.document import Document, Figure, Table
 from analysis.report.folder import publish
 from analysis.report.formats import quarto
@@ -14,10 +16,6 @@ from analysis.report.formats.latex import to_latex
 from analysis.report.sheets import csv_bytes
 
 FORMATS = ("html", "qmd", "docx", "pdf")
-NO_GLYPHS = (
-    "No installed font has all the characters of this study's names, so some show as boxes in the figures. "
-    "The tables and the text are not affected."
-)
 
 
 @dataclass(frozen=True)
@@ -46,8 +44,9 @@ def check_output(folder: Path, to: str, figures: str | Sequence[str]) -> tuple[s
     return tuple(dict.fromkeys(["png", *choose(figures, ("png", "pdf", "svg"), "a format for figures")]))
 
 
-def save_document(document: Document, folder: Path, to: str) -> Report:
-    document = document.numbered()
+def save_document(document: Document, folder: Path, to: str, marks: Sequence[str] = ()) -> Report:
+    """`marks` are what the report's study is known by."""
+    document = numbered(document)
     # These files will be seen without their report.
     marked = {"simulated": True} if document.simulated else {}
     tables = {name: csv_bytes(table.assign(**marked)) for name, table in document.data.items()}
@@ -61,7 +60,7 @@ def save_document(document: Document, folder: Path, to: str) -> Report:
     if to in ("docx", "pdf"):
         page = quarto.render(text, to, figures)
     results = hashlib.sha256(b"".join([text, *tables.values()])).hexdigest()
-    set_aside = publish(folder, files | figures | {f"report.{to}": page}, results)
+    set_aside = publish(folder, files | figures | {f"report.{to}": page}, results, marks)
     notes = list(dict.fromkeys(reason for section in document.sections for reason in section.left_out))
     if any(figure.lacks_glyphs for figure in drawn):
         notes.append(NO_GLYPHS)

@@ -18,13 +18,20 @@ from analysis.report.output import Report, check_output, save_document
 from analysis.report.saving import save_folder
 from analysis.report.sections.methods import methods_section
 from analysis.report.sheets import csv_bytes
-from analysis.report.wording import column, number, percent, prose, show_table, whole
+from analysis.report.wording import column, number, percent, prose, series, show_table, whole
 
 File = str | os.PathLike[str]
 
 
 def _share(value: float) -> str:
     return f"{number(100 * value, 1)}%"
+
+
+def _curve_in_words(result: Power) -> str:
+    ends = result.table.iloc[[0, -1]]
+    return (
+        f"The power is {series(f'{percent(row.power)} with {whole(row.people)} people' for row in ends.itertuples())}."
+    )
 
 
 def power_section(result: Power) -> Section:
@@ -55,16 +62,14 @@ def power_section(result: Power) -> Section:
     blocks: list[Block] = [
         prose(method),
         show_table("power", result.table, "Power at each size.", {"People": column("people", whole)}, cells, note),
-        Figure(
-            "power", "The power curve.", "A line of power against the number of people, as in the table.", result.plot
-        ),
+        Figure("power", "The power curve.", _curve_in_words(result), result.plot),
     ]
     return Section("power", "Power", blocks, {"power": result.table}, method)
 
 
 def write_power_report(result: Power, out: File, *, to: str = "html", figures: str | Sequence[str] = ()) -> Report:
     section = draw_section(power_section(result), check_output(Path(out), to, figures), simulated=True)
-    sections = [section, methods_section([section.method], (), result.seed)]
+    sections = [section, methods_section([section], (), result.seed)]
     return save_document(
         Document("Power analysis", "These figures come from simulated studies.", sections, True), Path(out), to
     )

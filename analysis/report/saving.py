@@ -1,6 +1,5 @@
 """Write single files whole or not at all, and never over anything that recstudy did not write."""
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from analysis.errors import InputError
-from analysis.report.folder import STATE
+from analysis.report.folder import STATE, checksum
 
 
 @contextmanager
@@ -55,10 +54,10 @@ def one_at_a_time(path: Path) -> Iterator[None]:
 def save_over_own(content: bytes, path: Path) -> None:
     """Replace a file only if it is still as an earlier call left it. Its checksum is kept for that purpose."""
     record = _record(path, "sha256")
-    digest = hashlib.sha256(content).hexdigest()
+    digest = checksum(content)
     with _explained(path):
         ours = {digest, record.read_text("ascii", "replace") if record.exists() else ""}
-        if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() not in ours:
+        if path.exists() and checksum(path.read_bytes()) not in ours:
             raise InputError(
                 f"{path} was not saved by this command, or has been edited. Move it, or name another file."
             )

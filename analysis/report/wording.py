@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.report.citations import cite
 from analysis.report.document import Block, Bullets, Heading, Paragraph, Table, italic
 
-MOST_ROWS = 110  # a longer table is cut in the document, and whole in its CSV file
 NOTHING = "–"
 
 Cell = Callable[[Any], str]  # from a row of a result table
@@ -104,18 +104,19 @@ def names(texts: Iterable[str], most: int = 8, link: str = "and") -> str:
 
 
 def points(value: float) -> str:
-    return f"{value:g} point{'s' * (value != 1)}"
+    return f"{value:g} {'point' if value == 1 else 'points'}"
 
 
 def prose(*sentences: str) -> Paragraph:
     return Paragraph(" ".join(filter(None, sentences)))
 
 
-def bullets(items: Iterable[str], heading: str = "") -> list[Block]:
-    """A list, or nothing where there are no items."""
-    if not (items := list(items)):
+def bullets(items: Iterable[str], heading: str = "", see: Sequence[str] = ()) -> list[Block]:
+    """A list, or nothing where there are no items. Each item cites the tables and figures in `see`."""
+    cited = [cite(item, *see) for item in items]
+    if not cited:
         return []
-    return [Heading(heading), Bullets(items)] if heading else [Bullets(items)]
+    return [Heading(heading), Bullets(cited)] if heading else [Bullets(cited)]
 
 
 def column(key: str, show: Callable[[Any], str] = number) -> Cell:
@@ -130,18 +131,14 @@ def show_table(
     values: Mapping[str, Cell],
     note: str = "",
     *,
-    smallest: str | None = None,
     suffix: str = "",
 ) -> Table:
-    """`keys` and `values` map headers to cells. A long table keeps the rows where `smallest` is least."""
-    if len(frame) > MOST_ROWS:
-        which = f"The {MOST_ROWS} rows with the smallest {italic('p')}" if smallest else f"The first {MOST_ROWS} rows"
-        note = f"{note} {which} are shown; {data}.csv has all {len(frame):,}.".lstrip()
-        frame = frame[frame[smallest].rank(method="first") <= MOST_ROWS] if smallest else frame[:MOST_ROWS]
+    """All rows of a result table. `keys` and `values` map headers to cells."""
     cells = [*(column(key, str) if isinstance(key, str) else key for key in keys.values()), *values.values()]
     rows = [[cell(row) for cell in cells] for row in frame.itertuples()]
     return Table(data + suffix, data, caption, [*keys, *values], rows, len(keys), note)
 
 
-P, P_HOLM = italic("p"), f"Holm {italic('p')}"
+P = italic("p")
+P_HOLM = f"Holm {P}"
 N = italic("n")

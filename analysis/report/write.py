@@ -1,46 +1,54 @@
 """A study to its report."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.parallel import cores
-from analysis.report.analyses import ANALYSES, Run, check_analyses, make_section
+from analysis.report.analyses import ANALYSES, Run, check_analyses
 from analysis.report.document import Document, Section
 from analysis.report.drawing import draw_section
-from analysis.report.folder import check_inputs, check_same_study, mark_study, study_marks
+from analysis.report.folder import check_inputs, check_same_study, study_marks
+from analysis.report.making import make_sections
 from analysis.report.output import Report, check_output, choose, save_document
 from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.methods import methods_section
-from analysis.report.worker import share, worker
 from analysis.stats.analyses.findings import correct_together
 from analysis.study.model import Study
 
 Progress = Callable[[str, int, int], None]  # the step that begins, the steps before it, and all steps
 
 SIMULATED = "These data are simulated. Nobody gave these answers, and they are no evidence about any recommender."
-# The second process takes these first. They need no result but the curves, and the trees take longest.
-_APART = ["paths", "correlations", "quadratic", "impact"]
+_TITLES = {
+    "ordinal": "the ordinal model",
+    "quadratic": "curves",
+    "perception": "computed against perceived",
+    "paths": "the path model",
+    "impact": "impact factors",
+    "themes": "free text",
+    "contrasts": "comparisons",
+}
 
 
 def summarise(run: Run, sections: Sequence[Section]) -> Section:
     """The opening summary of these sections."""
     tables = {name: table for section in sections for name, table in section.data.items()}
-    return findings_section(correct_together(run.study, tables), run.study, run.turning(), run.contrasts)
+    return findings_section(
+        correct_together(run.study, tables), run.study, run.turning(), run.contrasts, tables.get("descriptives")
+    )
 
 
-def _left_out(made: list[Section | str]) -> list[str]:
+def _left_out(made: list[Section | str], titles: Mapping[str, str]) -> list[str]:
     """Each line is "analysis: reason". Analyses that share a reason share a line."""
     analyses: dict[str, list[str]] = {}
     for section in made:
         for line in [section] if isinstance(section, str) else section.left_out:
             name, reason = line.split(": ", 1)
-            analyses.setdefault(reason, []).append(name)
+            analyses.setdefault(reason, []).append(titles.get(name, name))
     return [f"{', '.join(dict.fromkeys(names))}: {reason}" for reason, names in analyses.items()]
 
 
@@ -48,9 +56,10 @@ def _document(run: Run, made: list[Section | str]) -> Document:
     study = run.study
     simulated = study.settings.simulated
     sections = [section for section in made if isinstance(section, Section)]
-    data = draw_section(data_section(study, _left_out(made)), run.forms, simulated)
-    findings = summarise(run, sections)
-    methods = methods_section([s.method for s in (data, *sections, findings)], study.audit.sources, run.seed)
+    data = draw_section(data_section(study, _left_out(made, _TITLES), run.contrasts), run.forms, simulated)
+    data = replace(data, left_out=_left_out(made, {}))  # the terminal has the names that --only takes
+    findings = draw_section(summarise(run, sections), run.forms, simulated)
+    methods = methods_section([data, *sections, findings], study.audit.sources, run.seed)
     notice = " ".join(filter(None, [SIMULATED if simulated else "", study.settings.note]))
     opening = [section for section in sections if section.name == "hypotheses"]
     body = [section for section in sections if section.name != "hypotheses"]
@@ -73,15 +82,14 @@ def write_report(
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = lambda step, done, total: None,
-    process: Executor | None = None,
 ) -> Report:
     """Write the report, its tables and its figures to a folder, by default reports/<study name>.
 
     `to` is html, qmd, docx or pdf. `only` names the analyses to run. `figures` adds pdf or svg files to the PNG ones.
-    `process` is a second process that the caller has already started.
     """
     folder = Path("reports", study.name) if out is None else Path(out)
-    forms, chosen = check_output(folder, to, figures), choose(only, list(ANALYSES), "an analysis")
+    forms = check_output(folder, to, figures)
+    chosen = choose(only, list(ANALYSES), "an analysis")
     if seed < 0:
         raise InputError("The seed must be 0 or more.")
     check_analyses(study)
@@ -89,19 +97,15 @@ def write_report(
     marks = _marks(study, folder)
     if out is None:
         check_same_study(folder, marks)
-    names, steps = tuple(name for name in ANALYSES if name in chosen or not chosen), count()
+    names = tuple(name for name in ANALYSES if name in chosen or not chosen)
     if not study.settings.hypotheses and "hypotheses" not in chosen:  # the summary says that there are none
         names = tuple(name for name in names if name != "hypotheses")
     run = Run(study, names, seed, cores(jobs), forms)
+    steps = count()
 
     def begin(step: str) -> None:
         progress(step, next(steps), len(names) + 1)
 
-    with worker(not process and run.jobs > 1 and {"impact"} < set(names)) as started:
-        run.turning()  # both processes need it, so it is found first
-        order = [*(name for name in names if name not in _APART), *(name for name in _APART if name in names)]
-        made = share(partial(make_section, run), order, process or started, begin)
+    made = make_sections(run, begin)
     begin(f"report.{to}")
-    report = save_document(_document(run, [made[name] for name in names]), folder, to)
-    mark_study(folder, marks)
-    return report
+    return save_document(_document(run, list(made.values())), folder, to, marks)

@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from analysis.report.document import Document, plain, spans
+from analysis.report.document import Document, anchor, plain, spans
 
 _TAGS = {"italic": "i", "bold": "b", "raised": "sup"}
-_EMBEDDED = 200_000  # bytes; a larger table is linked in the folder instead
+_EMBEDDED_TWICE = 50_000  # bytes; the link of a larger table leads to its one copy, at the end of the page
+
+
+def _run(style: str, text: str) -> Markup:
+    if style == "link":
+        return Markup('<a href="#{0}">{1}</a>').format(anchor(text), text)
+    return Markup("<{0}>{1}</{0}>").format(_TAGS[style], text) if style else escape(text)
 
 
 def _styled(text: str) -> Markup:
-    return Markup().join(
-        Markup("<{0}>{1}</{0}>").format(_TAGS[style], run) if style else escape(run) for style, run in spans(text)
-    )
+    return Markup().join(_run(style, run) for style, run in spans(text))
 
 
 def _data_uri(content: bytes, kind: str) -> str:
@@ -24,10 +28,8 @@ def _data_uri(content: bytes, kind: str) -> str:
 
 def to_html(document: Document, tables: Mapping[str, bytes]) -> bytes:
     """`tables` are the CSV files, by name."""
-    links = {
-        name: _data_uri(content, "text/csv;charset=utf-8") if len(content) < _EMBEDDED else f"tables/{name}.csv"
-        for name, content in tables.items()
-    }
+    files = {name: _data_uri(content, "text/csv;charset=utf-8") for name, content in tables.items()}
+    small = {name for name, content in tables.items() if len(content) < _EMBEDDED_TWICE}
     environment = Environment(
         loader=PackageLoader("analysis.report.formats", "."),
         autoescape=True,
@@ -35,6 +37,6 @@ def to_html(document: Document, tables: Mapping[str, bytes]) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"styled": _styled, "plain": plain, "data_uri": _data_uri}
+    environment.filters |= {"styled": _styled, "plain": plain, "data_uri": _data_uri, "anchor": anchor}
     environment.filters["kind"] = lambda block: type(block).__name__
-    return environment.get_template("page.html").render(document=document, links=links).encode()
+    return environment.get_template("page.html").render(document=document, files=files, small=small).encode()

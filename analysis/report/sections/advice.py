@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.report.document import Figure, Section, bold
 from analysis.report.glossary import Glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.wording import bullets, number, prose, series
 from analysis.stats.analyses.advice import Advice
 
@@ -52,18 +53,21 @@ def _directions(measures: list[str], words: Glossary) -> str:
 
 
 def advice_section(result: Advice, goal: str, words: Glossary) -> Section:
-    parts = result.table.groupby("condition", sort=False)
+    parts = goal_rows_first(result.table, goal).groupby("condition", sort=False)
+    advised = [" ".join([f"{bold(condition)}.", *_sentences(rows, goal, words)]) for condition, rows in parts]
+    how_to_prioritise = (
+        "Among its weak measures, the one to look at first has the largest shortfall, weighted by its association "
+        f"with {words.name(goal)}. That suggests what to try next; it does not promise a gain."
+    )
     blocks = [
         prose(
             "A condition is strong on a measure if it did better than some others and worse than none, and weak if it "
             "did worse than more of them than it beat. This uses the contrasts, corrected for all measures.",
             _directions(list(result.table["measure"].unique()), words),
-            "Among its weak measures, the one to look at first has the largest shortfall, weighted by its association "
-            f"with {words.name(goal)}. That suggests what to try next; it does not promise a gain.",
+            how_to_prioritise if goal else "",
         ),
-        *bullets(" ".join([f"{bold(condition)}.", *_sentences(rows, goal, words)]) for condition, rows in parts),
+        *bullets(advised, see=["figure:advice"]),
     ]
     if (result.table["standing"] != "").any():
-        alt = "A grid of conditions and measures, marked strong or weak as in the list above."
-        blocks.append(Figure("advice", "Where each condition is strong and weak.", alt, result.plot))
+        blocks.append(Figure("advice", "Where each condition is strong and weak.", "", result.plot))
     return Section("advice", "Advice", blocks, {"advice": result.table})

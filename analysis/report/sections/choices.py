@@ -156,10 +156,9 @@ def _pair_blocks(result: Choices) -> list[Block]:
     )
     keys = {"Choice": "measure", "A": "a", "B": "b"}
     caption = "Preferences between options. A filled dot marks a pair that differs, and a pair's interval is Tukey's."
-    alt = f"A dot plot of log odds with intervals. Of {count(len(table), 'pair')}, {table['claimed'].sum():,} differed."
     return [
-        Figure("choices", caption, alt, result.plot),
-        show_table("choices", table, "Preferences between pairs of options.", keys, values, note, smallest="p"),
+        Figure("choices", caption, "", result.plot),
+        show_table("choices", table, "Preferences between pairs of options.", keys, values, note),
     ]
 
 
@@ -197,7 +196,7 @@ def choices_section(result: Choices) -> Section:
             "and so is the pair's own test with Tukey's adjustment.",
             _generality(omnibus),
         ),
-        *bullets([*verdicts, *_side_sentences(result)]),
+        *bullets([*verdicts, *_side_sentences(result)], see=["table:choices", "figure:choices"]),
         *([prose(*result.notes)] if result.notes else []),
         _worth_table(result.worths),
         *_pair_blocks(result),

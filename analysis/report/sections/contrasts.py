@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_first, goal_rows_first
 from analysis.report.sections.differences import FIXED_ORDER, described
 from analysis.report.sections.effects import DF, F, both_df, difference_cells, difference_note, effect_blocks, f_test
 from analysis.report.wording import (
@@ -18,8 +20,11 @@ from analysis.report.wording import (
     bounded,
     bullets,
     column,
+    decimals,
     degrees,
     fitting,
+    fixed,
+    interval,
     name,
     names,
     number,
@@ -118,7 +123,6 @@ def _equivalence(result: Contrasts) -> Iterator[Block]:
         _PAIR,
         {"A − B": column("estimate"), **{title: column(key, p_value) for title, key in tests.items()}},
         "The one-sided tests are not adjusted, so they serve for a pair that was chosen in advance.",
-        smallest="p_equivalent",
     )
 
 
@@ -158,17 +162,32 @@ def _omnibus_table(omnibus: pd.DataFrame, mixed: bool) -> Block:
     return show_table("omnibus", omnibus, caption, {"Measure": "measure"}, values, note)
 
 
+def _adjusted_means(result: Contrasts, words: Glossary) -> list[Block]:
+    held_equal = f", at the average {names(result.covariates)}" if result.covariates else ""
+    sentence = f"The differences are those between the model's means{held_equal}."
+    if result.table["ratio"].notna().any():
+        sentence += " For a binary measure, a count or a duration, they are taken on the scale of the logarithm."
+    values = {"Mean": lambda row: fixed(row.mean, decimals(abs(row.mean))), "95% CI": interval}
+    keys = {"Measure": column("measure", words.label), "Condition": column("condition", str)}
+    caption = "The adjusted means, from which the differences come."
+    return [
+        prose(cite(sentence, "table:adjusted_means")),
+        show_table("adjusted_means", result.means, caption, keys, values),
+    ]
+
+
 def _pair_blocks(result: Contrasts) -> list[Block]:
     caption = "Differences between conditions, with Tukey's intervals. A filled dot marks a pair that differs."
     if result.margin:
         caption += " The grey band is the margin of equivalence."
     differing = int(result.table["claimed"].sum())
-    alt = f"A dot plot of differences with intervals. Of {count(len(result.table), 'pair')}, {differing:,} differed."
+    alt = f"Of {count(len(result.table), 'pair')} of conditions, {differing:,} differed."
     note = f"Intervals and {P} have Tukey's adjustment within each measure. {difference_note(result.table)}"
     table_caption = "Differences between pairs of conditions."
     return [
+        prose(cite(alt, "figure:contrasts", "table:contrasts")),
         Figure("contrasts", caption, alt, result.plot),
-        show_table("contrasts", result.table, table_caption, _PAIR, difference_cells(result.table), note, smallest="p"),
+        show_table("contrasts", result.table, table_caption, _PAIR, difference_cells(result.table), note),
     ]
 
 
@@ -179,7 +198,7 @@ def _group_blocks(groups: pd.DataFrame, words: Glossary) -> list[Block]:
     )
     caption = "Differences between groups of conditions."
     return [
-        prose(*_group_verdicts(groups, words)),
+        prose(cite(" ".join(_group_verdicts(groups, words)), "table:groups")),
         show_table("groups", groups, caption, _PAIR, difference_cells(groups), note),
     ]
 
@@ -276,15 +295,19 @@ def contrasts_section(
     result: Contrasts, study: Study, classical: pd.DataFrame | None = None, no_classical: Sequence[str] = ()
 ) -> Section:
     """`no_classical` says which measures have no classical test, and why."""
+    data = _data(result)
+    result = goal_first(result, study.goal)
     words = glossary(study)
     factorial = len(study.factors) > 1
     several = result.omnibus["p"].count() > 1
     pairs_of = dict(list(result.table[~result.table["by_terms"]].groupby("measure")))
     tests = result.omnibus[result.omnibus["measure"].isin(pairs_of)]
+    verdicts = [_verdict(test, pairs_of[test.measure], words, several) for test in tests.itertuples()]
     pair_blocks = [
         prose(_pair_rule(result, study, words)),
-        *bullets(_verdict(test, pairs_of[test.measure], words, several) for test in tests.itertuples()),
+        *bullets(verdicts, see=["table:omnibus", "table:contrasts"]),
         _omnibus_table(result.omnibus, mixed=bool(result.omnibus["icc"].notna().any())),
+        *_adjusted_means(result, words),
         *_pair_blocks(result),
     ]
     term_blocks = effect_blocks(result, words, len(study.factors))
@@ -301,7 +324,6 @@ def contrasts_section(
         [*term_blocks, Heading("Pairs of conditions"), *pair_blocks] if factorial else [*pair_blocks, *term_blocks]
     )
 
-    data = _data(result)
     further: list[Block] = []
     if len(result.groups):
         further += _group_blocks(result.groups, words)
@@ -309,13 +331,23 @@ def contrasts_section(
         further.append(_variance_table(result.variances))
     if classical is not None:
         data["classical"] = classical
-        further.append(_classical(classical))
+        further.append(_classical(goal_rows_first(classical, study.goal)))
     if further and term_blocks:
         blocks.append(Heading("Further tables"))
     blocks += further
     if result.margin:
         blocks += _equivalence(result)
     left_out = [f"contrasts: {reason}" for reason in (*result.left_out, *no_classical)]
+    method = _method(result, words, factorial)
     return Section(
-        "contrasts", "Differences between conditions", blocks, data, _method(result, words, factorial), left_out
+        "contrasts", "Differences between conditions", blocks, data, method, left_out, _libraries(result, data)
     )
+
+
+def _libraries(result: Contrasts, data: dict[str, pd.DataFrame]) -> list[str]:
+    libraries = ["formulaic"]
+    if any(result.measures[measure].kind in ("binary", "count") for measure in result.models):
+        libraries.append("statsmodels")
+    if "classical" in data and data["classical"]["p_corrected"].notna().any():
+        libraries.append("pingouin")
+    return libraries

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.wording import (
     NOTHING,
     N,
@@ -108,21 +109,20 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
 
     blocks = [
         prose(*explanation, "A pair counts as correlated if it survives Holm's correction.", *result.notes),
-        *bullets(_sentences(table, labels, turning, words)),
+        *bullets(_sentences(table, labels, turning, words), see=["figure:correlations", "table:correlations"]),
         Figure(
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",
-            "Heat maps of the correlations between the measures. The table below has them.",
+            "",
             replace(result, table=table).plot,
         ),
         show_table(
             "correlations",
-            table[table["kind"] == "spearman"],
+            goal_rows_first(table[table["kind"] == "spearman"], study.goal),
             f"Correlations, with 95% intervals clustered by {clusters}.",
             {"Measure": column("x", words.label), "With": column("y", words.label)},
             {**{labels[kind]: partial(cell, kind) for kind in kinds}, N: column("n", whole)},
             f"* {italic('p')} < .05 after Holm's correction within the column.",
-            smallest="p",
         ),
     ]
     left_out = [f"correlations: {reason}" for reason in result.left_out]

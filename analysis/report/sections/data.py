@@ -1,5 +1,6 @@
 """What was read, who was left out and what the design allows. `recstudy check` prints the same section."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
@@ -7,13 +8,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
-from analysis.report.document import Block, Figure, Section, Table
+from analysis.report.citations import cite
+from analysis.report.document import Block, Figure, Heading, Section, Table
+from analysis.report.glossary import glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.wording import bullets, column, name, names, prose, series, show_table, whole
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.design import design
 from analysis.study.building.remarks import skipped_items
 from analysis.study.model import Study, Variable
 from analysis.study.model.levels import JOINER
 
+_MOST_HEADLINES = 8  # measures whose people are counted in words
 _MOST_EMPTY_CELLS = 8  # that are named
 _FORMS = {"two-way": "side by side", "scale": "side by side", "pick": "a pick", "ranks": "ranks"}
 
@@ -98,24 +104,28 @@ def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
             yield _variable_row(role, variable)
 
 
-def _variables_table(variables: pd.DataFrame) -> Table:
+def _variables_table(variables: pd.DataFrame, study: Study) -> Table:
+    def label(variable: str) -> str:
+        """A study file needs recstudy's own name for it."""
+        return f"{study.labels[variable]} ({variable})" if variable in study.labels else variable
+
     def answer_type(row: pd.Series) -> str:
         return f"{row.type} ({row.measured_in})" if row.measured_in else row.type
 
     return show_table(
         "variables",
         variables,
-        "The variables, with their answers and gaps.",
+        "The variables, with their answers and missing values.",
         {
-            "Variable": "variable",
+            "Variable": column("variable", label),
             "Role": "kind",
             "Type": answer_type,
             "Better": "better",
             "One per": "unit",
             "Scoring": "scoring",
         },
-        {"Answers": column("answers", whole), "Gaps": column("gaps", whole)},
-        "A gap costs a row only in the analyses that use that variable.",
+        {"Answers": column("answers", whole), "Missing": column("gaps", whole)},
+        "A missing value costs a row only in the analyses that use that variable.",
     )
 
 
@@ -162,6 +172,36 @@ def _empty_cells(study: Study) -> Iterator[str]:
         yield f"The empty {'cell was' if len(empty) == 1 else 'cells were'} {names(empty)}."
 
 
+def _headline_measures(study: Study) -> list[str]:
+    declared = [own.measure for own in study.settings.hypotheses.values() if own.measure in study.measures]
+    first = [name for name in (*declared, study.goal) if name and name in study.measures]
+    with_codes = [name for name, codes in study.audit.coded.items() if codes]
+    return list(dict.fromkeys([*(first or study.measures), *with_codes]))[:_MOST_HEADLINES]
+
+
+def _basis(study: Study, measure: Variable, compared: Contrasts | None) -> str:
+    """How many people a measure's results rest on, and why the others are absent."""
+    rows = study.rows([measure])
+    everyone = len(study.participants)
+    who = f"all {everyone:,}" if rows.people == everyone else f"{rows.people:,} of the {everyone:,}"
+    answers = f", with {count(len(rows), 'answer')}" if len(rows) > rows.people else ""
+    sentences = [f"The results on {glossary(study).name(measure.name)} rest on {who} people{answers}."]
+    coded = [
+        f"{count(times, 'answer was', 'answers were')} coded {re.sub('^-', '−', name(code))}"
+        for code, times in study.audit.coded.get(measure.name, {}).items()
+    ]
+    missing = len(measure.values) - len(rows)
+    if coded:
+        sentences.append(f"{series(coded)}, which counts as no answer.")
+    if missing > sum(study.audit.coded.get(measure.name, {}).values()):
+        sentences.append(f"In all, {count(missing, 'answer was', 'answers were')} blank{' or coded' if coded else ''}.")
+    tested = compared.omnibus.set_index("measure")["people"].get(measure.name) if compared else None
+    if compared and tested is not None and tested < rows.people:
+        lacking = names(compared.covariates, link="or") or "a single condition"
+        sentences.append(f"Its comparison rests on {whole(tested)} people, since the others lack {lacking}.")
+    return " ".join(sentences)
+
+
 def _left_out(study: Study) -> str:
     dropped = [
         f"{out.rule} ({count(out.ratings, 'rating') if out.ratings else count(out.rows, 'row')})"
@@ -171,7 +211,7 @@ def _left_out(study: Study) -> str:
     return f"We left out: {'; '.join(dropped)}." if dropped else ""
 
 
-def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
+def data_section(study: Study, not_analysed: Sequence[str] = (), contrasts: Contrasts | None = None) -> Section:
     audit = study.audit
     checked = design(study)
     flow = _flow(study)
@@ -179,10 +219,16 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
     compared = len(study.conditions) > 1
     described = [_sample(study), *_design(study)]
     blocks: list[Block] = [
-        prose(*described, f"The layout of the responses was {audit.layout}."),
-        *bullets(f"{source.name}: {count(source.rows, 'row')} ({source.form})" for source in audit.sources),
+        prose(*described, cite(_left_out(study) or "No row was left out.", "table:audit")),
+        *bullets(
+            [_basis(study, study.measures[own], contrasts) for own in _headline_measures(study)],
+            see=["table:variables"],
+        ),
         _flow_table(study, flow),
-        _variables_table(variables),
+        _variables_table(goal_rows_first(variables.assign(measure=variables["variable"]), study.goal), study),
+        Heading("Files read"),
+        prose(f"The layout of the responses was {audit.layout}."),
+        *bullets(f"{source.name}: {count(source.rows, 'row')} ({source.form})" for source in audit.sources),
         *bullets(audit.steps, "Done as the study file declares"),
         *bullets(audit.guesses, "Guessed, because there is no study file"),
         *bullets(audit.notes, "Worth a look"),
@@ -191,8 +237,13 @@ def data_section(study: Study, not_analysed: Sequence[str] = ()) -> Section:
     ]
     if compared and study.repeated and checked.overlap["people"].nunique() > 1:
         caption = "People who rated both conditions of a pair. The diagonal has each condition's people."
-        blocks.append(Figure("design", caption, "A matrix of counts of people, by pair of conditions.", checked.plot))
+        people = checked.overlap["people"][checked.overlap["a"] != checked.overlap["b"]]
+        overlap = (
+            f"The number of people who rated both conditions of a pair ran from {people.min():,} to {people.max():,}."
+        )
+        blocks += [prose(cite(overlap, "figure:design")), Figure("design", caption, overlap, checked.plot)]
     blocks += bullets(not_analysed, "What was left out")
     method = " ".join(filter(None, [*described, _left_out(study), *skipped_items(study)]))
     data = {"audit": flow, "variables": variables, "design": checked.table, "overlap": checked.overlap}
-    return Section("data", "The data", blocks, data, method, not_analysed)
+    libraries = ["duckdb"] if study.settings.logs or study.settings.activity else []
+    return Section("data", "The data", blocks, data, method, not_analysed, libraries)

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, Table, bold, italic, raised
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_first
 from analysis.report.wording import (
     NOTHING,
     Cell,
@@ -20,6 +22,7 @@ from analysis.report.wording import (
     number,
     percent,
     prose,
+    series,
     show_table,
     stat,
     whole,
@@ -32,6 +35,8 @@ from analysis.study.model import Study
 M = italic("M")
 SD = italic("SD")
 MDN = italic("Mdn")
+
+_MOST_DESCRIBED = 3  # measures, in a figure's alternative text
 
 
 @dataclass(frozen=True)
@@ -197,6 +202,8 @@ def _about_goal(rows: pd.DataFrame, goal: str, numbers: _Numbers) -> str:
     subject = f"The {'rate' if numbers.is_share(goal) else 'mean'} of {numbers.words.name(goal)}"
     if numbers.words.measures[goal].better == "lower":
         subject += ", where lower is better,"
+    if len(rows) == 1:
+        return f"{subject} was {amount(high)}."
     if high == low:
         return f"{subject} was {amount(high)} throughout."
     return f"{subject} was highest for {described(high)} and lowest for {described(low)}."
@@ -210,7 +217,7 @@ def _tables(result: Descriptives, study: Study, compared: Contrasts | None) -> I
         own = table[~alone & (table["measure"] == study.goal)]
         if np.isfinite(own["mean"]).any():
             yield prose(
-                _about_goal(own, study.goal, numbers),
+                cite(_about_goal(own, study.goal, numbers), "table:descriptives", "figure:means"),
                 "These are the sample's means; which of them differ reliably is a matter for the contrasts.",
             )
     # In a mixed design, the measures that were asked once have the groups between people for their conditions.
@@ -231,6 +238,22 @@ def _for_these_stimuli(study: Study) -> str:
     return " The intervals are for these stimuli only, and say nothing of others." if study.stimulus else ""
 
 
+def _extremes(result: Descriptives, study: Study, measures: list[str]) -> str:
+    """The highest and the lowest mean of the first few of these measures."""
+    numbers = _numbers(result, glossary(study))
+    table = result.table[result.table["measure"].isin(measures) & result.table["mean"].notna()]
+    parts = list(table.groupby("measure", sort=False))[:_MOST_DESCRIBED]
+    return " ".join(_about_goal(rows, str(measure), numbers) for measure, rows in parts)
+
+
+def _commonest_answers(distributions: pd.DataFrame, words: Glossary) -> str:
+    totals = distributions.groupby(["measure", "answer"], sort=False)["count"].sum()
+    commonest = [
+        f"{answer:g} for {words.name(measure)}" for measure, answer in totals.groupby("measure", sort=False).idxmax()
+    ]
+    return f"The commonest answer was {series(commonest)}."
+
+
 def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
     caption = "Mean ratings" if _only_ratings(study) else "The mean of each measure"
     caption += f", with 95% intervals that allow for repeated answers by one person.{_for_these_stimuli(study)}"
@@ -238,9 +261,7 @@ def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
         caption += " Where rare outliers make up much of a mean, its interval is often too narrow."
     if any(measure.reversed for measure in study.measures.values()):
         caption += " Reversed measures are shown after their reversal."
-    yield Figure(
-        "means", caption, "A dot plot of the mean of each measure, by condition. The table above has them.", result.plot
-    )
+    yield Figure("means", caption, _extremes(result, study, list(study.measures)), result.plot)
 
     # A binary measure's share is its whole distribution.
     ratings = [name for name, measure in study.measures.items() if measure.kind == "rating"]
@@ -249,7 +270,7 @@ def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
         yield Figure(
             "distributions",
             "The distribution of the answers, after any reversal. Means of several items count at the nearest point.",
-            "Diverging stacked bars of the share of answers at each point of the scale. distributions.csv has them.",
+            _commonest_answers(of_ratings.distributions, glossary(study)),
             of_ratings.plot_distributions,
         )
     if len(result.quantiles):
@@ -257,7 +278,7 @@ def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
             "quantiles",
             "The spread of each measure that has no scale. A box spans the quartiles, and its line reaches from the "
             "5th to the 95th percentile. quantiles.csv also has the extremes.",
-            "Box plots by condition, with an axis for each measure.",
+            _extremes(result, study, list(result.quantiles["measure"])),
             result.plot_quantiles,
         )
 
@@ -273,9 +294,11 @@ def _method(study: Study) -> str:
 
 
 def descriptives_section(result: Descriptives, study: Study, compared: Contrasts | None) -> Section:
-    blocks = [*_tables(result, study, compared), *_figures(result, study)]
+    shown = goal_first(result, study.goal)
+    blocks = [*_tables(shown, study, compared), *_figures(shown, study)]
     tables = {"descriptives": result.table, "distributions": result.distributions, "quantiles": result.quantiles}
     data = {name: table for name, table in tables.items() if len(table)}
     left_out = [f"descriptives: {reason}" for reason in result.left_out]
+    libraries = ["statsmodels"] if any(measure.kind == "binary" for measure in study.measures.values()) else []
     title = "Ratings" if _only_ratings(study) else "Measures"
-    return Section("descriptives", title, blocks, data, _method(study), left_out)
+    return Section("descriptives", title, blocks, data, _method(study), left_out, libraries)

@@ -151,12 +151,18 @@ def _level_tables(result: Contrasts) -> Iterator[Block]:
         caption = "Differences between the levels of each factor, averaged over the other factors."
         main_keys = {title: key for title, key in keys.items() if key != "at"}
         note = f"{tukey} {difference_note(main)}"
-        yield show_table("main_effects", main, caption, main_keys, difference_cells(main), note, smallest="p")
+        yield show_table("main_effects", main, caption, main_keys, difference_cells(main), note)
     simple = result.simple_effects
     if len(simple):
         caption = "Simple effects: differences between the levels of one factor, at given levels of others."
         note = f"{tukey} Any factor that is not named is averaged over. {difference_note(simple)}"
-        yield show_table("simple_effects", simple, caption, keys, difference_cells(simple), note, smallest="p")
+        yield show_table("simple_effects", simple, caption, keys, difference_cells(simple), note)
+
+
+def _found(result: Contrasts, moderator: str) -> str:
+    effects = result.effects[result.effects["claimed"] & (result.effects["moderator"] == moderator)]
+    found = series(f"{name(row.term)} on {name(row.measure)}" for row in effects.itertuples())
+    return f"The effects that were found are those of {found}." if found else "No effect was found."
 
 
 def _figures(result: Contrasts) -> Iterator[Block]:
@@ -166,7 +172,7 @@ def _figures(result: Contrasts) -> Iterator[Block]:
             f"interaction-{number_ + 1}",
             f"The model's means by {by}, with 95% intervals. Lines that are not parallel suggest an interaction; "
             "the table of effects tests it.",
-            f"Line plots of each measure's means by {by}. The sentences above say which effects were found.",
+            _found(result, moderator),
             partial(result.plot_interaction, moderator),
         )
 
@@ -199,10 +205,8 @@ def effect_blocks(result: Contrasts, words: Glossary, factors: int) -> list[Bloc
     return [
         Heading("Main effects and interactions" if factors > 1 else "Moderators"),
         prose(rule),
-        *bullets(_verdicts(terms, result, words)),
-        show_table(
-            "effects", terms, "Tests of each term.", {"Measure": "measure", "Term": "term"}, values, note, smallest="p"
-        ),
+        *bullets(_verdicts(terms, result, words), see=["table:effects"]),
+        show_table("effects", terms, "Tests of each term.", {"Measure": "measure", "Term": "term"}, values, note),
         *_figures(result),
         *_level_tables(result),
     ]

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.errors import count
-from analysis.report.document import Block, Section, bold
+from analysis.report.citations import cite
+from analysis.report.document import Block, Heading, Section, bold
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.sections.choices import choice_sentences
 from analysis.report.sections.contrasts import generality
 from analysis.report.sections.correlations import strongest
 from analysis.report.sections.differences import FIXED_ORDER, described, rankings
 from analysis.report.sections.effects import term_sentences
-from analysis.report.sections.impact import predicted_by
+from analysis.report.sections.headline import comparison_blocks, description_blocks
+from analysis.report.sections.impact import impact_key, predicted_by
 from analysis.report.sections.paths import associations, more_of
 from analysis.report.sections.quadratic import curve
 from analysis.report.wording import bullets, fitting, prose, series
@@ -66,24 +69,30 @@ def _curves(rows: pd.DataFrame, words: Glossary) -> str:
 
 
 def _sentences(tables: Tables, study: Study, turning: Turning, compared: Contrasts | None) -> Iterator[str]:
+    """Each claim, with the table that it comes from."""
+    words = glossary(study)
     claims = {topic: rows for topic, rows in tables.items() if len(rows)}
     if "effects" in claims and compared:
-        yield from _effects(claims["effects"], compared, glossary(study))
+        for sentence in _effects(goal_rows_first(claims["effects"], study.goal), compared, words):
+            yield cite(sentence, "table:effects")
     if "contrasts" in claims:
-        yield from _differences(claims["contrasts"], study.goal, glossary(study))
+        for sentence in _differences(claims["contrasts"], study.goal, words):
+            yield cite(sentence, "table:contrasts")
     if "choices" in claims:
-        yield from choice_sentences(claims["choices"])
+        for sentence in choice_sentences(claims["choices"]):
+            yield cite(sentence, "table:choices")
     if "correlations" in claims:
-        yield _correlations(claims["correlations"], study, turning)
+        yield cite(_correlations(claims["correlations"], study, turning), "table:correlations")
     if "quadratic" in claims:
-        yield _curves(claims["quadratic"], glossary(study))
+        yield cite(_curves(claims["quadratic"], words), "figure:quadratic")
     if "paths" in claims:
         for outcome, rows in _goal_first(claims["paths"], "lhs", study.goal)[:_MOST_OUTCOMES]:
-            causes = associations(rows, 3, turning, glossary(study))
-            yield f"In the path model, {more_of(outcome, glossary(study))} went with {causes}."
+            causes = associations(rows, 3, turning, words)
+            yield cite(f"In the path model, {more_of(outcome, words)} went with {causes}.", "table:paths")
     if "impact" in claims:
-        for _, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
-            yield f"For unseen people, {predicted_by(rows, turning, 4, glossary(study))}."
+        for target, rows in _goal_first(claims["impact"], "target", study.goal)[:_MOST_OUTCOMES]:
+            key = impact_key(study, target)
+            yield cite(f"For unseen people, {predicted_by(rows, turning, 4, words)}.", f"figure:impact-{key}")
 
 
 def _claimed(tables: Tables) -> set[str]:
@@ -117,7 +126,8 @@ def _planned_blocks(result: Findings, study: Study, compared: Contrasts | None) 
     opening = f"No hypotheses were declared, so the comparison on the goal, {goal}, is the planned test."
     sentences = list(_sentences(result.planned, study, frozenset(), compared))
     if not sentences:
-        return [prose(opening, "It did not establish a difference between the conditions, and does not rule one out.")]
+        verdict = "It did not establish a difference between the conditions, and does not rule one out."
+        return [prose(opening, cite(verdict, "table:omnibus"))]
     return [prose(opening), *bullets(sentences)]
 
 
@@ -131,7 +141,8 @@ def _exploratory_blocks(result: Findings, study: Study, turning: Turning, compar
     )
     opening = "Everything else is exploratory." if result.planned else "These findings are exploratory."
     verdict = f"What follows survives {correction}." if sentences else f"Nothing survives {correction}."
-    return [prose(opening, verdict), *bullets(sentences), prose(*_caveats(result))]
+    heading = [Heading("Exploratory findings")] if result.planned and "hypotheses" not in result.planned else []
+    return [*heading, prose(opening, verdict), *bullets(sentences), prose(*_caveats(result))]
 
 
 def _method(result: Findings, study: Study) -> str:
@@ -148,14 +159,38 @@ def _method(result: Findings, study: Study) -> str:
     return " ".join(sentences)
 
 
-def findings_section(result: Findings, study: Study, turning: Turning, compared: Contrasts | None) -> Section:
+def _headline(
+    result: Findings, study: Study, compared: Contrasts | None, described: pd.DataFrame | None
+) -> list[Block]:
+    """The answer on the goal. Declared hypotheses take its place."""
+    if study.settings.hypotheses or study.goal not in study.measures or any(sides_as_factors(study)):
+        return []
+    goal = study.measures[study.goal]
+    if compared and study.goal in compared.models:
+        pairs = compared.table[compared.table["measure"] == study.goal]
+        # Among several factors the planned tests are of terms, and a pair is claimed only where one was found.
+        claimed = result.planned.get("contrasts", pairs[pairs["claimed"]])
+        means = compared.means[compared.means["measure"] == study.goal]
+        return comparison_blocks(goal, means, pairs, claimed, glossary(study))
+    if described is None:
+        return []
+    return description_blocks(goal, described[described["measure"] == study.goal], glossary(study))
+
+
+def findings_section(
+    result: Findings, study: Study, turning: Turning, compared: Contrasts | None, described: pd.DataFrame | None = None
+) -> Section:
+    """`described` is the table of descriptives, if the report has it."""
     data = "simulated data" if study.settings.simulated else "data"
     people = count(len(study.participants), "person", "people")
     source = f"These {data} come from {people}."
+    headline = _headline(result, study, compared, described)
     if result.table.empty:
-        return Section("findings", "Findings", [prose(source, "There is no test that this summary could draw on.")])
+        blocks = [*headline, prose(source, "There is no test that this summary could draw on.")]
+        return Section("findings", "Findings", blocks)
     differed = bool(_COMPARISONS & (_claimed(result.planned) | _claimed(result.claims)))
     blocks = [
+        *headline,
         prose(
             source,
             "" if "hypotheses" in result.planned else generality(study),

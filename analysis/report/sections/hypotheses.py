@@ -3,11 +3,15 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, bold
-from analysis.report.glossary import Glossary
+from analysis.report.glossary import Glossary, glossary
+from analysis.report.sections.contrasts import generality
 from analysis.report.sections.differences import FIXED_ORDER, ratio
 from analysis.report.sections.effects import f_test
+from analysis.report.sections.headline import MEANS, scale_of, show_mean
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -24,12 +28,16 @@ from analysis.report.wording import (
     row_decimals,
     show_table,
 )
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.hypotheses import Hypotheses
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.model.grid import TermContrasts
+from analysis.stats.model.questions import conditions_named
 from analysis.study import spec
+from analysis.study.model import Study
 
 _RATIOS = {"binary": "odds ratio", "count": "ratio of the means", "duration": "ratio of the times"}
+_LINKS = {"binary": (special.logit, special.expit), "count": (np.log, np.exp), "duration": (np.log, np.exp)}
 _FIXED_SIDES = (
     "Some options were always, or almost always, shown on the same side, so a preference between them may be one for "
     "that side."
@@ -96,7 +104,27 @@ def _size(row: Any, hypothesis: spec.Hypothesis, term: TermContrasts | None, wor
     return f"{_contrast_name(term, None)} was {amount}, 95% CI {interval(row)}"
 
 
-def _sentence(row: Any, result: Hypotheses, words: Glossary) -> str:
+def _means_of_sides(row: Any, hypothesis: spec.Hypothesis, study: Study, compared: Contrasts | None) -> str:
+    """The model's mean on each side of a comparison, as a sentence. It is empty for any other hypothesis."""
+    measure = study.measures.get(hypothesis.measure or "")
+    if not measure or not compared or not hypothesis.higher:
+        return ""
+    means = compared.means[compared.means["measure"] == measure.name].set_index("condition")["mean"]
+    link, inverse = _LINKS.get(measure.kind, (np.asarray, np.asarray))
+    sides = (hypothesis.higher, hypothesis.lower)
+    higher, lower = (link(means.reindex(conditions_named(study, measure.name, side))).mean() for side in sides)
+    if not np.isclose(higher - lower, row.estimate):
+        return ""  # empty cells have left only some of the conditions to compare
+    first, second = (
+        f"{show_mean(measure, float(inverse(mean)))} for {glossary(study).levels(side)}"
+        for mean, side in zip((higher, lower), sides, strict=True)
+    )
+    scale = f" ({scale_of(measure)})" if scale_of(measure) else ""
+    return f"The {MEANS.get(measure.kind, 'mean')}s{scale} were {first} and {second}."
+
+
+def _sentence(row: Any, result: Hypotheses, study: Study, compared: Contrasts | None) -> str:
+    words = glossary(study)
     hypothesis = result.declared[row.name]
     term = result.terms.get(row.name)
     scope = f" for {term.part}, which is all that empty cells leave to test" if term and term.part else ""
@@ -104,11 +132,11 @@ def _sentence(row: Any, result: Hypotheses, words: Glossary) -> str:
     if np.isnan(row.p):
         return opening
     p = f"Holm {p_is(row.p_holm)}" if len(result.table) > 1 else p_is(row.p)
-    return f"{opening} {_size(row, hypothesis, term, words)}, {p}."
+    means = _means_of_sides(row, hypothesis, study, compared)
+    return " ".join(filter(None, [opening, means, f"{_size(row, hypothesis, term, words)}, {p}."]))
 
 
-def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> Section:
-    """`generality` says what the claims hold for, where that needs saying."""
+def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | None) -> Section:
     table = result.table
     several = len(table) > 1
     tests = (
@@ -125,23 +153,24 @@ def hypotheses_section(result: Hypotheses, words: Glossary, generality: str) -> 
         values["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
         note += " Where there is a ratio, the estimate is its logarithm."
     values |= {P: column("p", p_value), P_HOLM: column("p_holm", p_value), "Verdict": _verdict}
-    blocks: list[Block] = [
-        *bullets(_sentence(row, result, words) for row in table.itertuples()),
+    sentences = [_sentence(row, result, study, compared) for row in table.itertuples()]
+    blocks: list[Block] = bullets(sentences, see=["table:hypotheses"])
+    if table["ci_low"].notna().any():
+        verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
+        caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
+        blocks.append(Figure("hypotheses", caption, f"{verdicts}.", result.plot))
+    blocks += [
         prose(
-            tests,
+            cite(tests, "figure:hypotheses"),
             "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
-            generality,
-            words.note_on_reversed,
+            generality(study),
+            glossary(study).note_on_reversed,
             FIXED_ORDER if result.fixed_order else "",
             _FIXED_SIDES if result.fixed_sides else "",
             *result.notes,
         ),
         show_table("hypotheses", table, "The declared hypotheses.", {"Hypothesis": "name"}, values, note),
     ]
-    if table["ci_low"].notna().any():
-        verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
-        caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
-        blocks.append(Figure("hypotheses", caption, f"Estimates with their intervals: {verdicts}.", result.plot))
     method = "The declared hypotheses were tested two-sided, as one family with Holm's correction (Holm, 1979)."
     left_out = [f"hypotheses: {reason}" for reason in result.left_out]
     return Section("hypotheses", "Hypotheses", blocks, {"hypotheses": table}, method, left_out)

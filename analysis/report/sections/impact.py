@@ -1,13 +1,16 @@
 """What predicts each target."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.sections.path_sentences import more_of
 from analysis.report.wording import (
     Cell,
@@ -22,14 +25,13 @@ from analysis.report.wording import (
     series,
     show_table,
 )
-from analysis.stats.analyses.impact import Impact
+from analysis.stats.analyses.impact import Impact, impact_targets
 from analysis.stats.analyses.quadratic import Turning
 from analysis.stats.estimators.trees import FOLDS
 from analysis.stats.model.transform import transform_of
 from analysis.study.model import Study
 
 R2 = italic("R") + "²"
-_SHOWN = 12
 
 
 def _leaning(row: Any, turning: Turning, words: Glossary) -> str:
@@ -53,6 +55,11 @@ def predicted_by(rows: pd.DataFrame, turning: Turning, most: int, words: Glossar
     return f"{more_of(target, words)} {verb} predicted by {leanings(rows, turning, most, words)}"
 
 
+def impact_key(study: Study, target: str) -> int:
+    """The number in the names of a target's figures and table."""
+    return impact_targets(study).index(target) + 1
+
+
 def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iterator[Block]:
     from analysis.figures.impact import MOST_DEPENDENCIES  # matplotlib is slow to load
 
@@ -72,7 +79,7 @@ def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iter
     ]
     if r2["xgboost"] <= 0:
         sentences.append("The trees did no better than the mean, so their explanations carry little weight.")
-    sentences.append(found)
+    sentences.append(cite(found, f"figure:impact-{key}", f"table:impact-{key}"))
     if 0 < len(passed) < len(table):
         sentences.append(f"For {count(len(table) - len(passed), 'other feature')}, there was no evidence beyond noise.")
     yield Heading(words.label(result.target))
@@ -83,27 +90,26 @@ def _target(result: Impact, key: int, turning: Turning, words: Glossary) -> Iter
         f"impact-{key}",
         f"SHAP values for {target}. Left: each dot is {row}, placed by how far the feature moved its prediction. "
         "Right: the mean size of those moves. Grey features did not pass the noise test.",
-        f"A beeswarm and bars of SHAP values. {found}",
-        result.plot,
+        found,
+        partial(result.plot, words.labels),
     )
     if len(passed):
         which = "each feature" if len(passed) <= MOST_DEPENDENCIES else f"the {MOST_DEPENDENCIES} strongest features"
         caption = f"How the prediction of {target} depends on {which} that passed the noise test."
-        alt = f"Scatter plots of SHAP values against the values of {series(map(words.name, passed['feature']))}."
-        yield Figure(f"dependence-{key}", caption, alt, result.plot_dependence)
+        yield Figure(f"dependence-{key}", caption, found, partial(result.plot_dependence, words.labels))
     values = {
         "Mean absolute SHAP": column("mean_abs_shap", lambda size: number(round(size, 3), 3)),
         f"Error {P}": column("p", p_value),
         f"Trend {P}": column("p_trend", p_value),
         "Above noise": lambda row: "yes" if row.above_noise else "no",
     }
-    shown = table[(table.index < _SHOWN) | table["above_noise"]]
-    caption = f"The strongest features for {target}."
     note = f"The trend is tested only where the error falls. Its {P} is shown before Holm's correction."
     if measure.kind == "binary":
         note += " SHAP values are shares here, and percentage points in the figures."
-    keys = {"Feature": column("feature", words.label)}
-    yield show_table("impact", shown, caption, keys, values, note, suffix=f"-{key}")
+    keys: dict[str, str | Cell] = {"Feature": column("feature", words.label)}
+    yield show_table(
+        "impact", table, f"The features for {target}, strongest first.", keys, values, note, suffix=f"-{key}"
+    )
 
 
 def _prediction_table(prediction: pd.DataFrame, words: Glossary) -> Block:
@@ -122,6 +128,7 @@ def _prediction_table(prediction: pd.DataFrame, words: Glossary) -> Block:
 def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[str], turning: Turning) -> Section:
     words = glossary(study)
     prediction = pd.concat([result.prediction for result in results], ignore_index=True)
+    in_order = sorted(results, key=lambda result: result.target != study.goal)
     equal = "the condition and the stimulus" if study.stimulus else "the condition"
     blocks = [
         prose(
@@ -132,8 +139,8 @@ def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[s
             f"the target also has a slope or a curve over it, with {equal} held equal and Holm's correction for the "
             "number of features. What predicts a measure need not cause it.",
         ),
-        _prediction_table(prediction, words),
-        *(block for key, result in enumerate(results, start=1) for block in _target(result, key, turning, words)),
+        _prediction_table(goal_rows_first(prediction, study.goal), words),
+        *(block for result in in_order for block in _target(result, impact_key(study, result.target), turning, words)),
         *map(prose, left_out),
     ]
     data = {"impact": pd.concat([result.table for result in results], ignore_index=True), "prediction": prediction}
@@ -144,4 +151,5 @@ def impact_section(results: Sequence[Impact], study: Study, left_out: Sequence[s
         "summed per person, in a one-sided test at 5%, and if its own slope or curvature survived Holm's correction."
     )
     reasons = [*left_out, *(reason for result in results for reason in result.left_out)]
-    return Section("impact", "Impact factors", blocks, data, method, [f"impact: {reason}" for reason in reasons])
+    reasons = [f"impact: {reason}" for reason in reasons]
+    return Section("impact", "Impact factors", blocks, data, method, reasons, ["xgboost", "xgboost-cpu", "shap"])

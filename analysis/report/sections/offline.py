@@ -209,7 +209,7 @@ def _comparisons(result: Offline) -> Section:
     keys: dict[str, Any] = {"Metric": lambda row: _WORDS.get(row.metric, row.metric), "A": "a", "B": "b"}
     values = {"A − B": _estimate("estimate"), "Users": column("users", whole), P_HOLM: column("p_holm", p_value)}
     note = "Intervals are not adjusted. For RMSE, each user's own is compared."
-    table = show_table("comparisons", result.comparisons, "Paired differences.", keys, values, note, smallest="p")
+    table = show_table("comparisons", result.comparisons, "Paired differences.", keys, values, note)
     method = (
         "Models were compared by paired t tests over users, with Holm's correction (Holm, 1979) within each metric."
     )

@@ -3,10 +3,13 @@
 from typing import Any
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.order import goal_rows_first
 from analysis.report.wording import P, bullets, column, interval, name, p_value, prose, show_table
 from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.ordinal import Ordinal, agreement
+from analysis.study.model import Study
 
 _MOST_DISAGREEMENTS = 8  # that are listed
 _PAIR = {"Measure": "measure", "A": "a", "B": "b"}
@@ -33,11 +36,14 @@ def _agreement_blocks(result: Ordinal, linear: Contrasts) -> list[Block]:
         return [prose(f"{opening} agree{' on every pair' if len(both) == pairs else ''}.")]
     sentence = f"{opening} disagree on {count(len(disagreeing), 'pair')}, which should be read with care"
     sentence += f". The first {_MOST_DISAGREEMENTS} are:" if len(disagreeing) > _MOST_DISAGREEMENTS else ":"
-    return [prose(sentence), *bullets(map(_disagreement, disagreeing[:_MOST_DISAGREEMENTS].itertuples()))]
+    return [
+        prose(sentence),
+        *bullets(map(_disagreement, disagreeing[:_MOST_DISAGREEMENTS].itertuples()), see=["table:ordinal"]),
+    ]
 
 
-def ordinal_section(result: Ordinal, linear: Contrasts | None, stimuli: bool = False) -> Section:
-    table = result.table
+def ordinal_section(result: Ordinal, linear: Contrasts | None, study: Study) -> Section:
+    table = goal_rows_first(result.table, study.goal)
     mixed = table["participant_sd"].notna().any()
     model = "a cumulative-logit mixed model" if mixed else "a cumulative-logit model"
     verdict = f"Of {count(int(table['p'].count()), 'tested pair')}, {table['claimed'].sum():,} differed."
@@ -47,23 +53,23 @@ def ordinal_section(result: Ordinal, linear: Contrasts | None, stimuli: bool = F
         prose(
             f"A scale's points need not be evenly spaced, so single items were also compared by {model}, with robust "
             "errors. Pairs have Tukey's adjustment, and the same correction for the number of measures.",
-            verdict,
+            cite(verdict, "figure:ordinal", "table:ordinal"),
         ),
         *(_agreement_blocks(result, linear) if linear else []),
         *map(prose, result.notes),
         Figure(
             "ordinal",
             "Differences between conditions in the ordinal model. A filled dot marks a pair that differs.",
-            f"A dot plot of log odds with intervals. {verdict}",
+            verdict,
             result.plot,
         ),
-        show_table("ordinal", table, "Pairs of conditions in the ordinal model.", _PAIR, values, note, smallest="p"),
+        show_table("ordinal", table, "Pairs of conditions in the ordinal model.", _PAIR, values, note),
     ]
-    sandwich = "a sandwich by person and by stimulus" if stimuli else "a sandwich by person"
+    sandwich = "a sandwich by person and by stimulus" if study.stimulus else "a sandwich by person"
     fitted = ", fitted by adaptive Gauss-Hermite quadrature" if mixed else ""
     method = f"Single items were also compared by {model} (McCullagh, 1980){fitted}, with {sandwich}."
     # What the linear model leaves out too is listed once, under its name.
     listed = linear.left_out if linear else ()
     left_out = [f"ordinal: {reason}" for reason in result.left_out if reason not in listed]
-    data = {"ordinal": table, "ordinal_omnibus": result.omnibus}
+    data = {"ordinal": result.table, "ordinal_omnibus": result.omnibus}
     return Section("ordinal", "The ordinal model", blocks, data, method, left_out)

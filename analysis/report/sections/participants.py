@@ -1,12 +1,14 @@
 """Who took part, and whether the groups were alike in who they were and in how many they lost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Section, italic
 from analysis.report.wording import (
     NOTHING,
@@ -146,7 +148,7 @@ def _balance_table(balance: pd.DataFrame) -> Block:
     }
     note = "The standardised difference is the largest between two groups, in a mean or in a category's share."
     caption = "The check of the randomisation: tests of a difference between the groups."
-    return show_table("balance", balance, caption, {"Variable": "variable", "Test": "test"}, values, note, smallest="p")
+    return show_table("balance", balance, caption, {"Variable": "variable", "Test": "test"}, values, note)
 
 
 def _retention_table(retention: pd.DataFrame) -> Block:
@@ -160,21 +162,28 @@ def _retention_table(retention: pd.DataFrame) -> Block:
     return show_table("retention", retention, "Drop-out and exclusions by group.", {"Group": "condition"}, values, note)
 
 
-def participants_section(result: Participants) -> Section:
-    blocks: list[Block] = [prose(_sample(result), *_descriptions(result))]
+def participants_section(result: Participants, labels: Mapping[str, str]) -> Section:
+    """`labels` has words for the variables that recstudy itself names."""
+    shown = replace(
+        result, table=result.table.replace({"variable": labels}), balance=result.balance.replace({"variable": labels})
+    )
+    blocks: list[Block] = [prose(_sample(result), cite(" ".join(_descriptions(shown)), "table:participants"))]
     data = {}
     methods = []
     if len(result.table):
-        blocks.append(_participant_table(result))
+        blocks.append(_participant_table(shown))
         data["participants"] = result.table
     if len(result.balance):
-        blocks += [prose(*_balance_sentences(result.balance)), _balance_table(result.balance)]
+        blocks += [
+            prose(cite(" ".join(_balance_sentences(shown.balance)), "table:balance")),
+            _balance_table(shown.balance),
+        ]
         data["balance"] = result.balance
         tests = series(f"{test} tests" for test in result.balance["test"].unique())
         corrected = ", with Holm's correction (Holm, 1979)" if len(result.balance) > 1 else ""
         methods.append(f"The groups' participants were compared by {tests}{corrected}.")
     if len(result.retention):
-        blocks.append(prose(*_dropout_sentences(result)))
+        blocks.append(prose(cite(" ".join(_dropout_sentences(result)), "table:retention")))
         data["retention"] = result.retention
     if len(result.dropout):
         blocks.append(_retention_table(result.retention))

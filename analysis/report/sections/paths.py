@@ -42,7 +42,17 @@ _LIMITS = f"CFI at least {bounded(LEAST_CFI)}, RMSEA at most {bounded(MOST_RMSEA
 def _relation(words: Glossary, row: Any) -> str:
     if row.op == "~~" and row.lhs == row.rhs:
         return f"variance of {words.label(row.lhs)}"
-    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {words.label(row.rhs)}"
+    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {_predictor(words, row)}"
+
+
+def _predictor(words: Glossary, row: Any) -> str:
+    """A category is named with the one that it is compared to, as in "condition: B against A"."""
+    category = row.category
+    if not category:
+        return words.label(row.rhs)
+    return row.rhs.replace(
+        f"{row.variable}[{category}]", f"{words.label(row.variable)} ({category} against {row.reference})"
+    )
 
 
 def _verdict(result: Paths, fit: pd.Series) -> str:
@@ -212,9 +222,8 @@ def _diagram(result: Paths, turning: Turning, words: Glossary) -> Figure:
     turned = [f"{words.name(row.lhs)} on {words.name(row.rhs)}" for row in paths.itertuples() if turns(row, turning)]
     if turned:
         caption.append(f"For {series(turned, 3)}, the estimate is a straight line through a relation that turns.")
-    description = "A diagram of the variables, joined by arrows. The table below has the estimates."
-    labels = {measure: words.label(measure) for measure in words.measures}
-    return Figure("paths", " ".join(caption), description, partial(result.plot, labels))
+    labels = {variable: words.label(variable) for variable in (*words.measures, *words.labels)}
+    return Figure("paths", " ".join(caption), "", partial(result.plot, labels))
 
 
 def _modifications(result: Paths, words: Glossary) -> Table:
@@ -289,9 +298,10 @@ def paths_section(result: Paths, words: Glossary, turning: Turning = frozenset()
     for remarks in (list(_how_tested(result)), [*_how_modelled(result, words), *result.notes]):
         if remarks:
             blocks.append(prose(*remarks))
-    blocks += bullets(path_findings(result, turning, words))
+    blocks += bullets(path_findings(result, turning, words), see=["figure:paths", "table:paths"])
     blocks += [_diagram(result, turning, words), _parameters(result, words)]
 
+    libraries = ["semopy"] if (result.table["op"] == "=~").any() else []
     data = {"paths": result.table, "path_fit": result.fit, "path_r2": result.r2}
     if result.latent_products:
         data["path_fit_without_products"] = result.judged_fit
@@ -301,4 +311,4 @@ def paths_section(result: Paths, words: Glossary, turning: Turning = frozenset()
     if len(result.conditional):
         data["conditional_effects"] = result.conditional
         blocks += moderation_blocks(result, words)
-    return Section("paths", "Path model", blocks, data, " ".join(_method(result)), left_out)
+    return Section("paths", "Path model", blocks, data, " ".join(_method(result)), left_out, libraries)

@@ -69,10 +69,11 @@ def perception_section(result: Perception, study: Study) -> Section:
     scope = " for these stimuli" if study.stimulus else ""
     caption = f"The {mean} in each sixth of the computed values, with its 95% interval{scope}."
     strictest = table[may_claim(table) & table["p"].notna()].drop_duplicates("x", keep="last")
+    sentences = [_sentence(row, study, words) for row in strictest.itertuples()]
     blocks: list[Block] = [
         prose(method, "A correlation near 1 would let the computed metric stand in for asking people.", *result.notes),
-        *bullets(_sentence(row, study, words) for row in strictest.itertuples()),
-        Figure("perception", caption, f"Line plots of the {mean} against each computed metric.", result.plot),
+        *bullets(sentences, see=["figure:perception", "table:perception"]),
+        Figure("perception", caption, "", result.plot),
         show_table("perception", table, "Computed against perceived metrics, clustered by person.", keys, values),
     ]
     left_out = [f"perception: {reason}" for reason in result.left_out]

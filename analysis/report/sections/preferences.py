@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_first
 from analysis.report.wording import (
     P_HOLM,
     Cell,
@@ -37,18 +40,25 @@ _PAIRED_NOTE = f"The intervals are not corrected for the number of tests, so jud
 def preferences_section(result: Preferences, study: Study) -> Section:
     """Report the importance and preferred level of each measure, and the paired tests against that level."""
     words = glossary(study)
+    shown = goal_first(result, study.goal)
+    order = list(_sample_order(shown.table, words))
+    differences = _clear_differences(shown.differences, words)
     blocks: list[Block] = [
-        prose(*_sample_order(result.table, words), *_clear_differences(result.differences, words), *result.notes),
+        prose(
+            cite(" ".join(order), "figure:preferences", "table:preferences"),
+            cite(" ".join(differences), "table:preference_differences"),
+            *result.notes,
+        ),
         Figure(
             "preferences",
             "How important people find each quality, and the level of it that they prefer. The dot is the median and "
             "the bar spans the quartiles.",
-            "Violin plots of importance and preferred level for each measure. The table below has the means.",
+            " ".join(order),
             result.plot,
         ),
         show_table(
             "preferences",
-            result.table,
+            shown.table,
             "Importance and preferred level.",
             {"Measure": column("measure", words.label), "Question": "kind"},
             _SUMMARY,
@@ -57,10 +67,10 @@ def preferences_section(result: Preferences, study: Study) -> Section:
     data = {"preferences": result.table}
     if len(result.differences):
         data["preference_differences"] = result.differences
-        blocks.append(_differences_table(result.differences, words))
+        blocks.append(_differences_table(shown.differences, words))
     if result.gaps["difference"].notna().any():
         data["preference_gaps"] = result.gaps
-        blocks += _gap_blocks(result, words)
+        blocks += _gap_blocks(shown, words)
     left_out = [f"preferences: {reason}" for reason in result.left_out]
     return Section("preferences", "What people prefer", blocks, data, _method(result), left_out)
 
@@ -100,11 +110,16 @@ def _differences_table(differences: pd.DataFrame, words: Glossary) -> Block:
 def _gap_blocks(result: Preferences, words: Glossary) -> list[Block]:
     caption = "Each rating minus the level that the same person prefers."
     reading = "Above zero, this sample's ratings exceeded that level; the table says which gaps are reliable."
-    alt = "A dot plot of the gap to the preferred level, by measure and condition. The table below has the gaps."
+    clear = result.gaps[result.gaps["p_holm"] < ALPHA]
+    alt = (
+        f"Of {count(int(result.gaps['p_holm'].count()), 'mean rating')}, {(clear['difference'] > 0).sum()} lay "
+        f"reliably above the preferred level and {(clear['difference'] < 0).sum()} below it."
+    )
     keys: dict[str, str | Cell] = {"Measure": column("measure", words.label), "Condition": "condition"}
     return [
+        prose(cite(alt, "figure:preference-gaps", "table:preference_gaps")),
         Figure("preference-gaps", f"{caption} {reading}", alt, result.plot_gaps),
-        show_table("preference_gaps", result.gaps, caption, keys, _PAIRED, _PAIRED_NOTE, smallest="p"),
+        show_table("preference_gaps", result.gaps, caption, keys, _PAIRED, _PAIRED_NOTE),
     ]
 
 

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.order import goal_rows_first
 from analysis.report.wording import P_HOLM, bullets, column, interval, number, p_value, prose, show_table
 from analysis.stats.analyses.quadratic import Quadratic, can_bend
 from analysis.study.model import Study
@@ -61,36 +63,36 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
     )
     if table[["x_offset", "y_offset"]].notna().any(axis=None):
         note += " A count or duration enters as ln(value + offset); quadratic.csv has the offsets."
+    curves = [
+        f"In the fitted parabola, {curve(row, words)} "
+        f"({_B2} = {_three_digits(row.b2)}, 95% CI {interval(row, _three_digits)})."
+        for row in curved[:_MOST_CURVES].itertuples()
+    ]
     blocks = [
         prose(
             "More of a quality need not always go with more of another. A relation counts as curved only if the "
             f"curve remains in an ordered model, which the ends of the scales cannot bend, with {equal} held "
             "equal. A peak or trough is named only if the answers rise on one side of it and fall on the other.",
             _ONLY_TURNS if only_turns else "",
-            f"{verdict} after Holm's correction.",
+            cite(f"{verdict} after Holm's correction.", "figure:quadratic", "table:quadratic"),
             f"The clearest {_MOST_CURVES} follow." if len(curved) > _MOST_CURVES else "",
             *result.notes,
         ),
-        *bullets(
-            f"In the fitted parabola, {curve(row, words)} "
-            f"({_B2} = {_three_digits(row.b2)}, 95% CI {interval(row, _three_digits)})."
-            for row in curved[:_MOST_CURVES].itertuples()
-        ),
+        *bullets(curves, see=["table:quadratic"]),
         Figure(
             "quadratic",
             "A parabola for every ordered pair of measures, with its 95% band."
             + (" The bands are for these stimuli only." if study.stimulus else ""),
-            f"A grid of fitted parabolas. {verdict}.",
+            " ".join([f"{verdict}.", *curves[:2]]),
             result.plot,
         ),
         show_table(
             "quadratic",
-            table,
+            goal_rows_first(table, study.goal),
             "Coefficients of the parabolas.",
             {"Predictor": column("x", words.label), "Outcome": column("y", words.label)},
             values,
             note,
-            smallest="p_b2",
         ),
     ]
     method = (

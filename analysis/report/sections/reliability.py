@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, Table, italic
 from analysis.report.wording import NOTHING, N, bounded, column, fitting, name, names, prose, series, show_table, whole
 from analysis.stats.analyses.reliability import Reliability
@@ -63,11 +64,11 @@ def _ratios(result: Reliability) -> Table:
 
 
 def reliability_section(result: Reliability) -> Section:
-    description = "A dot plot of alpha and omega for each measure. The table above has them."
+    sentences = " ".join(_sentences(result))
     blocks: list[Block] = [
-        prose(*_sentences(result), *result.notes),
+        prose(cite(sentences, "table:reliability", "figure:reliability"), *result.notes),
         _measures(result),
-        Figure("reliability", "Cronbach's alpha and McDonald's omega.", description, result.plot),
+        Figure("reliability", "Cronbach's alpha and McDonald's omega.", sentences, result.plot),
         _items(result),
     ]
     data = {"reliability": result.table, "items": result.items}

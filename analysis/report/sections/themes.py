@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section, bold
 from analysis.report.wording import bounded, bullets, column, interval, name, percent, prose, series, show_table, whole
 from analysis.stats.analyses.themes import Themes
@@ -21,11 +22,11 @@ def themes_section(result: Themes) -> Section:
     several_questions = result.table["question"].nunique() > 1
     keys = {"Question": "question"} if several_questions else {}
 
-    alt = "A dot plot of the share of people with each code. The table above has the shares."
+    sentences = " ".join(_sentences(result))
     blocks: list[Block] = [
-        prose(*result.notes, *_sentences(result)),
+        prose(*result.notes, cite(sentences, "table:themes", "figure:themes")),
         _shares_table(result.table, keys, by_model),
-        Figure("themes", "The commonest codes in the free-text answers.", alt, result.plot),
+        Figure("themes", "The commonest codes in the free-text answers.", sentences, result.plot),
     ]
     data = {"themes": result.table, "quotes": result.quotes}
     method = "Free-text answers were coded."

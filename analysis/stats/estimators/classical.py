@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.errors import loading
+
 
 @dataclass(frozen=True, kw_only=True)
 class ClassicalTest:
@@ -70,7 +72,8 @@ def repeated_measures_anova(answers: np.ndarray) -> ClassicalTest:
     -------
     ClassicalTest
     """
-    import pingouin
+    with loading("pingouin"):
+        import pingouin
 
     # pingouin also makes Mauchly's test, which is not used here, and which is undefined if S is singular.
     # And it tidies its table by a call that pandas has deprecated.

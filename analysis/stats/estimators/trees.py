@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.errors import loading
 from analysis.stats.estimators.sandwich import cr1_covariance
 
 FOLDS = 5
@@ -35,7 +36,8 @@ class Explained:
 
 def explain_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray, jobs: int) -> Explained:
     """Gradient-boosted trees (Chen & Guestrin, 2016) with exact tree SHAP values (Lundberg et al., 2020)."""
-    import xgboost
+    with loading("xgboost", "On a Mac, run `brew install libomp`. Elsewhere, install it again with pip."):
+        import xgboost
 
     bins = xgboost.QuantileDMatrix(x, max_bin=_BINS, nthread=1)
     contributions = np.empty((len(y), x.shape[1] + 1), np.float32)

@@ -82,6 +82,11 @@ def _covered(sides: Sequence[_Side]) -> frozenset[str]:
     return frozenset().union(*(side.conditions for side in sides))
 
 
+def conditions_named(study: Study, outcome: str, names: Sequence[str]) -> list[str]:
+    """The conditions on one side of a directed hypothesis."""
+    return sorted(_covered(_sides(study, "A hypothesis", outcome, names)))
+
+
 @dataclass(frozen=True)
 class _Effect:
     factors: tuple[int, ...]

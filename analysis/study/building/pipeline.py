@@ -10,7 +10,7 @@ from analysis.errors import InputError, count, quote
 from analysis.readers.source import Source, source_of
 from analysis.readers.table import Table
 from analysis.study import spec
-from analysis.study.building.answers.measures import score_measures, score_preferences
+from analysis.study.building.answers.measures import coded_as_missing, score_measures, score_preferences
 from analysis.study.building.assemble import Scored, build_study, filled_entries
 from analysis.study.building.choices.read import rows_with_choices
 from analysis.study.building.joins.activity import read_activity
@@ -82,7 +82,10 @@ def build(name: str, settings: spec.Settings, table: Table, sources: Sequence[So
         if coding and settings.themes.codes:
             sources.append(source_of(coding, folder / settings.themes.codes.file))
 
+    unanswered = ~np.isin(np.arange(len(rows)), filled % len(rows))
+    counted = np.flatnonzero(sieve.kept[rows] | unanswered)
     audit = Audit(
+        coded={name: coded_as_missing(layout, items, counted) for name, items in measures.items()},
         sources=tuple(sources),
         layout=layout.kind,
         rows_read=len(table),

@@ -1,6 +1,7 @@
 """What was read, what was left out and why. It goes into reports, so it holds no identifier."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from analysis.readers.source import Source
@@ -44,5 +45,6 @@ class Audit:
     guesses: tuple[str, ...] = ()  # made in place of a study file
     steps: tuple[str, ...] = ()  # the merges, recodings, derived columns and rules on outliers that were declared
     retention: tuple[Retention, ...] = ()  # empty unless some factor lies between people
+    coded: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by measure: each missing code's count
     columns: tuple[ColumnUse, ...] = ()  # of a file of responses
     study_file: Path | None = None

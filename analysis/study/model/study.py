@@ -20,6 +20,13 @@ from analysis.study.model.variables import FreeText, Preference, Rows, Variable
 from analysis.study.spec import Settings
 
 ALL = "all"  # stands for the condition where there is none
+_ACTIVITY = {
+    "avg_rating": "average rating",
+    "login_freq": "logins per month",
+    "wishlist_freq": "wishes per login",
+    "rating_freq": "ratings per login",
+    "genres_cnt": "number of main genres",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +70,21 @@ class Study:
         items = {item.name: item for measure in self.measures.values() for item in measure.items}
         position = {self.position.name: self.position} if self.position else {}
         return {**items, **position, **self.features, **self.preference_variables, **self.measures}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """Words for the variables that recstudy itself names, such as "novelty_level"."""
+        labels = {}
+        for name, preference in self.preferences.items():
+            if preference.importance:
+                labels[preference.importance.name] = f"importance of {name}"
+            if preference.level:
+                labels[preference.level.name] = f"preferred level of {name}"
+        if self.settings.activity:
+            labels |= {name: words for name, words in _ACTIVITY.items() if name in self.features}
+        if self.settings.lists:
+            labels |= {name: name.replace("_", " ") for name in self.features if name.startswith("computed_")}
+        return labels
 
     def variable(self, name: str) -> Variable:
         if name not in self.variables:

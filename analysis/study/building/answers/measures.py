@@ -1,5 +1,6 @@
 """Score the measures and preferences that a study file declares."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from analysis.study import spec
 from analysis.study.building.answers.codes import check_codes
 from analysis.study.building.answers.derive import DERIVED
 from analysis.study.building.answers.kinds import Reader, has_clock_times, reader_for
-from analysis.study.building.answers.scoring import resolve_coding, vocabulary
+from analysis.study.building.answers.scoring import listed_texts, resolve_coding, vocabulary
 from analysis.study.building.shape.entries import Entries
 from analysis.study.building.shape.layout import Columns, Layout
 
@@ -68,6 +69,18 @@ def unit_of(name: str, given: spec.Measure, items: Sequence[Item]) -> str:
     if given.unit and fold(given.unit) not in _SECONDS:
         raise InputError(f'The measure {quote(name)} has clock times, which are read as seconds. Give it unit = "s".')
     return given.unit or "s"
+
+
+def coded_as_missing(layout: Layout, items: Sequence[Item], rows: np.ndarray) -> Counter[str]:
+    """How often each missing code stands in a measure's columns, in these rows."""
+    counts = Counter[str]()
+    for item in items:
+        for column in dict.fromkeys(filter(None, item.columns)):
+            codes = listed_texts(layout.table, column, item.reader.missing)
+            if codes:
+                cells = column.take(rows).counts
+                counts += Counter({text.removesuffix(".0"): cells[text] for text in codes})
+    return counts
 
 
 def score_measures(layout: Layout, settings: spec.Settings) -> dict[str, list[Item]]:

@@ -1,0 +1,24 @@
+"""The goal comes first wherever the report lists measures. The CSV files keep the study file's order."""
+
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+Analysed = TypeVar("Analysed")
+
+_NAMING_MEASURES = ("measure", "target", "x", "y")
+
+
+def goal_rows_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
+    naming = [column for column in _NAMING_MEASURES if column in table]
+    is_other = (table[naming] != goal).all(axis=1)
+    return table.iloc[is_other.to_numpy().argsort(kind="stable")]
+
+
+def goal_first(result: Analysed, goal: str) -> Analysed:
+    """A result in which each table has the goal's rows first."""
+    record: Any = result
+    parts = {field.name: getattr(record, field.name) for field in fields(record)}
+    tables = {name: goal_rows_first(part, goal) for name, part in parts.items() if isinstance(part, pd.DataFrame)}
+    return replace(record, **tables)
