@@ -101,7 +101,8 @@ def test_only_measures_on_one_scale_share_an_axis():
     low = [[1, 2], [2, 1], [1, 1]]
     high = np.add(low, 3)
     study = within(a=({}, low), b=({}, high), c=({"scale": (1, 7)}, high), d=({"kind": "count"}, high))
-    a, b, c, d = (axes.get_xlim() for axes in analysis.descriptives(study).plot().axes)
+    ranges = {axes.get_title(): axes.get_xlim() for axes in analysis.descriptives(study).plot().axes}
+    a, b, c, d = (ranges[name] for name in "abcd")
     assert a == b
     assert len({a, c, d}) == 3
 

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from analysis.figures.frame import WIDTH, Row, Target, make_frame
 from analysis.figures.labels import column_labels, name_columns, name_rows, row_labels
 from analysis.figures.matrix import heat_map, matrix_names
 from analysis.figures.measures import label
-from analysis.figures.text import coefficient
+from analysis.figures.text import coefficient, inches
 from analysis.study.model import Variable
 
 _TITLES = {"spearman": "Spearman, pooled", "adjusted": "Adjusted", "within": "Within people"}
@@ -41,9 +42,12 @@ def _draw_matrix(ax: Axes, table: pd.DataFrame, measures: list[str], first_row: 
         ax.plot(x + 0.5, y + 0.5, "o", markersize=2.2, color="black", markeredgecolor="white", markeredgewidth=0.3)
 
 
-def _add_colour_bar(ax: Axes, panel_width: float) -> None:
+def _add_colour_bar(ax: Axes) -> None:
     """As an inset, which stays beside its panel when a tall figure is split into pages."""
-    inset = ax.inset_axes((1 + 0.8 / panel_width, 0, 0.7 / panel_width, 1))
+    # Across, it is placed in inches from the panel's right edge, so that it keeps its width in any layout.
+    from_right_edge = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)
+    transform = blended_transform_factory(from_right_edge, ax.transAxes)
+    inset = ax.inset_axes((inches(0.8), 0, inches(0.7), 1), transform=transform)
     bar = ax.figure.colorbar(ax.collections[-1], cax=inset, ticks=[-1, 0, 1], label="Correlation")
     bar.outline.set_visible(False)
 
@@ -73,5 +77,5 @@ def matrices(table: pd.DataFrame, measures: Mapping[str, Variable], ax: Target =
         name_columns(frame, axes, columns, first=0.5)
         axes.set_title(_TITLES[kind])
         if index % across == across - 1:
-            _add_colour_bar(axes, panel_width)
+            _add_colour_bar(axes)
     return frame.finish()

@@ -51,8 +51,9 @@ def panel_grid(blocks: Sequence[Block], axis_label: str, ax: Target, footer: flo
     for block, own in zip(blocks, labels, strict=True):
         spans = len(block.titles) == 1
         panel_width = room if spans else (room + _GAP) / across - _GAP
+        title_width = 0.96 * panel_width  # text is a little wider at a screen's resolution
         for start in range(0, len(block.titles), across):
-            titles = [wrap(title, panel_width, TITLE) for title in block.titles[start : start + across]]
+            titles = [wrap(title, title_width, TITLE) for title in block.titles[start : start + across]]
             rows.append(Row(len(titles), max(own.height, 2.7), text_height(titles, TITLE) + TICKS + 0.8, spans))
             contents += [(title, own.texts, column == 0) for column, title in enumerate(titles)]
 

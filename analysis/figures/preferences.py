@@ -59,7 +59,7 @@ def _draw_violins(ax: Axes, questions: pd.DataFrame, distributions: pd.DataFrame
         dodge=False,
         width=_VIOLIN_WIDTH / spacing,  # seaborn's unit is the least distance between two violins
         density_norm="width",
-        bw_method=lambda kde: bandwidth / kde.dataset.std(ddof=1),  # its unit is the answers' SD
+        bw_method=lambda kde: bandwidth / (kde.dataset.std(ddof=1) or 1),  # its unit is the answers' SD
         cut=1,
         inner=None,
         linewidth=0.6,
