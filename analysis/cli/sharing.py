@@ -24,9 +24,6 @@ def share(
 
     shared = write_folder(study, out, keep=keep or (), coarsen=coarsen or ())
     parts = {"Changed": shared.changes, "Results": shared.results, "Before you publish": shared.risks}
-    if shared.risks:
-        remedy = "If others could know such a feature, name it with --coarsen. The results that need it then change."
-        parts["Before you publish"] = (*shared.risks, remedy)
     for heading, lines in parts.items():
         if lines:
             print("\n  ".join([f"{heading}:", *lines]))

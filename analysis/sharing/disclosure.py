@@ -100,7 +100,7 @@ def _needed_numbers(feature: Variable, needs: Needs) -> Version:
     if not is_known and (is_scale or feature.name in needs.moderators):
         return Version(feature, f"{kept}, with its exact values.")
     centred = replace(feature, values=feature.values - np.nanmean(feature.values))
-    return Version(centred, f"{kept}, but centred on its mean. Whoever knows that mean can restore the exact values.")
+    return Version(centred, f"{kept}, but centred on its mean.")
 
 
 def _as_needed(feature: Variable, person: np.ndarray, needs: Needs) -> Version:
@@ -135,19 +135,36 @@ def _check_names(study: Study, keep: Collection[str], coarsen: Collection[str]) 
             raise InputError(f"{quote(name)} cannot be both kept and coarsened. Choose one.")
 
 
-def _risks(study: Study, shared: Mapping[str, Version], fixed: Collection[str]) -> list[str]:
+def _risks_of_features(study: Study, shared: Mapping[str, Version], fixed: Collection[str]) -> list[str]:
     of_people = {name: one.feature for name, one in shared.items() if _describes_people(study, one.feature)}
     risks = []
     people = singled_out(study, of_people.values())
     if people:
-        risks.append(
-            f"Whoever knows someone's {listing(of_people)} could narrow {count(people, 'person', 'people')} down to "
-            "fewer than five."
-        )
+        who = count(people, "person", "people")
+        risks.append(f"Whoever knows someone's {listing(of_people)} could narrow {who} down to fewer than five.")
     for name in fixed:
         feature = shared[name].feature
         if name not in of_people and is_rare(feature.values, owners(study, feature)).any():
             risks.append(f"{quote(name)} has values that under five people hold.")
+    if risks:
+        risks.append(
+            "A feature that an analysis needs stays exact, and a centred one can be restored from its mean. If others "
+            "could know it, name it with --coarsen. The results that need it then change."
+        )
+    return risks
+
+
+def _risks_of_the_design(study: Study) -> list[str]:
+    """Factors and measures are always shared as they are, also where they describe people."""
+    risks = []
+    for factor in study.factors:
+        level = np.array(factor.level_of_condition, float)[study.condition]
+        if not factor.within and is_rare(level, study.person).any():
+            risks.append(f"The factor {quote(factor.name)} has a level with under five people.")
+    for name, measure in study.measures.items():
+        is_known = _KNOWN_TO_OTHERS.search(header_words(name)) or has_identifying_name(name)
+        if is_known and measure.kind != "rating" and is_rare(measure.values, owners(study, measure)).any():
+            risks.append(f"{quote(name)} is a measure, so it stays exact. If it describes people, make it a feature.")
     return risks
 
 
@@ -190,5 +207,5 @@ def decide(study: Study, needs: Needs, keep: Collection[str], coarsen: Collectio
     return Disclosure(
         features={name: chosen[name].feature for name in study.features if name in chosen},
         changes={name: changes[name] for name in study.features if changes[name]},
-        risks=tuple(_risks(study, chosen, fixed)),
+        risks=(*_risks_of_features(study, chosen, fixed), *_risks_of_the_design(study)),
     )

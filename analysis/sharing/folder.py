@@ -90,7 +90,9 @@ def _column_changes(study: Study, public: Study, table: SharedTable, disclosure:
         hidden = len(set(public.stimulus.levels) - set(study.stimulus.levels))
         if hidden:
             stimuli = count(hidden, "stimulus", "stimuli")
-            changes[table.stimulus] = f"Numbers stand for {stimuli} that under five people met, or that name someone."
+            changes[table.stimulus] = (
+                f"Numbers stand for {stimuli} that under five people met, or that look like identifiers."
+            )
     if table.position and public.position is not study.position:
         changes[table.position] = "It was a time, and now counts from the study's first."
     if study.settings.themes:

@@ -95,7 +95,7 @@ def _select_rows(draft: Draft, prepared: Prepared, listwise: bool) -> None:
 
 def _observed(draft: Draft, prepared: Prepared) -> dict[str, str]:
     """Make a column for each observed variable, and return their names."""
-    names = {}
+    names: dict[str, str] = {}
     for name, observed in prepared.specification.observed.items():
         if observed.plain in draft.column and draft.column[observed.plain] not in names.values():
             names[name] = draft.column[observed.plain]
