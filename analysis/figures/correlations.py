@@ -45,7 +45,7 @@ def _draw_matrix(ax: Axes, table: pd.DataFrame, measures: list[str], first_row: 
 def _add_colour_bar(ax: Axes) -> None:
     """As an inset, which stays beside its panel when a tall figure is split into pages."""
     # Across, it is placed in inches from the panel's right edge, so that it keeps its width in any layout.
-    from_right_edge = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)
+    from_right_edge = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)  # type: ignore[arg-type]
     transform = blended_transform_factory(from_right_edge, ax.transAxes)
     inset = ax.inset_axes((inches(0.8), 0, inches(0.7), 1), transform=transform)
     bar = ax.figure.colorbar(ax.collections[-1], cax=inset, ticks=[-1, 0, 1], label="Correlation")
