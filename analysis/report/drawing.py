@@ -3,6 +3,7 @@
 import gc
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from analysis.report.document import Block, Figure, Section
@@ -36,6 +37,22 @@ def _drawn_pages(figure: Figure, forms: Sequence[str], simulated: bool) -> Itera
         )
 
 
+@contextmanager
+def _collecting_once() -> Iterator[None]:
+    """A drawing is a cycle that holds megabytes of pixels. Collect it as soon as it is saved, and not before.
+
+    Earlier collections would move it among the old objects, which take a third of a second to search.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.collect(0)
+        if was_enabled:
+            gc.enable()
+
+
 def draw_section(section: Section, forms: Sequence[str], simulated: bool) -> Section:
     """The section with each figure drawn in each of `forms`, which are "png", "pdf" or "svg"."""
     import matplotlib.style  # it is slow to load
@@ -45,7 +62,6 @@ def draw_section(section: Section, forms: Sequence[str], simulated: bool) -> Sec
         if not isinstance(block, Figure) or block.draw is None:
             blocks.append(block)
             continue
-        with matplotlib.style.context(_STYLE):
+        with _collecting_once(), matplotlib.style.context(_STYLE):
             blocks += _drawn_pages(block, forms, simulated)
-        gc.collect(1)  # a drawing is a cycle that holds megabytes of pixels
     return replace(section, blocks=blocks)
