@@ -100,8 +100,9 @@ def test_a_labelled_end_point_gives_an_item_its_own_scale(tmp_path):
 
 
 def test_a_wide_measure_keeps_its_own_scale(tmp_path):
-    study = guessed(tmp_path, trust_A=[1, 3, 6, 7], trust_B=[1, 2, 3, 4], novelty_A=FIVE, novelty_B=FIVE)
-    assert sorted(set(study.table["novelty"])) == [1, 2, 4, 5]
+    words = ["Strongly disagree", "Disagree", "Neutral", "Strongly agree"]
+    study = guessed(tmp_path, trust_A=[1, 3, 6, 7], trust_B=[1, 2, 3, 4], novelty_A=words, novelty_B=words)
+    assert sorted(set(study.table["novelty"])) == [1, 2, 3, 5]
 
 
 def with_people(**columns):
@@ -138,8 +139,43 @@ def test_a_scale_that_the_answers_do_not_settle_is_asked_for(tmp_path, cells, ex
 
 
 def test_five_points_beside_seven_are_asked_about(tmp_path):
-    table = with_people(openness=np.random.default_rng(1).integers(1, 8, 60))
-    assert "does not settle their scale" in asked(tmp_path, table.rename(columns={"openness": "Q9"}))
+    trust = np.resize([1, 2, 3, 4, 2, 3, 4, 3, 2, 3, 4, 3, 2, 3, 5], 60)  # a 5 is too rare to be known as the top
+    table = pd.DataFrame({"trust": trust, "Q9": np.random.default_rng(1).integers(1, 8, 60)})
+    assert "does not settle their scale" in asked(tmp_path, table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "question"),
+    [
+        (["Never", "Rarely", "Often", "Always"], "how many were offered"),
+        (["Low", "Medium", "High"], "how many were offered"),
+        (["1 - Very trustworthy", "2", "3", "4", "5 - Not at all trustworthy"], "numbers and the words disagree"),
+        (["1 = sehr gut", "2", "3", "4", "5", "6 = ungenügend"], "numbers and the words disagree"),
+        (["1 - Strongly disagree", "2", "3", "4", "5 - Strongly agree", "6 - I did not use it"], "lie off the scale"),
+    ],
+    ids=["four-frequencies", "three-degrees", "backward-ends", "school-grades", "point-beyond-the-end"],
+)
+def test_words_that_could_be_scored_in_two_ways_are_asked_about(tmp_path, cells, question):
+    assert question in asked(tmp_path, with_people(trust=np.resize(cells, 60)))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("ranking", ["by score", "by date"]),
+        ("explanation", ["shown", ""]),
+        ("Was an explanation shown?", ["Yes", "No"]),
+    ],
+)
+def test_a_condition_under_an_unexpected_header_is_asked_about(tmp_path, header, cells):
+    table = with_people(model=np.resize(cells, 60)).rename(columns={"model": header})
+    assert f'did the study vary: "{header}"' in asked(tmp_path, table)
+
+
+def test_numbers_that_people_copied_from_a_card_are_asked_about(tmp_path):
+    cards = np.repeat(np.arange(101, 131), [1, 2, 3] * 10)
+    table = pd.DataFrame({"Please write the number on your card": cards, "trust": SPREAD})
+    assert "identifies the person" in asked(tmp_path, table)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +217,7 @@ def test_counts_and_bookkeeping_are_no_measures_and_none_becomes_the_goal(tmp_pa
     study = analysis.load_study(write(tmp_path / "r.csv", table))
     assert (list(study.measures), study.goal) == (["trust", "novelty"], "")
     done = run("report", tmp_path / "r.csv", "--out", tmp_path / "out", "--only", "contrasts,paths,impact,advice")
-    assert (done.status, done.out.count("The study has no goal")) == (0, 2)
+    assert (done.status, done.out.count("The study has no goal")) == (0, 1)
 
 
 def test_every_column_is_accounted_for_in_the_draft_and_in_check(tmp_path):

@@ -80,7 +80,10 @@ def _is_day_first(table: Table, column: Column, dates: list[re.Match[str]]) -> b
     month_first = any(int(date["second"]) > 12 for date in dates)
     ambiguous = [date[0] for date in dates if int(date["first"]) != int(date["second"])]
     if day_first == month_first and ambiguous:
-        remedy = 'Put dates = "day-first" or dates = "month-first" beside the file in the study file, or give --dates.'
+        remedy = (
+            'Put dates = "day-first" or dates = "month-first" beside the file in the study file. A command that has '
+            "no study file takes --dates."
+        )
         raise table.refuse(column, ambiguous, f"may have the day or the month first. {remedy}")
     return day_first
 

@@ -26,8 +26,8 @@ QUALTRICS = Tool(
     "externaldatareference locationlatitude locationlongitude locationaccuracy userlanguage name emailaddress",
     pattern=r"^Q_(Recaptcha|RelevantID|BallotBox|TotalDuration|Language|URL|CHL|TerminateFlag|DataPolicy|Duplicate"
     r"|Straightlining|Unanswered|Ambiguous)"
-    r"|^(?!FL_\d+_DO$).*_DO(_|$)"  # the order of display; that of a randomiser often names the condition
-    r"|(First|Last)[ _.]Click$|Page[ _.]Submit$|Click[ _.]Count$",
+    r"|_DO(_|$)"  # the order of display
+    r"|(First|Last)[ _.]Click$|Page[ _.]Submit$|Click[ _.]Count$|_NPS_GROUP$",
     response="responseid",
 )
 SURVEYMONKEY = Tool(

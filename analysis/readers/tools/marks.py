@@ -64,11 +64,11 @@ def spam(table: Table, judged: np.ndarray) -> np.ndarray:
         for mark in marks
         if fold(mark).removesuffix(".0") not in known and not _REAL_IN_ANY_LANGUAGE.search(fold(mark))
     ]
-    # One mark on every row sets none apart. Without a response's ID, the column may well be the user's own.
-    if unknown and len(marks) > 1 and any(column.bookkeeping == "responseid" for column in table.columns):
+    # One mark on every row sets none apart. And without the tool's wording or marks, the column may be the user's own.
+    if unknown and len(marks) > 1 and (status.question or len(unknown) < len(marks)):
         remedy = (
-            f'Translate it under [recode], as in {status.name} = {{ {quote(unknown[0], 200)} = "IP Address" }} for a '
-            'real response, or "Survey Preview" or "Spam". Or export the responses with numeric values.'
+            f'Translate it under [recode], as in {status.name} = {{ {quote(unknown[0], 200)} = "..." }}, to '
+            '"IP Address" for a real response, "Survey Preview" or "Spam". Or export the responses with numeric values.'
         )
         raise table.refuse(status, unknown, f"is no known type of response, so it may or may not be a person. {remedy}")
     return _rows_with(table, "status", _SPAM)

@@ -31,10 +31,15 @@ def recognise(table: Table) -> Table:
         name = plain(_code(column) if tool is catalogue.LIMESURVEY else column.name)
         if column in by_position:
             column = replace(column, bookkeeping=by_position[column])
-        elif name in own or (tool.pattern and re.search(tool.pattern, column.name)):
+        elif name in own or (tool.pattern and re.search(tool.pattern, column.name) and not _names_choice(column)):
             column = replace(column, bookkeeping=name)
         columns.append(column)
     return replace(table, tool=tool.name, columns=tuple(columns))
+
+
+def _names_choice(column: Column) -> bool:
+    """Where a randomiser showed each person one thing, Qualtrics' order of display names the condition."""
+    return column.name.endswith("_DO") and not any("|" in text for text in column.texts)
 
 
 def _code(column: Column) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from analysis.readers import limits
 from analysis.readers.cells import cell_text
 from analysis.readers.table import Column, Table, fold
-from analysis.readers.tools.catalogue import JSPSYCH, MICROSOFT_FORMS, MTURK, SURVEYMONKEY
+from analysis.readers.tools.catalogue import JSPSYCH, MICROSOFT_FORMS, MTURK, QUALTRICS, SURVEYMONKEY
 
 Options = Mapping[str, Column]  # each answer that was offered, with the column that shows who chose it
 
@@ -30,9 +30,9 @@ def unpack(table: Table) -> Table:
         table = _merge_options(table, _radio_buttons(table))
     elif table.tool == SURVEYMONKEY.name:
         table = _merge_options(table, _expanded_choices(table))
-    elif table.tool == MICROSOFT_FORMS.name:
-        table = _mark_repeats(table)
-    return table
+    elif table.tool == QUALTRICS.name:
+        table = _merge_options(table, _randomised_blocks(table))
+    return _mark_repeats(table)
 
 
 def _flatten(value: Any, name: str) -> Iterator[tuple[str, str]]:
@@ -115,6 +115,16 @@ def _expanded_choices(table: Table) -> dict[str, Options]:
     return {question: options for question, options in questions.items() if _is_single_choice(options)}
 
 
+def _randomised_blocks(table: Table) -> dict[str, Options]:
+    """Qualtrics can give each block of a randomiser a column, such as FL_4_DO_Control, for those who were shown it."""
+    randomisers: dict[str, dict[str, Column]] = defaultdict(dict)
+    for column in table.columns:
+        block = re.fullmatch(r"(FL_\d+_DO)_(.+)", column.name)
+        if block:
+            randomisers[block[1]][block[2]] = column
+    return {name: blocks for name, blocks in randomisers.items() if _is_single_choice(blocks)}
+
+
 def _holds_only_its_choice(column: Column) -> bool:
     """Such a column holds the choice's text or its number, and is otherwise blank."""
     if len(column.counts) > 1:
@@ -145,12 +155,16 @@ def _merge_options(table: Table, questions: Mapping[str, Options]) -> Table:
 
 
 def _mark_repeats(table: Table) -> Table:
-    """Microsoft Forms heads a question's second column with its text and a 2, the third with a 3, and so on."""
+    """Microsoft Forms heads a question's second column with its text and a 2, the third with a 3, and so on.
+
+    Its own headers are translated, so elsewhere a whole sentence that is numbered so counts too.
+    """
     repeats: dict[str, list[str]] = {}
     columns = []
     for column in table.columns:
         numbered = re.fullmatch(r"(.*?\D) ?(\d{1,3})", column.name)
-        if numbered and numbered[1] in repeats and int(numbered[2]) == len(repeats[numbered[1]]) + 2:
+        could_repeat = table.tool == MICROSOFT_FORMS.name or column.name.count(" ") >= 2
+        if could_repeat and numbered and numbered[1] in repeats and int(numbered[2]) == len(repeats[numbered[1]]) + 2:
             repeats[numbered[1]].append(column.name)
             column = replace(column, repeat_of=numbered[1])
         repeats.setdefault(column.name, [])

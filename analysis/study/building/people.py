@@ -25,8 +25,16 @@ class People:
     notes: tuple[str, ...] = ()
 
 
-def find_people(table: Table, participant: str | None) -> People:
-    """Without a participant column, each row is a person, who goes by the row's number among the responses."""
+def unfilled_placeholders(column: Column) -> list[str]:
+    """What a recruiting platform leaves where it failed to pass on an identifier, as in {{%PROLIFIC_PID%}}."""
+    return [text for text in column.texts if text.startswith(("{{", "${")) and column.counts[text] > 1]
+
+
+def find_people(table: Table, participant: str | None, judged: np.ndarray) -> People:
+    """Without a participant column, each row is a person, who goes by the row's number among the responses.
+
+    Only the `judged` rows must have usable identifiers.
+    """
     if not participant:
         return People(np.arange(len(table)), np.arange(1, len(table) + 1).astype(str).astype(object))
     column = table[participant]
@@ -34,6 +42,13 @@ def find_people(table: Table, participant: str | None) -> People:
     if rounded:
         remedy = "Use the tool's own export, without saving it from a spreadsheet, or name another column."
         raise table.refuse(column, rounded, f"was rounded by a spreadsheet, so different people now share it. {remedy}")
+    unfilled = unfilled_placeholders(column.take(judged))
+    if unfilled:
+        remedy = (
+            "Leave those rows out by listing it as `none_of` under [filter], or remove `participant` if each row is a "
+            "person."
+        )
+        raise table.refuse(column, unfilled, f"was never replaced by an identifier, so people share it. {remedy}")
     person, names = identifiers(column)
     unnamed = np.count_nonzero(person < 0)
     person[person < 0] = len(names) + np.arange(unnamed)

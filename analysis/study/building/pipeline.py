@@ -42,7 +42,7 @@ def build(name: str, settings: spec.Settings, table: Table, sources: Sequence[So
     prepared = prepare(separate_batches(table, responses), settings, folder)
     table = prepared.table
     sources = [*sources, *prepared.sources]
-    people = find_people(table, responses.participant)
+    people = find_people(table, responses.participant, prepared.needed)
 
     # The rules on whole rows.
     sieve = Sieve(people.of_row)

@@ -20,6 +20,7 @@ from analysis.study.building.rules.filters import fails_filter, near_misses
 class Prepared:
     table: Table  # with every row that was read
     filtered: dict[str, np.ndarray]  # for each filter on whole rows, in the order applied: the rows that it removes
+    needed: np.ndarray  # the rows that are no previews or spam, and that pass those filters
     sources: tuple[Source, ...]
     steps: tuple[str, ...]  # what was done, in sentences
     notes: tuple[str, ...]
@@ -59,4 +60,4 @@ def prepare(table: Table, settings: spec.Settings, folder: Path) -> Prepared:
         steps.append(sentence)
         filter_rows()
     notes = [note for name in filtered for note in near_misses(table, name, settings.filter[name])]
-    return Prepared(table, filtered, tuple(sources), tuple(steps), tuple(notes))
+    return Prepared(table, filtered, needed, tuple(sources), tuple(steps), tuple(notes))

@@ -103,8 +103,9 @@ def draft(guess: Guess, responses: Path, folder: Path, **options: str | None) ->
     title, goal = _section(lines, "", folder)
     text += [title, f"{goal}  # the measure that matters most, or false if there is none"]
     text += ["", "[responses]", *_section(lines, "responses", folder)]
-    if any(line.key[0] == "assignment" for line in lines):
-        text += ["", "[assignment]", *_section(lines, "assignment", folder)]
+    for name in ("assignment", "recode", "filter"):
+        if any(line.key[0] == name for line in lines):
+            text += ["", f"[{name}]", *_section(lines, name, folder)]
     text += ["", _MEASURES_HELP, "[measures]", *_section(lines, "measures", folder)]
     if not has_measures(guess):
         text += _comment(f"{UNDECIDED}: No column looks like an outcome. Name one here, or declare [choices].")

@@ -15,6 +15,7 @@ SLOT = "{}"  # where a template has its level
 _MARK = re.compile(r"[_.]| - |: ")
 # Most spaces and capitals only part the words of a name. These stand before a level, as in "Trust NCF" or "trustPre".
 _WEAK_MARK = re.compile(r"( |(?<=[a-z]))(?=([A-Z][A-Z0-9]*|\d+|Pre|Post)$)| (?=(pre|post|before|after)$)")
+_LABEL_IN_SENTENCE = re.compile(r"(?<= )(?!I\b)[A-Z][A-Z0-9]*\b")  # as in "How much do you trust System A?"
 _ITEM_NUMBER = re.compile(r"(s?q|qid|item|[a-z]{2}\d\d_?)?\d+r?")
 
 
@@ -33,6 +34,12 @@ class Grid:
         """Qualtrics puts the number of a loop first, and oTree that of a round after its app's name."""
         comes_first = all(re.match(r"(\w+\.)?\{\}", template) for template in self.columns)
         return comes_first and all(map(str.isdecimal, self.levels))
+
+    @property
+    def repeats_its_wording(self) -> bool:
+        """Whether each template's columns end in one wording, as those of a block that was copied do."""
+        endings = [{own.question.rpartition(" - ")[2] for own in columns.values()} for columns in self.columns.values()]
+        return all(len(own) == 1 and "" not in own for own in endings)
 
     @property
     def size(self) -> int:
@@ -59,6 +66,9 @@ def _cuts(name: str) -> Iterator[tuple[str, str]]:
     marks = list(_MARK.finditer(name, start, len(name) - 1)) if len(name) < 200 else []
     if not marks and len(name.split()) <= 3:
         marks = list(_WEAK_MARK.finditer(name, start))
+    if len(name.split()) > 3:
+        for label in _LABEL_IN_SENTENCE.finditer(name):
+            yield name[: label.start()] + SLOT + name[label.end() :], label[0]
     for mark in marks:
         yield name[: mark.end()] + SLOT, name[mark.end() :]
         yield name[: start - 1] + SLOT + name[mark.start() :], name[start - 1 : mark.start()]

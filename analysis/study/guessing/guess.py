@@ -84,7 +84,12 @@ def _real_responses(interview: Interview, table: Table) -> Table:
         interview.write("responses", "keep_previews", True, reply.pending)
         real[:] = True
     not_spam = real & ~marks.spam(table, judged=np.zeros_like(real))
-    real = not_spam if not_spam.any() else real
+    if not_spam.any():
+        real = not_spam
+    else:
+        text = "Every response is marked as spam or as generated. Analyse them all the same?"
+        reply = interview.ask(Question(text, "one", (Option(True, "Yes"),), suggested=True))
+        interview.write("responses", "keep_spam", True, reply.pending)
     return table.take(real & ~copied_responses(table, has_participant=True, kept=real))
 
 
@@ -98,7 +103,16 @@ def _rows_with_answers(table: Table, lexicon: Lexicon) -> Table:
             answered |= column.filled
             if answered.all():
                 return table
-    return table.take(answered) if answered.any() else table
+    if not answered.any():
+        return table
+    # A condition that stands on another row, such as that of the stimulus, must still be seen.
+    columns = []
+    for column in table.columns:
+        is_of_design = profiler.headers.read(column.name).mentions & {Topic.CONDITION, Topic.GROUP}
+        if is_of_design and not column.filled[answered].any():
+            column = column.take(np.maximum.accumulate(np.where(column.filled, np.arange(len(table)), 0)))
+        columns.append(column)
+    return replace(table, columns=tuple(columns)).take(answered)
 
 
 def _measure_names(profiles: Sequence[Profile]) -> dict[Profile, str]:

@@ -20,6 +20,27 @@ from analysis.study.guessing.questions import Interview, Option, Question
 from analysis.study.model.levels import are_times
 
 _ASSIGNMENT = "assignment"
+# Endings that as often tell a measure's items, or its pages, apart. Capital letters do name conditions.
+_FACETS = (
+    "a",
+    "b",
+    "c",
+    *[
+        "importance",
+        "level",
+        "pos",
+        "neg",
+        "positive",
+        "negative",
+        "rev",
+        "first",
+        "second",
+        "mean",
+        "sd",
+        "left",
+        "right",
+    ],
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +149,7 @@ def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile])
     if _is_evident(profiler, grid):
         return _as_conditions(interview, profiler, profiles, grid, None)
 
-    shown = listing((level_names(grid) or dict(zip(grid.levels, grid.levels, strict=True))).values())
+    shown = listing((_level_names(profiler, grid) or dict(zip(grid.levels, grid.levels, strict=True))).values())
     options = [
         Option((grid, CONDITION), f"{shown} are conditions"),
         Option((grid, STIMULUS), f"{shown} are stimuli, such as films or tasks"),
@@ -154,6 +175,13 @@ def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile])
     return Shape(_merged(profiles, _templated(profiler, grid, [STIMULUS])), is_long=False)
 
 
+def _level_names(profiler: Profiler, grid: Grid) -> dict[str, str]:
+    """The rows of a matrix name conditions only if they are no statements to be rated."""
+    names = level_names(grid)
+    are_items = any(profiler.headers.names_outcome(name) or name.startswith("I ") for name in names.values())
+    return {} if are_items else names
+
+
 def _has_outcomes(profiler: Profiler, grid: Grid) -> bool:
     return grid.names_outcomes_only_in_templates(profiler.headers.names_outcome)
 
@@ -162,7 +190,8 @@ def _is_evident(profiler: Profiler, grid: Grid) -> bool:
     """trust_A and trust_B alone could be two items. Beside novelty_A and novelty_B, they are conditions."""
     if are_times(grid.levels):
         return True
-    return grid.rated_templates > 1 and not grid.is_numbered and _has_outcomes(profiler, grid)
+    may_be_items = any(level in _FACETS or fold(level) in _FACETS[3:] for level in grid.levels)
+    return grid.rated_templates > 1 and not (grid.is_numbered or may_be_items) and _has_outcomes(profiler, grid)
 
 
 def _could_be_conditions(profiler: Profiler, grid: Grid) -> bool:
@@ -170,9 +199,10 @@ def _could_be_conditions(profiler: Profiler, grid: Grid) -> bool:
         return False
     if grid.is_numbered:
         # Q1_1, Q1_2, Q2_1 and Q2_2 are how survey tools number any matrix.
-        return grid.is_loop or bool(level_names(grid))
+        return grid.is_loop or grid.repeats_its_wording or bool(_level_names(profiler, grid))
     if sum(map(profiler.headers.names_outcome, grid.levels)) > len(grid.levels) / 3:
-        return False
+        # As in trust_accurate and trust_diverse, a condition may be named after the quality that it aims at.
+        return grid.rated_templates > 1 and all(map(profiler.headers.names_outcome, grid.columns))
     are_names = all(len(level.split()) <= 4 and not level.endswith((".", "?")) for level in grid.levels)
     if grid.rated_templates > 1:
         return not all(map(_has_only_numbers, grid.columns)) and (are_names or _has_outcomes(profiler, grid))
@@ -202,7 +232,7 @@ def _measure_name(template: str) -> str:
 def _as_conditions(
     interview: Interview, profiler: Profiler, profiles: Sequence[Profile], grid: Grid, pending: Question | None
 ) -> Shape:
-    names = level_names(grid) if grid.is_numbered else {}
+    names = _level_names(profiler, grid) if grid.is_numbered else {}
     if names:
         merged = []
         for template, columns in grid.columns.items():
@@ -247,14 +277,14 @@ def _branches(interview: Interview, profiler: Profiler, profiles: Sequence[Profi
         place = overlapping[0] if overlapping else -1
         blocks[place].append(profile)
         rows_of_block[place] |= rows
-    if len(blocks) < 2 or len(set(map(len, blocks))) > 1 or np.any(rows_of_block, axis=0).mean() < 0.5:
+    if len(blocks) < 2 or np.any(rows_of_block, axis=0).mean() < 0.5:
         return None
 
     labels = [f"block {number}" for number in range(1, len(blocks) + 1)]
     starts = ", ".join(quote(block[0].name) for block in blocks)
     question = Question(
         f"Each row answers only one of {count(len(blocks), 'block')} of questions, which begin with {starts}. Are "
-        "the blocks conditions, with the same questions in the same order?",
+        "the blocks conditions, which begin with the same questions in the same order?",
         "one",
         (Option(True, "Yes, they are conditions"),),
         suggested=True,
@@ -268,7 +298,7 @@ def _branches(interview: Interview, profiler: Profiler, profiles: Sequence[Profi
         _by_condition(
             profiler, alike[0].name, {label: own.columns[0] for label, own in zip(labels, alike, strict=True)}
         )
-        for alike in zip(*blocks, strict=True)
+        for alike in zip(*blocks, strict=False)
     ]
     interview.write("responses", "levels", {CONDITION: labels}, reply.pending)
     return Shape(_merged(profiles, merged), is_long=False, has_conditions=True)

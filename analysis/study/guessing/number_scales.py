@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from analysis.readers.numbers import parse_number
@@ -25,10 +25,23 @@ class Ends(NamedTuple):
 
 # 0 to 5 is not usual in this sense, since its 0 may mean no answer, nor is 1 to 10, which may have had a 0.
 USUAL = (Ends(1, 5), Ends(1, 7), Ends(-2, 2), Ends(-3, 3), Ends(0, 10), Ends(0, 100))
+SOSCI_SLIDER = Ends(1, 101)
 USUAL_FROM_ZERO = (Ends(0, 4), Ends(0, 6), Ends(0, 100))  # jsPsych records an answer's position, from 0
 _SUGGESTED = (*USUAL[:4], Ends(0, 4), Ends(0, 6), *USUAL[4:], Ends(-5, 5), Ends(-50, 50), Ends(-100, 100))
 _ITEM_OF_BLOCK = re.compile(r"(?!QID)([A-Z]{2,4})\d+|(.*\d)(?:_\d+| ?\[.*\])")
+_STATED_RANGE = re.compile(r"(?:\(|\b(?:from|of|scale|von) )(-?\d) ?(?:-|–|to|bis) ?\+?(\d{1,3})\b", re.IGNORECASE)
 _ENOUGH = 20  # answers, before points that nobody chose say anything
+
+
+def _beyond_the_ends(words: Mapping[float, str], lexicon: Lexicon) -> set[float]:
+    """After "5 - Strongly agree", a "6 - I did not use it" is no point of the scale."""
+    ends = [number for number, name in words.items() if lexicon.end_of(name) in ("low", "high")]
+    known = [number for number, name in words.items() if lexicon.knows(name)]
+    if len(known) < 2:
+        return set()
+    below = {number for number in words if number < min(known)} if min(known) in ends else set()
+    above = {number for number in words if number > max(known)} if max(known) in ends else set()
+    return below | above
 
 
 def points_used(profile: Profile, lexicon: Lexicon) -> Counter[float]:
@@ -38,9 +51,11 @@ def points_used(profile: Profile, lexicon: Lexicon) -> Counter[float]:
         is_non_answer = answer.number not in (3, 4) and bool(answer.words) and lexicon.means_no_answer(answer.words)
         if answer.number is not None and not is_non_answer:
             numbers[answer.number] += profile.cells.counts[text]
+    for number in _beyond_the_ends(wordings(profile), lexicon):
+        del numbers[number]
     if profile.look is Look.SLIDER:
         is_two_sided = sum(number < 0 for number in numbers) > 3
-        return Counter({n: times for n, times in numbers.items() if abs(n) <= 100 and (n >= 0 or is_two_sided)})
+        return Counter({n: times for n, times in numbers.items() if abs(n) <= 101 and (n >= 0 or is_two_sided)})
     points = Counter({number: times for number, times in numbers.items() if is_point(number)})
     negative = [point for point in points if point < 0]
     if len(negative) == 1 and max(points) >= 4:  # a scale around 0 would reach as far down as up
@@ -113,7 +128,7 @@ def commonest_scale(
 
     for ends in usual:
         members = [profile for profile in profiles if fits(profile, ends, lexicon)]
-        blocks = set(map(_block, members)) - {""}
+        blocks = set(map(_block, members)) - {""} if ends.low < 0 else set()  # both ends are easily missed there
         members += [
             profile
             for profile in profiles
@@ -139,14 +154,24 @@ def suggested_scale(points: Counter[float], usual: Sequence[Ends]) -> Ends:
     high = int(max(real or points, default=5))
     if usual is USUAL_FROM_ZERO:
         low = min(low, 0)
+    if min(points, default=2) <= 1 and max(points) in (20, 21):  # as on the NASA Task Load Index
+        return Ends(int(min(points)), int(max(points)))
     if points.total() >= _ENOUGH and low <= 1 and 0 < high - low <= 10 and points[high] >= 0.08 * points.total():
         return Ends(low, high)
-    return next((ends for ends in _SUGGESTED if ends.holds(low) and ends.holds(high)), Ends(low, max(high, low + 1)))
+    return next(
+        (ends for ends in (*usual, *_SUGGESTED) if ends.holds(low) and ends.holds(high)), Ends(low, max(high, low + 1))
+    )
 
 
 def declared_scale(profile: Profile, lexicon: Lexicon) -> Ends | None:
-    """The ends that the file itself gives, by value labels or by the options that it lists."""
-    codes = [parse_number(code) for code, label in profile.cells.labels.items() if not lexicon.means_no_answer(label)]
+    """The ends that the file itself gives: in the question, by value labels or by the options that it lists."""
+    used = points_used(profile, lexicon)
+    stated = _STATED_RANGE.search(f"{profile.cells.name} {profile.cells.question}")
+    if stated and int(stated[1]) <= 1 < int(stated[2]) and all(map(Ends(int(stated[1]), int(stated[2])).holds, used)):
+        return Ends(int(stated[1]), int(stated[2]))
+    labels = {parse_number(code): word(label) for code, label in profile.cells.labels.items()}
+    beyond = _beyond_the_ends({code: label for code, label in labels.items() if code is not None}, lexicon)
+    codes = [code for code, label in labels.items() if code not in beyond and not lexicon.means_no_answer(label)]
     for option in profile.cells.offered:
         if not lexicon.means_no_answer(option):
             codes.append(parse_answer(option).number if parse_number(option) is None else parse_number(option))
@@ -156,8 +181,8 @@ def declared_scale(profile: Profile, lexicon: Lexicon) -> Ends | None:
     ends = Ends(points[0], points[-1])
     is_complete = len(points) == ends.high - ends.low + 1
     has_only_anchors = set(points) <= {ends.low, (ends.low + ends.high) / 2, ends.high}
-    covers_answers = all(map(ends.holds, points_used(profile, lexicon)))
-    return ends if (is_complete or has_only_anchors) and covers_answers else None
+    stops_early = any(lexicon.end_of(labels.get(end, "")) == "inner" for end in ends) and not is_complete
+    return ends if (is_complete or has_only_anchors) and all(map(ends.holds, used)) and not stops_early else None
 
 
 def wordings(profile: Profile) -> dict[float, str]:
@@ -191,7 +216,7 @@ def worded_scale(family: Sequence[Profile], usual: Sequence[Ends], lexicon: Lexi
         return None
     seen = Ends(int(min(points)), int(max(points)))
     only_ends_are_worded = seen.low in words and seen.high in words and len(words) < len(points)
-    if only_ends_are_worded:
+    if only_ends_are_worded and "inner" not in (lexicon.end_of(words[end]) for end in seen):
         return seen
     for scale in sorted(
         lexicon.scales_with_all(set(words.values())), key=lambda scale: (not scale.is_usual, scale.size)
@@ -202,3 +227,22 @@ def worded_scale(family: Sequence[Profile], usual: Sequence[Ends], lexicon: Lexi
             start = int(starts.pop())
             return Ends(start, start + scale.size - 1)
     return next((ends for ends in usual if settles(points, ends)), None)
+
+
+def runs_backward(profile: Profile, lexicon: Lexicon) -> bool:
+    """Whether the words at its ends suggest that a low number means more, although they are on no known scale."""
+    words = {number: name for number, name in wordings(profile).items() if number in points_used(profile, lexicon)}
+    if not words:
+        return False
+    points = points_used(profile, lexicon)
+    first = words.get(min(points), "")
+    last = words.get(max(points), "")
+    if lexicon.end_of(first) == "high" or lexicon.end_of(last) == "low":
+        return len(points) > 1
+    return bool(first) and lexicon.is_negated(last) and not lexicon.is_negated(first)
+
+
+def is_plainly_on(profiles: Sequence[Profile], ends: Ends, lexicon: Lexicon) -> bool:
+    """Beside a longer scale, a shorter one is believed only if many answers stand at its top."""
+    tops = [points_used(profile, lexicon) for profile in profiles]
+    return all(points[ends.high] >= max(8, 0.1 * points.total()) for points in tops)

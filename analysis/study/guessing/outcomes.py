@@ -111,7 +111,7 @@ def _evident_ratings(profiles: Sequence[Profile], usual: Sequence[Ends], lexicon
         is_worded = bool(number_scales.wordings(profile) or profile.cells.offered)
         if profile.look in (Look.WORDS, Look.UNKNOWN_WORDS) or is_worded or profile.header.suggests_rating:
             evident.append(profile)
-        elif profile.look is Look.POINTS and not profile.header.mentions and _is_spread_like_answers(profile):
+        elif profile.look is Look.POINTS and _has_no_other_use(profile, profiles) and _is_spread_like_answers(profile):
             unexplained.append(profile)
     numbered = [profile for profile in evident if profile.look is Look.POINTS]
     _, sharing = number_scales.commonest_scale([*numbered, *unexplained], usual, lexicon)
@@ -123,6 +123,16 @@ def _evident_ratings(profiles: Sequence[Profile], usual: Sequence[Ends], lexicon
     return [profile for profile in profiles if profile in evident or profile in sharing]
 
 
+def _has_no_other_use(profile: Profile, profiles: Sequence[Profile]) -> bool:
+    """Where questions have a wording, a column without one was set by the survey's flow."""
+
+    def has_wording(own: Profile) -> bool:
+        return own.cells.question not in ("", own.cells.name)
+
+    is_embedded = not has_wording(profile) and any(map(has_wording, profiles))
+    return not (profile.header.mentions or profile.header.asks_which or is_embedded)
+
+
 def _is_spread_like_answers(profile: Profile) -> bool:
     """Assigned numbers are spread too evenly, and a counter of pages has its last value for nearly everyone."""
     counts = profile.cells.counts
@@ -130,12 +140,14 @@ def _is_spread_like_answers(profile: Profile) -> bool:
 
 
 def _looks_like_answers(profile: Profile, on_a_scale: Sequence[Profile]) -> bool:
-    if profile in on_a_scale:
-        return Topic.PERSON not in profile.header.mentions
     header = profile.header
-    if profile.look is Look.GROUPS:  # a statement is there to be agreed with
-        return header.names_outcome or (header.is_sentence and "?" not in profile.name + profile.cells.question)
-    return profile.look is Look.NUMBERS and header.suggests_rating and not header.is_sentence
+    if profile in on_a_scale:
+        return Topic.PERSON not in header.mentions or header.names_outcome
+    if profile.look is Look.GROUPS:  # a statement is there to be agreed with, and "how" asks for a degree
+        wording = profile.cells.question or profile.name
+        return header.names_outcome or (header.is_sentence and ("?" not in wording or wording.startswith("How ")))
+    is_in_range = all(abs(number) <= 100 for number in profile.numbers)
+    return profile.look is Look.NUMBERS and header.suggests_rating and (is_in_range or not header.is_sentence)
 
 
 def _keys_of(profile: Profile, usual: Sequence[Ends], lexicon: Lexicon) -> dict[str, Any]:
@@ -159,5 +171,8 @@ def _keys_of(profile: Profile, usual: Sequence[Ends], lexicon: Lexicon) -> dict[
     if is_positive and not profile.has_fractions and (Topic.COUNT in mentions or is_skewed_from_zero):
         return {"kind": "count", "better": "neither", **missing}
     if profile.look is Look.POINTS or (profile.look is Look.SLIDER and not mentions):
-        return {"scale": number_scales.suggested_scale(number_scales.points_used(profile, lexicon), usual)}
+        ends = number_scales.suggested_scale(number_scales.points_used(profile, lexicon), usual)
+        off_scale = sum(times for number, times in numbers.items() if not ends.holds(number))
+        if off_scale < 0.2 * numbers.total():
+            return {"scale": ends}
     return {"kind": "number", "better": "neither", **missing}

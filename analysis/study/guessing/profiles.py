@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import islice
 
@@ -24,8 +24,9 @@ HIGHEST_POINT = 11
 _MOST_READ = 250  # distinct values; a column with more is judged by a sample
 _MOST_STRAYS = 4  # distinct values that lie off a scale
 _MOST_GROUPS = 30
-_MOST_NUMBERED_GROUPS = 6
+_MOST_NUMBERED_GROUPS = 10
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b")
+_ANCHOR = re.compile(r"(?<![\w.])(-?\d{1,2}) ?= ?([^\d,;:)\]=]+?)(?=[,;)\]]| (?:to|and) -?\d| -?\d|\.?$)")
 _ANSWER_CODE = re.compile(r"(AO|A|L)\d{1,3}")  # LimeSurvey's
 
 
@@ -99,6 +100,12 @@ def _by_value(text: str) -> tuple[float, list[str]]:
     return float("inf") if number is None else number, natural(text)
 
 
+def _anchors(wording: str) -> dict[str, str]:
+    """The points that a question explains, as in "(1 = strongly disagree, 5 = strongly agree)"."""
+    anchors = dict(_ANCHOR.findall(wording))
+    return {number: words.strip() for number, words in anchors.items()} if len(anchors) > 1 else {}
+
+
 def is_point(number: float | None) -> bool:
     return number is not None and number.is_integer() and LOWEST_POINT <= number <= HIGHEST_POINT
 
@@ -108,6 +115,10 @@ class Profiler:
         self.table = table
         self.lexicon = lexicon
         self.headers = HeaderReader(lexicon)
+        # Each questionnaire, form or session may be a condition. So may a jsPsych trial whose questions have no names.
+        self._may_name_conditions = {"questnnr", "redcaprepeatinstrument", "sessionconfigname"}
+        if table.find("Q0") or table.find("survey-likert.Q0"):
+            self._may_name_conditions.add("trialindex")
         # Questions with one set of answers share a scale, whatever its words are.
         self._columns_with = Counter(frozenset(column.counts) for column in table.columns if 2 < len(column.used) < 13)
 
@@ -119,6 +130,12 @@ class Profiler:
         self, name: str, source: Mapping[str, object], columns: Sequence[Column], header: str = ""
     ) -> Profile:
         cells = stack(columns)
+        if cells.bookkeeping in self._may_name_conditions and 1 < len(cells.counts) <= 12:
+            cells = replace(cells, bookkeeping="", question="")
+            read = replace(self.headers.read("group"), names=frozenset())
+            return Profile(name, source, tuple(columns), cells, read, Look.GROUPS, self._answers(cells))
+        if not cells.labels and not cells.bookkeeping:
+            cells = replace(cells, labels=_anchors(f"{cells.name} {cells.question}"))
         read = self.headers.read(header or name, columns[0])
         if not cells.filled.any():
             return Profile(name, source, tuple(columns), cells, read, Look.EMPTY, {})
@@ -138,7 +155,7 @@ class Profiler:
         """In "Not at all", 2, 3, 4, "Very much", the words are the points 1 and 5."""
         numbers = {answer.number for answer in answers.values() if is_point(answer.number)}
         worded = {text: word(text) for text, answer in answers.items() if answer.number is None}
-        if not worded or min(filter(None, numbers), default=0) < 2 or max(filter(None, numbers)) not in (4, 6):
+        if not worded or min(filter(None, numbers), default=0) < 2 or max(filter(None, numbers)) not in (4, 6, 9):
             return answers
         worded = {text: name for text, name in worded.items() if self.lexicon.knows(name)}
         ends = self.lexicon.end_points(set(worded.values()), int(max(filter(None, numbers))) + 1)
@@ -161,21 +178,25 @@ class Profiler:
         def mostly(fits: Callable[[Answer], bool]) -> bool:
             """Whether most cells fit, with few distinct exceptions."""
             others = [text for text, answer in answers.items() if not fits(answer)]
-            real = [text for text in others if not self._is_no_answer(answers[text])]
+            real = [text for text in others if not self.is_no_answer(answers[text])]
             fitting = sum(cells.counts[text] for text in answers if text not in others)
             return len(others) <= _MOST_STRAYS and fitting > sum(cells.counts[text] for text in real)
 
-        given = [answer for answer in answers.values() if answer.number is not None or not self._is_no_answer(answer)]
+        given = [answer for answer in answers.values() if answer.number is not None or not self.is_no_answer(answer)]
         if len(given) > 1 and all(own.words in BINARY_WORDS or own in ((0, ""), (1, "")) for own in given):
             return Look.BINARY
         if self._has_named_categories(cells, answers):
             return Look.UNKNOWN_WORDS if self._has_degrees(answers) or header.names_outcome else Look.GROUPS
+        if sum(self.lexicon.knows(word(label)) for label in cells.labels.values()) > 2:
+            return Look.POINTS
+        if any(text.endswith("%") for text in answers):
+            return _look_of_many(cells)
         if mostly(lambda answer: is_point(answer.number)) and _could_be_points(answers):
             return Look.POINTS
         if mostly(lambda answer: answer.number is None and self.lexicon.knows(word(answer.words))):
             return Look.WORDS
         if mostly(lambda answer: answer.number is not None and not answer.words):
-            return _look_of_numbers(cells, answers)
+            return _look_of_numbers(cells, answers, header)
         sampled = _look_of_many(cells)
         if sampled is not Look.TEXT or len(answers) > _MOST_GROUPS:
             return sampled
@@ -189,19 +210,18 @@ class Profiler:
                 return Look.UNKNOWN_WORDS
         return Look.GROUPS if repeats else Look.TEXT
 
-    def _is_no_answer(self, answer: Answer) -> bool:
+    def is_no_answer(self, answer: Answer) -> bool:
         """Words such as "don't know", or a code such as -9 or 99."""
         if answer.words:
             return answer.words in NO_QUANTITY or self.lexicon.means_no_answer(answer.words)
         return bool(re.fullmatch(r"-[19]|-?(9+[789]|77+|88+)", f"{answer.number:g}"))
 
     def _has_named_categories(self, cells: Column, answers: Mapping[str, Answer]) -> bool:
-        """Whether every code has a value label, and no label is a word of a scale, as with 1 = female, 2 = male."""
+        """Whether every code has a value label that is no word of a scale, as with 1 = female, 2 = male."""
         if not cells.labels or not all(text in cells.labels for text in answers):
             return False
-        return (
-            not any(self.lexicon.knows(word(label)) for label in cells.labels.values()) and len(answers) <= _MOST_GROUPS
-        )
+        known = sum(self.lexicon.knows(word(label)) for label in cells.labels.values())
+        return known < 2 and len(answers) <= _MOST_GROUPS
 
     def _has_degrees(self, answers: Mapping[str, Answer]) -> bool:
         """Whether at least two short answers have a word such as "very" or "not", or are words of a known scale."""
@@ -225,12 +245,13 @@ def _could_be_points(answers: Mapping[str, Answer]) -> bool:
     return min(numbers) < 10 and not runs_on and sum(number % 1 > 0 for number in numbers) <= 1
 
 
-def _look_of_numbers(cells: Column, answers: Mapping[str, Answer]) -> Look:
+def _look_of_numbers(cells: Column, answers: Mapping[str, Answer], header: Header) -> Look:
     numbers = [answer.number for answer in answers.values() if answer.number is not None]
-    if len(numbers) <= _MOST_NUMBERED_GROUPS and cells.counts.total() >= 5 * len(numbers):
+    are_few = len(numbers) <= _MOST_NUMBERED_GROUPS and cells.counts.total() >= 5 * len(numbers)
+    if are_few and not (header.suggests_rating and len(numbers) > 3):
         return Look.GROUPS
-    within = [number for number in numbers if number.is_integer() and abs(number) <= 100]
-    return Look.SLIDER if len(within) >= len(numbers) - 1 and within and max(within) > 20 else Look.NUMBERS
+    within = [number for number in numbers if number.is_integer() and abs(number) <= 101]
+    return Look.SLIDER if len(within) >= len(numbers) - 1 and within and max(within) >= 20 else Look.NUMBERS
 
 
 def _look_of_many(cells: Column) -> Look:

@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from analysis.errors import count, listing, quote
-from analysis.readers.numbers import parse_number
+from analysis.readers.numbers import NO_QUANTITY, parse_number
 from analysis.readers.table import Table
 from analysis.readers.tools.catalogue import JSPSYCH, SOSCI
-from analysis.study.building.answers.codes import Disagreement, find_disagreement
+from analysis.study.building.answers.codes import Disagreement, find_disagreement, worded_codes
 from analysis.study.building.answers.language import word
+from analysis.study.building.answers.scoring import parse_answer
 from analysis.study.building.answers.words import Lexicon, WordScale, built_in
 from analysis.study.guessing import number_scales, word_scales
 from analysis.study.guessing.number_scales import Ends
-from analysis.study.guessing.profiles import Look, Profile
+from analysis.study.guessing.profiles import Look, Profile, is_point
 from analysis.study.guessing.questions import Interview, Option, Question
 
 _NO_RATINGS = "to leave these columns out"
@@ -41,6 +43,8 @@ class Scorer:
 
     @property
     def usual(self) -> Sequence[Ends]:
+        if self.table.tool == SOSCI.name:
+            return (*number_scales.USUAL, number_scales.SOSCI_SLIDER)
         return number_scales.USUAL_FROM_ZERO if self.table.tool == JSPSYCH.name else number_scales.USUAL
 
     def settle(self, profiles: Sequence[Profile]) -> None:
@@ -76,11 +80,25 @@ class Scorer:
         ends, members = number_scales.commonest_scale(plain, self.usual, self.lexicon)
         if ends:
             self._assign(members, ends, "both ends of that scale are in use")
-        alike = defaultdict(list)
+        second, theirs = number_scales.commonest_scale(
+            [own for own in plain if own not in members], self.usual, self.lexicon
+        )
+        if (
+            second
+            and all(own.header.suggests_rating for own in theirs)
+            and number_scales.is_plainly_on(theirs, second, self.lexicon)
+        ):
+            self._assign(theirs, second, "both ends of that scale are in use")
+            members += theirs
+        alike: dict[Ends, list[Profile]] = defaultdict(list)
         for profile in plain:
             if profile not in members:
                 points = number_scales.points_used(profile, self.lexicon)
                 alike[number_scales.suggested_scale(points, self.usual)].append(profile)
+        if not members and len({ends.low for ends in alike}) == 1 and min(ends.high for ends in alike) >= 8:
+            alike = {
+                max(alike): [profile for family in alike.values() for profile in family]
+            }  # long scales' tops are rare
         for family in alike.values():
             self._ask_for_ends(family)
 
@@ -108,12 +126,24 @@ class Scorer:
         """Ask about the columns whose numbers and words disagree, and return the others."""
         families: dict[bool, dict[Profile, Disagreement]] = defaultdict(dict)
         for profile in profiles:
-            disagreement = find_disagreement(self.table, profile.cells, self.lexicon)
+            disagreement = self._disagreement(profile)
             if disagreement:
                 families[disagreement.is_backward][profile] = disagreement
         for is_backward, family in families.items():
             self._ask_which_counts(family, is_backward)
         return [profile for profile in profiles if not any(profile in family for family in families.values())]
+
+    def _disagreement(self, profile: Profile) -> Disagreement | None:
+        codes = worded_codes(self.table, profile.cells, self.lexicon)
+        known = {words: number for words, number in codes.items() if self.lexicon.knows(word(words))}
+        disagreement = find_disagreement(self.table, profile.cells, self.lexicon)
+        if len(known) > 2 and not all(map(is_point, known.values())):  # Qualtrics may number five choices 11 to 15
+            return Disagreement(
+                disagreement.codes if disagreement else dict(sorted(known.items(), key=itemgetter(1))), False
+            )
+        if not disagreement and number_scales.runs_backward(profile, self.lexicon):
+            return Disagreement(dict(sorted(codes.items(), key=itemgetter(1), reverse=True)), is_backward=True)
+        return disagreement
 
     def _ask_which_counts(self, family: dict[Profile, Disagreement], is_backward: bool) -> None:
         first = next(iter(family.values()))
@@ -200,7 +230,7 @@ class Scorer:
             tuple(Option(text, text) for text in texts),
             suggested=answers if is_in_order and len(answers) > 1 else None,
             none=_NO_RATINGS,
-            in_a_file=f"The example has them in {'the file’s' if is_in_order else 'alphabetical'} order. Remove any "
+            in_a_file=f"The example has them in {'a likely' if is_in_order else 'alphabetical'} order. Remove any "
             "measure that is no rating.",
         )
         reply = self.interview.ask(question)
@@ -249,7 +279,7 @@ class Scorer:
             f"Some answers lie off the scale: {shown}. Which of them mean no answer?",
             "several",
             tuple(Option(text, text, describe(text)) for text in strays),
-            suggested=strays,
+            suggested=list(filter(self._may_mean_no_answer, strays)) or None if self.interview.asker else strays,
             none="if all are answers",
             in_a_file="Give any others their points, as in labels = { Agre = 4 }.",
         )
@@ -259,6 +289,14 @@ class Scorer:
             if text not in missing:
                 self._ask_for_point(text, owners[text])
         return [*documented, *missing], reply.pending
+
+    def _may_mean_no_answer(self, text: str) -> bool:
+        """A word that is not known to mean that may be a slip, or the name of an end."""
+        answer = parse_answer(text)
+        if parse_number(text) is not None or answer.number is not None:
+            return True
+        says_so = self.lexicon.means_no_answer(text) or "n/a" in answer.words or answer.words in NO_QUANTITY
+        return says_so and answer.words not in word_scales.UNSURE
 
     def _ask_for_point(self, text: str, owners: Sequence[tuple[Profile, str]]) -> None:
         for ends in dict.fromkeys(self.scorings[profile].scale for profile, _ in owners):

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from analysis.readers.keys import natural
 from analysis.study.building.answers.language import word
 from analysis.study.building.answers.words import Lexicon, WordScale
 from analysis.study.guessing.profiles import Profile
 
+UNSURE = ("not sure", "unsure")
+_DEGREES = ("not", "slightly", "a little", "somewhat", "moderately", "fairly", "quite", "very", "extremely")
 _SETTLED_SIZES = (5, 7)  # other sizes are as often a longer scale of which some points were not chosen
 _ENOUGH = 40  # answers, before a point that nobody chose says anything
 
@@ -59,11 +62,32 @@ def fit_words(profile: Profile, all_words: Sequence[frozenset[str]], lexicon: Le
     is_settled = (
         likeliest.size in _SETTLED_SIZES
         and is_placed
-        and len(shown[likeliest]) >= 3
+        and _shows_every_degree(likeliest, shown[likeliest])
         and not (likeliest.size == 7 and 5 in by_size)
         and not _lacks_middle(profile, likeliest, by_size, shown[likeliest])
     )
-    return WordFit(tuple(by_size.values()), is_settled)
+    scales = list(by_size.values())
+    steps = sorted(shown[likeliest])
+    if not is_settled and 1 < len(steps) < likeliest.size and not likeliest.is_two_sided and len(steps) not in by_size:
+        # Never, sometimes, often and always may be all the points that there were.
+        step = {name: steps.index(place) for name, place in likeliest.step.items() if place in steps}
+        scales.insert(0 if profile.cells.counts.total() >= _ENOUGH else 1, _scale_of(frozenset(step.items())))
+    if any(answer.words in UNSURE for answer in profile.answers.values()):  # which may be the middle
+        scales.sort(key=lambda scale: scale.size % 2 == 0)
+    return WordFit(tuple(scales), is_settled)
+
+
+@cache
+def _scale_of(steps: frozenset[tuple[str, int]]) -> WordScale:
+    """One object for equal words, so that columns which share them are asked about together."""
+    return WordScale(dict(sorted(steps)), size=len({step for _, step in steps}))
+
+
+def _shows_every_degree(scale: WordScale, shown: set[int]) -> bool:
+    """One side of a two-sided scale shows the other. Any other scale must have been seen whole."""
+    if not scale.is_two_sided:
+        return len(shown) == scale.size
+    return len({abs(step - scale.size // 2) for step in shown}) == scale.size // 2 + 1
 
 
 def _points_shown(scale: WordScale, all_words: Sequence[frozenset[str]]) -> set[int]:
@@ -106,12 +130,15 @@ def unknown_families(profiles: Sequence[Profile]) -> list[list[Profile]]:
 
 
 def listed_order(family: Sequence[Profile]) -> tuple[list[str], bool]:
-    """A family's wordings, and whether their order is the file's own: that of its options, or of numbered codes."""
+    """A family's wordings, and whether the file's options, adverbs or numbered codes suggest their order."""
     texts: dict[str, str] = {}
     for profile in family:
         by_code = sorted(profile.cells.labels, key=natural)
         texts |= {word(profile.cells.labels[code]): profile.cells.labels[code] for code in by_code} | texts_of(profile)
     if any(profile.cells.offered or profile.cells.labels for profile in family):
         return list(texts.values()), True
+    degrees = [next((rank for rank, own in enumerate(_DEGREES) if name.startswith(f"{own} ")), -1) for name in texts]
+    if -1 not in degrees and len(set(degrees)) == len(degrees):
+        return [text for _, text in sorted(zip(degrees, texts.values(), strict=True))], True
     are_codes = all(text[-1].isdecimal() for text in texts.values())
     return sorted(texts.values(), key=natural), are_codes

@@ -42,7 +42,7 @@ Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(as_list)]
 Text = Annotated[str, BeforeValidator(_as_text)]
 Codes = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
-Recoding = Annotated[dict[Name, Text], AfterValidator(distinct)]
+Recoding = Annotated[dict[Text, Text], AfterValidator(distinct)]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
 Key = Name | dict[Name, Name]
 

@@ -49,10 +49,13 @@ def find_disagreement(table: Table, column: Column, lexicon: Lexicon) -> Disagre
         return len(set(rises(scale))) == 1 or np.array_equal(steps, rises(scale))
 
     rising = [scale for scale in scales if (rises(scale) >= 0).all()]
-    # Value labels for every point of a scale list all its codes, so a code that is skipped is no point.
-    is_whole_scale = len(column.labels) >= len(codes) and any(scale.size == len(codes) for scale in scales)
-    has_unlabelled = any(text not in column.labels for text in column.counts)
-    if rising and (not is_whole_scale or has_unlabelled or any(map(is_even, rising))):
+    # Where every point of a scale has its words, a code that is skipped is no point.
+    has_bare_numbers = any(
+        not answer.words for answer in read_answers(table, column).values() if answer.number is not None
+    )
+    is_listed_whole = len(codes) > 3 or len(column.labels) >= len(codes)
+    is_whole_scale = is_listed_whole and not has_bare_numbers and any(scale.size == len(codes) for scale in scales)
+    if rising and (not is_whole_scale or any(map(is_even, rising))):
         return None
     falling = [scale for scale in scales if (rises(scale) < 0).all() and (is_even(scale) or not is_whole_scale)]
     return Disagreement(in_order((falling or rising or scales)[0]), is_backward=bool(falling))
@@ -68,10 +71,10 @@ def check_codes(table: Table, column: Column, labels: Mapping[str, float], is_re
     if any(words in labels for words in disagreement.codes) or any(fold(text) in labels for text in column.counts):
         return
     as_they_are = ", ".join(f"{spec.literal(words)} = {number:g}" for words, number in disagreement.codes.items())
-    by_words = "give the measure reverse = true"
-    if not disagreement.is_backward:
-        in_order = ", ".join(map(spec.literal, disagreement.codes))
-        by_words = f"give the measure scale = [1, {len(disagreement.codes)}] and labels = [{in_order}]"
+    in_order = ", ".join(map(spec.literal, disagreement.codes))
+    by_words = f"give the measure scale = [1, {len(disagreement.codes)}] and labels = [{in_order}]"
+    if disagreement.is_backward:
+        by_words = "list this column under the measure's `reverse`, and take out any other such column that is there"
     problem = (
         "run from the top of the scale down" if disagreement.is_backward else "do not follow the order of the words"
     )

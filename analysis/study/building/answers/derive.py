@@ -30,7 +30,7 @@ def recode(table: Table, name: str, values: Mapping[str, str]) -> tuple[Table, s
         new_texts = _new_texts(table, column, values)
         if table.home_of(column).decimal == ",":
             new_texts = {old: _with_comma(new) for old, new in new_texts.items()}
-        changed += sum(column.counts[text] for text in new_texts)
+        changed += int(column.map(new_texts.__contains__, bool).sum())
         recoded[column] = replace(
             column,
             texts=[new_texts.get(text, text) for text in column.texts],
@@ -42,7 +42,7 @@ def recode(table: Table, name: str, values: Mapping[str, str]) -> tuple[Table, s
             f"{table.source}, column {quote(name)}: [recode] lists {listing(values)}, and it holds none of them. "
             f"It holds {listing(columns[0].counts)}. Write the values as the file has them."
         )
-    others = sum(column.counts.total() for column in columns) - changed
+    others = sum(len(column.codes) if "" in values else column.counts.total() for column in columns) - changed
     sentence = f"In {quote(name)}, {count(changed, 'cell')} {'was' if changed == 1 else 'were'} recoded"
     sentence += f", and {others:,} stayed unchanged." if others else "."
     if others:
@@ -58,10 +58,11 @@ def _with_comma(text: str) -> str:
 def _new_texts(table: Table, column: Column, values: Mapping[str, str]) -> dict[str, str]:
     """The replacement of each text that is listed. An entry with the very same spelling goes first."""
     spelled = {fold(old): new for old, new in values.items()}
-    new_texts = {text: spelled[fold(text)] for text in column.counts if fold(text) in spelled}
+    new_texts = {text: spelled[fold(text)] for text in ("", *column.counts) if fold(text) in spelled}
     rest = column.without(new_texts)
     for old, new in values.items():
-        new_texts |= dict.fromkeys(listed_texts(table, rest, [old]), new)
+        if old:
+            new_texts |= dict.fromkeys(listed_texts(table, rest, [old]), new)
     return new_texts
 
 

@@ -84,6 +84,7 @@ class Headers(Section):
 class Language(Section):
     no_answer: Names = ()
     degrees: Names = ()  # words such as "very", which show that an unknown text is an answer on a scale
+    negations: Names = ()  # words such as "not", which show the low end of a scale
     agreement: Agreement | None = None
     opposites: tuple[Opposites, ...] = ()
     scales: Names = ()  # each lists its points from the lowest, with commas between them

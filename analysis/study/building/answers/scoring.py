@@ -183,7 +183,7 @@ def _word_steps(
     unknown = [text for text, name in worded.items() if not candidates or name not in candidates[0].step]
     if unknown:
         remedy = (
-            f"Give it a point in [responses], as in labels = {{ {spec.literal(unknown[0][:200])} = {scale.high:g} }}, "
+            f"Give it a point in [responses], as in labels = {{ {spec.literal(unknown[0][:200])} = POINT }}, "
             f"or add {missing_key(unknown, coding.missing)} if it means no answer."
         )
         raise table.refuse(column, unknown, f"matches no point of a known scale from {scale}. {remedy}")

@@ -5,8 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Literal
 
 from analysis.study.building.answers.language import BUILT_IN, Language, read_language, word
+
+_NEUTRAL = ("neutral", "neutre", "neutro", "中立")
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +17,11 @@ class WordScale:
     step: Mapping[str, int]  # each wording's point, counted from 0
     size: int
     is_usual: bool = False  # Likert's own five points, in any language
+
+    @property
+    def is_two_sided(self) -> bool:
+        """Whether it has a neutral middle, around which its two sides mirror each other."""
+        return self.size % 2 == 1 and any(self.step.get(name) == self.size // 2 for name in _NEUTRAL)
 
     def holds(self, words: Collection[str]) -> bool:
         return all(name in self.step for name in words)
@@ -53,6 +61,20 @@ class Lexicon:
     def degrees(self) -> frozenset[str]:
         return frozenset(word(text) for language in self.languages for text in language.degrees)
 
+    def is_negated(self, text: str) -> bool:
+        negations = {word(name) for language in self.languages for name in language.negations}
+        in_script = any(name in text for name in negations if ord(name[0]) > 0x2E00)  # which has no spaces
+        return in_script or not negations.isdisjoint(word(text).split())
+
+    def end_of(self, name: str) -> Literal["low", "high", "inner", ""]:
+        """Where a word stands on most of the scales that have it. It is "" for an unknown word, or one that varies."""
+        scales = self._scales_by_word.get(name, [])
+        lowest = sum(scale.step[name] == 0 for scale in scales)
+        highest = sum(scale.step[name] == scale.size - 1 for scale in scales)
+        if 2 * max(lowest, highest) > len(scales) or any(own.is_usual and own.step[name] in (0, 4) for own in scales):
+            return "low" if lowest > highest else "high"
+        return "inner" if scales and not lowest + highest else ""
+
     def knows(self, name: str) -> bool:
         return name in self._scales_by_word
 
@@ -82,14 +104,10 @@ class Lexicon:
         middle = {2} if size % 2 else set()
         for scale in self.scales_with_all(words):
             steps = {name: scale.step[name] for name in words}
-            allowed = {0, 4} | (middle if _is_two_sided(scale) else set())
+            allowed = {0, 4} | (middle if scale.is_two_sided else set())
             if scale.size == 5 and set(steps.values()) <= allowed and len(set(steps.values())) == len(steps):
                 return WordScale({name: step * (size - 1) // 4 for name, step in steps.items()}, size)
         return None
-
-
-def _is_two_sided(scale: WordScale) -> bool:
-    return scale.is_usual or "neutral" in scale.step
 
 
 @cache

@@ -10,6 +10,7 @@ from analysis.readers.table import Column, Table, fold
 from analysis.readers.times import durations, times
 from analysis.readers.tools import marks
 from analysis.study import spec
+from analysis.study.building.answers.missing import clear_missing
 from analysis.study.building.answers.scoring import listed_texts
 from analysis.study.building.rules.sieve import PREVIEWS, SPAM, Sieve
 from analysis.study.building.rules.submissions import copied_responses, repeat_submissions
@@ -50,7 +51,7 @@ def apply_row_rules(sieve: Sieve, layout: Layout, settings: spec.Settings, filte
     if rules.unfinished:
         sieve.drop_people("unfinished", unfinished)
     if rules.attention:
-        sieve.drop_people("failed an attention check", _wrong(table, rules.attention, responses.missing or ()))
+        sieve.drop_people("failed an attention check", _wrong(table, rules.attention, responses))
     if rules.min_seconds is not None:
         sieve.drop_people(f"faster than {rules.min_seconds:g} seconds", seconds_taken(table, rules) < rules.min_seconds)
 
@@ -61,7 +62,7 @@ def matches(table: Table, column: Column, accepted: Sequence[str]) -> tuple[np.n
     return column.map(right.__contains__, bool), column.map(lambda t: t in right or fold(t) not in BLANKS, bool)
 
 
-def _wrong(table: Table, expected: Mapping[str, Sequence[str]], missing: Sequence[str] = ()) -> np.ndarray:
+def _wrong(table: Table, expected: Mapping[str, Sequence[str]], responses: spec.Coding) -> np.ndarray:
     """The rows with another answer than an expected one. A blank or a missing code is no answer."""
     wrong = np.zeros(len(table), bool)
     for name, accepted in expected.items():
@@ -72,14 +73,13 @@ def _wrong(table: Table, expected: Mapping[str, Sequence[str]], missing: Sequenc
                     f"{table.source}, column {quote(name)}: nobody answered {listing(accepted)}. It holds "
                     f"{listing(column.counts)}. Write the right answer in [exclude] as the file has it."
                 )
-            skipped, _ = matches(table, column, missing)
-            wrong |= filled & ~right & ~skipped
+            wrong |= filled & ~right & clear_missing(table, column, responses).column.filled
     return wrong
 
 
 def _unfinished(table: Table, rules: spec.Exclude) -> np.ndarray:
     if isinstance(rules.unfinished, dict):
-        return _wrong(table, rules.unfinished)
+        return _wrong(table, rules.unfinished, spec.Coding())
     rows = marks.unfinished(table)
     if rows is None:
         raise InputError(
