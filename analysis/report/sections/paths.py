@@ -42,17 +42,16 @@ _LIMITS = f"CFI at least {bounded(LEAST_CFI)}, RMSEA at most {bounded(MOST_RMSEA
 def _relation(words: Glossary, row: Any) -> str:
     if row.op == "~~" and row.lhs == row.rhs:
         return f"variance of {words.label(row.lhs)}"
-    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {_predictor(words, row)}"
+    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {words.label(row.rhs)}"
 
 
-def _predictor(words: Glossary, row: Any) -> str:
-    """A category is named with the one that it is compared to, as in "condition: B against A"."""
-    category = row.category
-    if not category:
-        return words.label(row.rhs)
-    return row.rhs.replace(
-        f"{row.variable}[{category}]", f"{words.label(row.variable)} ({category} against {row.reference})"
-    )
+def _path(words: Glossary, row: Any) -> str:
+    """A category is named with the one that it is compared to, as in "condition (B against A)"."""
+    if not row.category:
+        return _relation(words, row)
+    category = f"{words.label(row.variable)} ({row.category} against {row.reference})"
+    predictor = row.rhs.replace(f"{row.variable}[{row.category}]", category)
+    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {predictor}"
 
 
 def _verdict(result: Paths, fit: pd.Series) -> str:
@@ -197,7 +196,7 @@ def _parameters(result: Paths, words: Glossary) -> Table:
         notes.append(f"It takes the largest {P} of each, or 1 if the sign turns or a further fit fails.")
     values[P_HOLM] = column("p_claim_holm", p_value)
     values["β"] = column("std", bounded)
-    keys = {"Parameter": partial(_relation, words)}
+    keys = {"Parameter": partial(_path, words)}
     shown = _shown_parameters(result.table)
     return show_table("paths", shown, "Parameters of the path model.", keys, values, " ".join(notes))
 
@@ -276,7 +275,7 @@ def _failed_section(result: Paths, words: Glossary, left_out: list[str]) -> Sect
     # All parameters are shown, since the fault may lie in a variance.
     values = {"Estimate": column("estimate", three_digits), "β": column("std", bounded)}
     caption = "The estimates, to help find the fault."
-    blocks.append(show_table("paths", result.table, caption, {"Parameter": partial(_relation, words)}, values))
+    blocks.append(show_table("paths", result.table, caption, {"Parameter": partial(_path, words)}, values))
     return Section("paths", "Path model", blocks, {"paths": result.table}, left_out=left_out)
 
 
