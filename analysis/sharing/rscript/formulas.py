@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from analysis.sharing.rscript.draft import Draft, source_of
-from analysis.sharing.rscript.text import call, number, string, strings
+from analysis.sharing.rscript.text import call, number, relation, string, strings
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.glm import extreme_cells
 from analysis.stats.model.adjustment import MOST_POSITIONS, covariate_columns
@@ -76,9 +76,9 @@ def _random_effects(draft: Draft, design: Comparison) -> list[str]:
     terms = ["(1 | participant)"]
     if len(intercepts) > 1:
         terms = []
-        for component in intercepts:
+        for group, component in enumerate(intercepts, start=1):
             conditions = np.array(draft.study.conditions, object)[component.label_of_condition == 0]
-            name = draft.names.new("in_group")
+            name = f"in.group{group}"  # no user's name has a dot here
             draft.write(f"rows${name} <- +(rows$condition %in% {strings(conditions)})")
             terms.append(f"(0 + {name} | participant)")
 
@@ -147,7 +147,7 @@ def write_model(draft: Draft, design: Comparison, fit: Fit, moderator: Variable 
         terms += _random_effects(draft, design)
     elif "person" in fit.variances:
         terms.append("(1 | participant)")
-    formula = f"{draft.column[draft.study.measures[name]]} ~ {' + '.join(terms)}"
+    formula = relation(draft.column[draft.study.measures[name]], "~", terms)
     draft.write(f"fit <- {_fitting_call(design, fit, formula)}")
 
     errors = "person" if design.stimulus is None else "person and stimulus"

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.sharing.rscript.data import groups_of_people
 from analysis.sharing.rscript.draft import Draft, Place, Tolerance, source_of
 from analysis.sharing.rscript.formulas import spans
-from analysis.sharing.rscript.text import call, number, string, strings
+from analysis.sharing.rscript.text import call, number, relation, string, strings
 from analysis.stats.analyses.paths import Paths
 from analysis.stats.model.matrix import observed_indicators
 from analysis.stats.model.transform import transform_of
@@ -20,7 +20,6 @@ from analysis.stats.sem.parameters import Parameter, descendants, targets
 from analysis.stats.sem.terms import Side
 from analysis.study.model import Variable
 
-_TERMS_IN_A_LINE = 5
 _FIT_INDICES = {"n": "ntotal", "chisq": "chisq", "df": "df", "cfi": "cfi", "rmsea": "rmsea", "srmr": "srmr"}
 
 
@@ -164,10 +163,7 @@ def _syntax(model: Model, names: Mapping[str, str], labels: Mapping[str, str]) -
     stated.sort(key=lambda one: first_place[one.lhs, one.op])
     for (lhs, op), parameters in groupby(stated, key=lambda one: (one.lhs, one.op)):
         terms = [_right_side(one, op == "=~" and place == 0, names, labels) for place, one in enumerate(parameters)]
-        groups = [
-            " + ".join(terms[start : start + _TERMS_IN_A_LINE]) for start in range(0, len(terms), _TERMS_IN_A_LINE)
-        ]
-        lines.append(f"{names[lhs]} {op} " + " +\n    ".join(groups))
+        lines.append(relation(names[lhs], op, terms))
     for definition in model.syntax.definitions:
         lines.append(f"{labels[definition.name.text]} := {_expression(definition.expression, labels)}")
     for equality in model.syntax.equalities:
@@ -181,7 +177,9 @@ def _options(prepared: Prepared, names: Mapping[str, str]) -> list[str]:
     if model.ordered:
         return [f"ordered = {strings(names[name] for name in model.ordered)}", 'missing = "pairwise"']
     errors = 'cluster = "participant"' if prepared.rows.people < len(prepared.rows) else 'estimator = "MLR"'
-    return [errors, 'missing = "fiml.x"'] if has_gaps else [errors]
+    if has_gaps:
+        return [errors, 'missing = "fiml.x"']
+    return [errors, "meanstructure = TRUE"] if model.syntax.intercepts else [errors]
 
 
 def _is_least_squares(prepared: Prepared) -> bool:
@@ -213,7 +211,7 @@ def write_paths(draft: Draft, result: Paths) -> None:
     has_tests = _is_least_squares(prepared) and not result.stimuli
     if has_tests:
         for outcome in targets(model.parameters, "~"):
-            formula = f"{names[outcome]} ~ {' + '.join(names[name] for name in model.predictors_of(outcome))}"
+            formula = relation(names[outcome], "~", [names[name] for name in model.predictors_of(outcome)])
             draft.write(call("check_equation", [f"lm({formula}, rows)", "rows$participant"]))
     else:
         draft.skip("The paths' small-sample errors and p values, which have no counterpart in R for such a model")

@@ -44,6 +44,17 @@ def call(function: str, arguments: Sequence[str]) -> str:
     return f"{function}(\n  {body}\n)"
 
 
+def relation(left: str, operator: str, terms: Sequence[str]) -> str:
+    """A formula of R's or a statement of lavaan's. Both go on in the next line after a +."""
+    lines = [f"{left} {operator} {terms[0]}"]
+    for term in terms[1:]:
+        if len(lines[-1]) + len(term) < _WIDTH:
+            lines[-1] += f" + {term}"
+        else:
+            lines.append(term)
+    return " +\n    ".join(lines)
+
+
 def strings(texts: Iterable[str]) -> str:
     literals = [string(text) for text in texts]
     return literals[0] if len(literals) == 1 else call("c", literals)
