@@ -13,6 +13,7 @@ from analysis.report.folder import publish
 from analysis.report.formats import quarto
 from analysis.report.formats.html import to_html
 from analysis.report.formats.latex import to_latex
+from analysis.report.formats.qmd import to_qmd
 from analysis.report.sheets import csv_bytes
 
 FORMATS = ("html", "qmd", "docx", "pdf")
@@ -55,7 +56,7 @@ def save_document(document: Document, folder: Path, to: str, marks: Sequence[str
     files |= {f"tables/{table.name}.tex": to_latex(table, document.simulated) for table in shown}
     drawn = [block for block in document.blocks if isinstance(block, Figure)]
     figures = {f"figures/{block.name}.{form}": content for block in drawn for form, content in block.files.items()}
-    text = quarto.to_qmd(document)
+    text = to_qmd(document)
     page = to_html(document, tables) if to == "html" else text
     if to in ("docx", "pdf"):
         page = quarto.render(text, to, figures)
