@@ -11,7 +11,7 @@ from public_data import douban, find
 from sklearn.metrics import roc_auc_score
 
 import analysis
-from analysis.offline.deep.parts import unseen_items
+from analysis.offline.deep.negatives import unseen_items
 from analysis.offline.graph import read_graph
 from analysis.offline.models import make_models
 from analysis.offline.splits import make_split

@@ -107,7 +107,7 @@ def test_our_convolution_is_pytorchs():
 
 
 def test_negatives_are_the_unrated_items_evenly():
-    from analysis.offline.deep.parts import unseen_items
+    from analysis.offline.deep.negatives import unseen_items
 
     ratings = analysis.read_ratings(tastes(20, 12, 7))
     drawn = np.bincount(unseen_items(ratings, np.full(20_000, 3), np.random.default_rng(0)), minlength=12)

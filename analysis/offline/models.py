@@ -117,13 +117,13 @@ BUILT_IN = {
         "predict which items a user rates",
     ),
     "bert4rec": BuiltIn(
-        "deep.sequences",
+        "deep.bert4rec",
         "BERT4Rec",
         "BERT4Rec (Sun et al., 2019) is a transformer that learns to fill in masked items of a user's history, and "
         "recommends by filling in the next one",
     ),
     "sse-pt": BuiltIn(
-        "deep.sequences",
+        "deep.ssept",
         "SSEPT",
         "SSE-PT (Wu et al., 2020) is a personalised transformer that predicts a user's next item from the earlier ones",
     ),

@@ -1,4 +1,7 @@
-"""NeuMF (He et al., 2017): a matrix factorisation and a perceptron side by side. Every rating is a positive."""
+"""NeuMF: a matrix factorisation and a perceptron side by side.
+
+He, Liao, Zhang, Nie, Hu and Chua (2017), "Neural collaborative filtering".
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,37 +14,21 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 from torch.nn import functional
 
-from analysis.offline.deep.parts import unseen_items
-from analysis.offline.deep.training import Deep, Loss
+from analysis.offline.deep.negatives import unseen_items
+from analysis.offline.deep.training import BatchLoss, Deep
 from analysis.offline.graph import Graph
 from analysis.offline.ratings import Ratings
 
-
-class _Network(nn.Module):
-    """logit = w · [p * q ; MLP([p' ; q'])] + b. One table holds both of a user's embeddings, and one an item's."""
-
-    def __init__(self, users: int, items: int, factors: int) -> None:
-        super().__init__()
-        self.factors = factors
-        self.user, self.item = nn.Embedding(users, 5 * factors), nn.Embedding(items, 5 * factors)
-        for table in (self.user, self.item):
-            nn.init.normal_(table.weight, std=0.01)
-        self.from_user, self.from_item = nn.Linear(4 * factors, 4 * factors), nn.Linear(4 * factors, 4 * factors, False)
-        layers = nn.Linear(4 * factors, 2 * factors), nn.Linear(2 * factors, factors)
-        self.tower = nn.Sequential(nn.ReLU(True), layers[0], nn.ReLU(True), layers[1], nn.ReLU(True))
-        self.from_product, self.from_tower = nn.Linear(factors, 1), nn.Linear(factors, 1, False)
-
-    def forward(self, users: torch.Tensor, items: torch.Tensor) -> torch.Tensor:
-        """The first layer is split by its two inputs, so that users and items may broadcast."""
-        (p, p_deep), (q, q_deep) = (
-            x.tensor_split([self.factors], dim=-1) for x in (self.user(users), self.item(items))
-        )
-        tower = self.tower(self.from_user(p_deep) + self.from_item(q_deep))
-        return (self.from_product(p * q) + self.from_tower(tower)).squeeze(-1)
+USERS_PER_PASS = 8  # in scoring, which takes a pass through the perceptron for each user and item
 
 
 @dataclass
 class NeuMF(Deep):
+    """Every rating is a positive, and `negatives` unrated items are drawn for it anew in each epoch.
+
+    The loss is the binary cross-entropy of telling the two apart.
+    """
+
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "authors": {"epochs": 20, "patience": 20, "batch": 256, "learning_rate": 1e-3}
     }
@@ -53,20 +40,56 @@ class NeuMF(Deep):
     def build(self, train: Ratings, graph: Graph | None) -> nn.Module:
         return _Network(len(train.users), len(train.items), self.factors)
 
-    def losses(self, rng: np.random.Generator, epoch: int) -> Iterator[Loss]:
+    def losses(self, rng: np.random.Generator, epoch: int) -> Iterator[BatchLoss]:
         history = self.history
-        users = np.tile(history.user, 1 + self.negatives)
-        items = np.append(history.item, unseen_items(history, users[len(history) :], rng))
+        negative_users = np.tile(history.user, self.negatives)
+        negative_items = unseen_items(history, negative_users, rng)
+        users = np.concatenate([history.user, negative_users])
+        items = np.concatenate([history.item, negative_items])
+        labels = np.concatenate([np.ones(len(history)), np.zeros(len(negative_users))])
+
         order = rng.permutation(len(users))
-        columns = (
-            self.tensor(values).split(self.batch)
-            for values in (users[order], items[order], 1.0 * (order < len(history)))
-        )
-        return (partial(self._loss, *batch) for batch in zip(*columns, strict=True))
+        batches = [self.tensor(column[order]).split(self.batch) for column in (users, items, labels)]
+        for batch in zip(*batches, strict=True):
+            yield partial(self._loss, *batch)
 
     def _loss(self, users: torch.Tensor, items: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         return functional.binary_cross_entropy_with_logits(self.network(users, items), labels)
 
     def predict(self, users: np.ndarray) -> torch.Tensor:
-        items = self.tensor(np.arange(len(self.history.items)))[None]
-        return torch.cat([self.network(some[:, None], items) for some in self.tensor(users).split(8)])
+        all_items = self.tensor(np.arange(len(self.history.items)))
+        blocks = self.tensor(users).split(USERS_PER_PASS)
+        return torch.cat([self.network(block[:, None], all_items[None, :]) for block in blocks])
+
+
+class _Network(nn.Module):
+    """logit = w · [p * q ; MLP([p' ; q'])] + b, where p and p' embed the user, and q and q' the item."""
+
+    def __init__(self, n_users: int, n_items: int, factors: int) -> None:
+        super().__init__()
+        self.factors = factors
+        # A row holds p, with `factors` columns, and then p', with four times as many. Likewise q and q'.
+        self.user = nn.Embedding(n_users, 5 * factors)
+        self.item = nn.Embedding(n_items, 5 * factors)
+        nn.init.normal_(self.user.weight, std=0.01)
+        nn.init.normal_(self.item.weight, std=0.01)
+
+        # A layer on joined inputs is the sum of a layer on each. Written so, users and items can broadcast.
+        self.from_user = nn.Linear(4 * factors, 4 * factors)
+        self.from_item = nn.Linear(4 * factors, 4 * factors, bias=False)
+        self.tower = nn.Sequential(
+            nn.ReLU(inplace=True),
+            nn.Linear(4 * factors, 2 * factors),
+            nn.ReLU(inplace=True),
+            nn.Linear(2 * factors, factors),
+            nn.ReLU(inplace=True),
+        )
+        self.from_product = nn.Linear(factors, 1)
+        self.from_tower = nn.Linear(factors, 1, bias=False)
+
+    def forward(self, users: torch.Tensor, items: torch.Tensor) -> torch.Tensor:
+        p, p_deep = self.user(users).tensor_split([self.factors], dim=-1)
+        q, q_deep = self.item(items).tensor_split([self.factors], dim=-1)
+        perceptron = self.tower(self.from_user(p_deep) + self.from_item(q_deep))
+        logits = self.from_product(p * q) + self.from_tower(perceptron)
+        return logits.squeeze(-1)
