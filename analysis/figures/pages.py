@@ -13,7 +13,8 @@ from analysis.figures.colours import palette
 _DPI = 200
 _LONGEST = 6000  # pixels
 _TALLEST = 9.2  # inches of panels on a page
-_REMARK_HEIGHT = 0.1  # inches
+_REMARK_HEIGHT = 0.11  # inches
+_REMARK_INSET = 0.03  # inches from the edges
 
 
 def rows_by_page(figure: Figure) -> list[range]:
@@ -74,7 +75,8 @@ def _vector(figure: Figure, form: str, dpi: float) -> bytes:
 
 def to_files(figure: Figure, forms: Sequence[str], remark: str = "") -> dict[str, bytes]:
     """The figure as "png", "pdf" or "svg". A remark goes in the top right corner, above all else."""
-    corner = figure.text(0.995, 0.997, remark, fontsize=6, ha="right", va="top", color=palette().grey)
+    inset = 1 - _REMARK_INSET / figure.get_size_inches()
+    corner = figure.text(inset[0], inset[1], remark, fontsize=6, ha="right", va="top", color=palette().grey)
     if remark:
         figure.set_figheight(figure.get_figheight() + _REMARK_HEIGHT)
         below_remark = (0, 0, 1, 1 - _REMARK_HEIGHT / figure.get_figheight())
