@@ -67,7 +67,8 @@ def test_html_csv_latex_and_vector_figures(study, tmp_path):
 def test_the_quarto_document_needs_no_program_and_has_its_figures(study, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     text = written(study, tmp_path, "qmd").read_text("utf-8")
-    assert not re.search(r"\{\{<|```|<script", text.replace("\\<", ""))
+    page_break = "```{=typst}\n#pagebreak(weak: true)\n```"
+    assert not re.search(r"\{\{<|```|<script", text.replace("\\<", "").replace(page_break, ""))
     assert {tmp_path / name for name in re.findall(r"\]\((figures/.+?)\)", text)} == set(tmp_path.glob("figures/*"))
 
 
@@ -84,8 +85,8 @@ def test_word(study, tmp_path):
         body = word.read("word/document.xml").decode()
         assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", body)))
         assert body.count("<w:tbl>") == body.count("<w:tblHeader")  # none is nested in another
-        assert 'w:w="11906"' in body  # A4, from the restyled reference document
-        assert not re.search("tbl-colwidths|Continued|Table of Contents", body)
+        assert 'w:w="11906"' in body  # A4, from the reference document
+        assert not re.search("#tbl-|@tbl-|@fig-|Table of Contents", body)
         assert sum(name.endswith(".png") for name in word.namelist()) == len(list(tmp_path.glob("figures/*")))
 
 

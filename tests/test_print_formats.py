@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -43,7 +44,7 @@ def qmd():
         table_of("long", [*NAMES, *(f"row{number}x" for number in range(80))]),
         table_of("short", ["A", "B"]),
         wide,
-        Figure("dots", "The dots.", ALT, None, inches=(2, 1)),
+        Figure("dots", "The dots.", ALT.replace("lower", italic("lower")), None, inches=(2, 1)),
     ]
     return to_qmd(numbered(Document("A--B title", "", [Section("results", "Results", blocks)], simulated=True)))
 
@@ -93,6 +94,7 @@ def test_references_in_a_pdf_lead_to_their_captions(qmd):
 def test_references_in_word_are_fields_that_lead_to_their_captions(qmd):
     with zipfile.ZipFile(rendered(qmd, "docx")) as word:
         body = word.read("word/document.xml").decode()
+    ElementTree.fromstring(body)  # Word refuses a file whose XML is not well formed
 
     def shown(xml):
         return html.unescape("".join(re.findall(r"<w:t(?: [^>]*)?>([^<]*)", xml)))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from analysis.report.document import spans
+from analysis.report.document import plain, spans
 
 _STYLE_MARKS = {"italic": "*", "bold": "**", "raised": "^"}
 _SIGN = re.compile(
@@ -51,4 +51,4 @@ def markdown_text(text: str, identifiers: Mapping[str, str]) -> str:
 def attribute_text(text: str) -> str:
     """Text for a quoted attribute. Quarto would act on escaped code there, so the signs of code are replaced."""
     harmless = str.maketrans({"{": "(", "}": ")", "`": "'", '"': "'", "<": "‹", ">": "›", "\\": "/", "\n": " "})
-    return text.translate(harmless).replace("&", "&amp;")
+    return plain(text).translate(harmless).replace("&", "&amp;")

@@ -3,17 +3,23 @@
 #show table: set par(justify: false)
 #set table(inset: (x: 3pt, y: 3pt))
 #set table.cell(breakable: false)
-#show table: block.with(stroke: (y: 0.7pt))
-#show ref: set text(fill: rgb("#1f4e79"))
+#show table: it => block(width: 100%, align(left, block(stroke: (y: 0.7pt), it)))
+#show ref: set text(fill: rgb("#1f4e79"), hyphenate: false)
 #show figure.caption: set text(size: 9pt)
 #show figure.caption: set align(left)
 // A short table stays on one page.
 #show figure.where(kind: "quarto-float-tbl"): set block(breakable: true)
 #show figure.where(kind: "quarto-float-tbl"): it => context {
   let height = measure(block(width: 16.6cm, it)).height
-  block(breakable: height > 8cm, above: 1.6em, it)
+  block(breakable: height > 8cm, width: 100%, above: 1.6em, it)
 }
 // A caption stays with its table.
 #show figure.caption.where(position: top): it => {
-  if sys.version >= version(0, 12) { block(sticky: true, it) } else { it }
+  if sys.version >= version(0, 12) {
+    block(sticky: true, width: 100%, it)
+  } else {
+    // Ask for the room of a few rows below the caption, and then give it back.
+    block(breakable: false, width: 100%, inset: (bottom: 5em), it)
+    v(-5em)
+  }
 }

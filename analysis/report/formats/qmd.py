@@ -107,6 +107,7 @@ def _block(block: Block, identifiers: Identifiers) -> Iterator[str]:
 def _appendix(document: Document, identifiers: Identifiers) -> Iterator[str]:
     long_tables = [block for block in document.blocks if isinstance(block, Table) and block.is_long]
     if long_tables:
+        yield "```{=typst}\n#pagebreak(weak: true)\n```"
         yield "# Appendix: long tables {#sec-long-tables .unnumbered}"
     for table in long_tables:
         yield from _table(table, identifiers)

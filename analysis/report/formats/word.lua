@@ -76,6 +76,13 @@ local function loosen_list(list)
   })
 end
 
+-- The appendix, which is the only section without a number, begins a page.
+local function begin_appendix(heading)
+  if heading.classes:includes("unnumbered") then
+    return { pandoc.Para({ xml('<w:r><w:br w:type="page"/></w:r>') }), heading }
+  end
+end
+
 -- To Pandoc, Quarto's reference @tbl-name is a citation.
 local function resolve_reference(citation)
   local target = targets[citation.citations[1].id]
@@ -84,5 +91,5 @@ end
 
 return {
   { Table = number_table, Figure = number_figure, Image = describe_image, BulletList = loosen_list },
-  { Cite = resolve_reference },
+  { Cite = resolve_reference, Header = begin_appendix },
 }
