@@ -1,6 +1,6 @@
 """A table in LaTeX, for the booktabs package."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from math import ceil
 
@@ -8,9 +8,9 @@ from analysis.report.document import Table, plain
 from analysis.report.formats.latex_text import latex_text, requirements
 
 _LINES_PER_PAGE = 48
-_HEADER_LINES = 2  # with the rules
-_LONGEST_UNWRAPPED = 30  # characters of a name
+_HEADER_LINES = 4  # with the rules
 _EM_PER_CHARACTER = 0.5
+_ALLOW_HYPHENS = r"\hspace{0pt}"  # TeX does not otherwise hyphenate the first word of a cell
 
 
 def _wrapped_columns(table: Table) -> dict[int, int]:
@@ -19,28 +19,47 @@ def _wrapped_columns(table: Table) -> dict[int, int]:
     return {
         column: widths[column]
         for column in range(table.keys)
-        if any(len(plain(row[column])) > _LONGEST_UNWRAPPED for row in table.rows)
+        if any(len(plain(row[column])) > widths[column] for row in table.rows)
     }
+
+
+def _length(characters: int) -> str:
+    return f"{characters * _EM_PER_CHARACTER:.1f}em"
 
 
 def _column_types(table: Table) -> str:
     numbers = "l" if table.marked else "r"
     types = ["l" if column < table.keys else numbers for column in range(len(table.header))]
     for column, width in _wrapped_columns(table).items():
-        types[column] = f"p{{{width * _EM_PER_CHARACTER:g}em}}"
+        types[column] = f"p{{{_length(width)}}}"
     return "".join(types)
 
 
-def _row(cells: Sequence[str]) -> str:
-    return "    " + " & ".join(map(latex_text, cells)) + r" \\"
+def _row(cells: Iterable[str]) -> str:
+    return "    " + " & ".join(cells) + r" \\"
+
+
+def _header_cells(table: Table) -> Iterator[str]:
+    """A title that is longer than its column wraps."""
+    for column, (title, width) in enumerate(zip(table.header, table.printed_widths, strict=True)):
+        if len(plain(title)) <= width:
+            yield latex_text(title)
+        else:
+            alignment = r"\raggedright" if column < table.keys or table.marked else r"\raggedleft"
+            yield rf"\parbox[b]{{{_length(width)}}}{{{alignment}{_ALLOW_HYPHENS}{latex_text(title)}}}"
 
 
 def _tabular(table: Table) -> Iterator[str]:
     yield rf"  \begin{{tabular}}{{{_column_types(table)}}}"
     yield r"    \toprule"
-    yield _row(table.header)
+    yield _row(_header_cells(table))
     yield r"    \midrule"
-    yield from map(_row, table.rows)
+    wrapped = _wrapped_columns(table)
+    for row in table.rows:
+        cells = [latex_text(cell) for cell in row]
+        for column in wrapped:
+            cells[column] = _ALLOW_HYPHENS + cells[column]
+        yield _row(cells)
     yield r"    \bottomrule"
     yield r"  \end{tabular}\par\smallskip"
 
@@ -56,7 +75,7 @@ def _float(table: Table, simulated: bool, is_continued: bool) -> Iterator[str]:
         yield r"\clearpage"  # LaTeX can hold back only so many floats
         yield r"\addtocounter{table}{-1}"
     yield r"\begin{table}"
-    yield r"  \centering\footnotesize"
+    yield r"  \centering\footnotesize\setlength{\tabcolsep}{3pt}"
     yield rf"  \caption{{{caption}}}"
     if not is_continued:
         yield rf"  \label{{tab:{table.name}}}"
