@@ -40,6 +40,8 @@ def test_the_selection_rule_by_hand():
     chosen = analysis.select(*tables, until=dt.date(2022, 12, 31), logins_over=1, ratings_over=2, min_item_ratings=2)
     assert chosen.steps.iloc[:, 1:].to_numpy().tolist() == [[4, 5, 14], [3, 5, 11], [2, 5, 8], [2, 4, 7], [2, 3, 6]]
     assert (chosen.people["participant"].tolist(), chosen.ratings["rating"][0]) == (["also", "kept"], 1)
+    already_rated = chosen.already_rated.groupby("user")["item"].agg("".join)
+    assert already_rated.to_dict() == {"also": "abd", "kept": "abcde"}
     with pytest.raises(InputError, match=r"Nobody is left.*over 12 logins"):
         analysis.select(*tables)
     for absurd in ({"years": 5000}, {"until": dt.date(9999, 12, 31)}):
@@ -108,6 +110,30 @@ def test_an_assignment_is_never_overwritten_but_can_be_extended(tmp_path):
     assert re.fullmatch(rb"(new,\d,\w,2\n){4}", out.read_bytes().removeprefix(before))
 
 
+# Version 0.1.0 wrote these rows for 2:A,B,C in batches of three, and added the last four when it was extended.
+STORED = "participant,position,condition,batch\n007,1,A,1\n007,2,B,1\n'=x,1,B,1\n'=x,2,C,1\nb7,1,C,1\nb7,2,A,1\n"
+STORED += "ann,1,C,2\nann,2,B,2\n"
+ADDED = "new1,1,A,3\nnew1,2,C,3\nnew2,1,B,3\nnew2,2,A,3\n"
+
+
+def test_a_stored_assignment_is_made_and_extended_as_the_first_release_did(tmp_path):
+    people = write(tmp_path / "people.csv", "participant\n007\nann\nb7\n=x\n")
+    run("assign", people, "--choose", "2:A,B,C", "--batch", 3, "--out", tmp_path / "new.csv")
+    assert (tmp_path / "new.csv").read_text() == STORED
+
+    stored = write(tmp_path / "stored.csv", STORED)
+    write(people, "participant\n007\nann\nb7\n=x\nnew1\nnew2\n")
+    assert run("assign", people, "--choose", "2:A,B,C", "--extend", "--out", stored).status == 0
+    assert stored.read_text() == STORED + ADDED
+
+
+@pytest.mark.parametrize("rows", ["a,1,A\na,2,B\nb,1,A\n", "a,1,A\na,1,B\n", "a,1,A\nb,2,B\nc,1,A\nc,2,B\n"])
+def test_an_assignment_with_a_missing_or_repeated_position_is_refused(tmp_path, rows):
+    damaged = write(tmp_path / "a.csv", "participant,position,condition\n" + rows)
+    with pytest.raises(InputError, match="one row for each position"):
+        analysis.assign(["z9"], "2:A,B", extend=damaged)
+
+
 def export(survey, contacts, answer):
     """What Qualtrics would export for the questionnaire, with its three header rows."""
     questions = re.findall(r"\[\[ID:(\w+)\]\]\n(.+)\n\[\[Choices\]\]\n((?:.+\n){5})", survey)
@@ -140,24 +166,26 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
     write(tmp_path / "genome.csv", genome())
     steps = [
         "select log.csv logins.csv --out chosen",
-        "offline chosen/ratings.csv --models popular,als,pure-svd,sc --split none --top 12 --users chosen/people.csv",
-        "assign chosen/people.csv --choose 2:als,pure-svd,sc --choose 1:popular --out assignment.csv",
-        "kit assignment.csv reports/offline/tables/lists.csv "
-        "--titles movies.csv --contacts users.csv --ratings chosen/ratings.csv --genome genome.csv",
+        "recommend log.csv chosen/people.csv --models popular,als,pure-svd",
+        "assign chosen/people.csv --choose 2:als,pure-svd --choose 1:popular --out assignment.csv",
+        "kit assignment.csv lists.csv --titles movies.csv --contacts users.csv --ratings log.csv --genome genome.csv",
     ]
     for step in steps:
-        assert (done := run(*step.split())).status == 0, done.err
+        done = run(*step.split())
+        assert done.status == 0, done.err
     kit, contacts = contents(tmp_path / "kit"), pd.read_csv("kit/contacts.csv")
-    assert (len(contacts), contacts["mail"][0]) == (150, f"{contacts['participant'][0]}@example.org")
+    assert (len(contacts), contacts["Email"][0]) == (150, f"{contacts['participant'][0]}@example.org")
     del kit["shown-lists.csv"]
     assert not any(re.search(rb"pure-svd|popular|<b>Film", content) for content in kit.values())
     assert run(*steps[-1].split()).status == 2  # a kit may have been sent out already
 
     # People answer what their page shows: they know the films that are rated often, and they like the lists of als.
-    lists, raters = pd.read_csv("reports/offline/tables/lists.csv"), ratings["item"].value_counts()
+    lists, raters = pd.read_csv("lists.csv"), ratings["item"].value_counts()
     by_als = lists[lists["model"] == "als"].groupby("user")["item"].agg(list)
 
     def answer(tag):
+        if tag == "attention":  # the first ten choose "Agree" where they are told to choose "Disagree"
+            return np.where(contacts.index < 10, 4, 2)
         level = np.full(len(contacts), 3.0)
         if tag[-1].isdigit():
             shown = contacts[f"list_{tag[-1]}"].str.findall(r"Film (\d+)").map(lambda items: list(map(int, items)))
@@ -167,7 +195,8 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
         return np.rint(level + rng.normal(0, 0.7, len(level))).clip(1, 5).astype(int)
 
     write(tmp_path / "kit" / "responses.csv", export(kit["questionnaire-qualtrics.txt"].decode(), contacts, answer))
-    assert run("offline", "chosen/ratings.csv", "--models", "uc").status == 0  # this replaces lists.csv
+    (tmp_path / "lists.csv").unlink()  # the kit has its own copy
+    assert len(analysis.load_study("kit/study.toml").participants) == 140
     assert run("report", "kit/study.toml", "--only", "contrasts,perception,preferences", "--jobs", 1).status == 0
     pairs = pd.read_csv("reports/kit/tables/contrasts.csv").query("measure == 'satisfaction'")
     assert ((pairs["p"] < 0.05) == (pairs["a"] == "als")).all()
@@ -175,13 +204,6 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
     within = pd.read_csv("reports/kit/tables/perception.csv").query("kind == 'within'").set_index("y")
     assert within["claimed"].to_dict() == {"novelty": True, "diversity": False, "serendipity": False}
     assert within["estimate"]["novelty"] > 0
-
-
-def test_a_kit_needs_a_list_for_every_page(tmp_path):
-    assignment = write(tmp_path / "a.csv", analysis.assign(["ann"], "2:A,B"))
-    with pytest.raises(InputError, match='no list by "B"'):
-        analysis.write_kit(assignment, write(tmp_path / "l.csv", "model,user,item\nA,ann,1\n"), tmp_path / "kit")
-    assert not (tmp_path / "kit").exists()
 
 
 @pytest.mark.parametrize(
@@ -194,14 +216,6 @@ def test_a_list_of_people_loses_and_gains_nobody(tmp_path, text):
 def test_a_blank_id_is_named(tmp_path):
     with pytest.raises(InputError, match="is missing"):
         analysis.assign(write(tmp_path / "people.csv", "id,age\np1,3\n,4\n"))
-
-
-def test_a_kit_checks_its_ratings_and_has_a_page_for_each_position(tmp_path):
-    files = write(tmp_path / "a.csv", analysis.assign(["ann"], "1:A")), write(tmp_path / "A.csv", "user,item\nann,1\n")
-    with pytest.raises(InputError, match="is no user of the ratings"):
-        analysis.write_kit(*files, tmp_path / "kit", ratings=write(tmp_path / "r.csv", "user,item,rating\nbob,1,5\n"))
-    analysis.write_kit(*files, tmp_path / "kit", contacts=write(tmp_path / "c.csv", "user,list_2\nann,old\n"))
-    assert "list_2" not in (tmp_path / "kit" / "questionnaire-qualtrics.txt").read_text("utf-8")
 
 
 def test_a_bare_list_of_names_is_ambiguous(tmp_path):

@@ -147,7 +147,7 @@ def test_a_size_far_beyond_the_target_does_not_move_the_answer():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"effect": 0.3, "measure": "trust"}, "--measure goes with"),
+        ({"effect": 0.3, "measure": "trust"}, "`measure` goes with"),
         ({"effect": 0.3, "path": "y ~ x", "contrast": "A,B"}, "takes no contrast"),
         ({"pilot": study_of(frame()), "icc": 0.5}, "its own design"),
         ({"effect": 0.3, "design": "2 x 2"}, "not a factorial design"),
@@ -174,6 +174,12 @@ def test_the_command_and_its_jobs(tmp_path):
         tmp_path / "2" / "tables" / "power.csv"
     ).read_bytes()
     assert run("power", "--out", tmp_path).status == 2
+
+
+def test_an_error_names_the_argument_in_python_and_the_flag_on_the_command_line():
+    with pytest.raises(analysis.InputError, match=r"^`nested` and `stimulus_sd` go with `stimuli`"):
+        analysis.power(0.3, nested=True)
+    assert "--nested and --stimulus-sd go with --stimuli" in run("power", "--effect", 0.3, "--nested").err
 
 
 @needs("distributed")

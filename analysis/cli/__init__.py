@@ -21,6 +21,7 @@ _COMMANDS = (
     sharing.share,
     offline.offline,
     planning.select,
+    planning.recommend,
     planning.assign,
     planning.kit,
     planning.power,

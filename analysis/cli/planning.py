@@ -1,24 +1,53 @@
 """The commands that plan a study."""
 
 import datetime as dt
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ParamSpec
 
 from typer import Argument, Option
+from typer.models import OptionInfo
 
-from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, number
+from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, new_file, number
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, quote
 
+Parameters = ParamSpec("Parameters")
+
 _CHOOSE = "How many of which conditions each person gets. Repeat it for each group."
+_PEOPLE = "A table with a column participant or user, or a bare list."
+_LOG = "Further users and items that must not be shown to them, such as the whole log."
 
 
+def _with_flags(message: str, command: Callable[..., None]) -> str:
+    """The library's messages name arguments, as in `slope_sd`. Here they are named as they are typed."""
+    typed = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        is_option = isinstance(parameter.annotation.__metadata__[0], OptionInfo)
+        typed[name] = "--" + name.replace("_", "-") if is_option else name.upper()
+    return re.sub(r"`(\w+)`", lambda quoted: typed.get(quoted[1], quoted[0]), message)
+
+
+def _errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
+    @wraps(command)
+    def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
+        try:
+            command(*arguments, **options)
+        except InputError as error:
+            raise InputError(_with_flags(str(error), command)) from None
+
+    return run
+
+
+@_errors_name_flags
 def select(
     ratings: Annotated[Path, Argument(help="The log of ratings: user, item, rating, time.")],
     logins: Annotated[Path, Argument(help="The log of logins: user, time.")],
-    out: Annotated[Path, Option(metavar="DIR", help="It gets people.csv, ratings.csv and steps.csv.")] = Path(
-        "selection"
-    ),
+    out: Annotated[Path, Option(metavar="DIR", help="The selection's folder.")] = Path("selection"),
     until: Annotated[
         dt.datetime | None, Option(formats=["%Y-%m-%d"], help="The year's last day.  [default: the logs' last]")
     ] = None,
@@ -29,18 +58,83 @@ def select(
     dates: Dates = None,
 ) -> None:
     """Choose the participants, and their ratings, from activity logs."""
+    from analysis.planning.history import ALREADY_RATED
     from analysis.planning.select import select
     from analysis.report.saving import save_folder
     from analysis.report.sheets import csv_bytes
 
-    counts = {"logins_over": logins_over, "ratings_over": ratings_over, "min_item_ratings": min_item_ratings}
-    chosen = select(ratings, logins, until=until, years=years, dates=dates, **counts)
-    save_folder({f"{name}.csv": csv_bytes(getattr(chosen, name)) for name in ("people", "ratings", "steps")}, out)
-    print(chosen.steps.to_string(index=False), f"Wrote people.csv, ratings.csv and steps.csv to {out}", sep="\n")
+    selection = select(
+        ratings,
+        logins,
+        until=until,
+        logins_over=logins_over,
+        ratings_over=ratings_over,
+        years=years,
+        min_item_ratings=min_item_ratings,
+        dates=dates,
+    )
+    files = {
+        "people.csv": csv_bytes(selection.people),
+        "ratings.csv": csv_bytes(selection.ratings),
+        ALREADY_RATED: csv_bytes(selection.already_rated),
+        "steps.csv": csv_bytes(selection.steps),
+    }
+    save_folder(files, out)
+    print(selection.steps.to_string(index=False))
+    print(f"Wrote {', '.join(files)} to {out}")
 
 
+@_errors_name_flags
+def recommend(
+    ratings: Annotated[Path, Argument(help="The ratings to train on: user, item, rating and perhaps time.")],
+    people: Annotated[Path, Argument(help=_PEOPLE)],
+    models: Annotated[str, Option(metavar="A,B", help="The recommenders, as for `recstudy offline`.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The lists: model, user, rank, item.")] = Path("lists.csv"),
+    log: Annotated[Path | None, file(_LOG)] = None,
+    top: Annotated[int, number("The length of a list.")] = 12,
+    min_ratings: Annotated[int | None, number("Ratings that make an item a candidate.  [default: up to 20]")] = None,
+    graph: Annotated[Path | None, file("A knowledge graph's triples, for ripplenet.")] = None,
+    item_map: Annotated[Path | None, file("Each item's entity.  [default: beside the graph]")] = None,
+    epochs: Annotated[int | None, number("The most epochs, for every model that has them.")] = None,
+    settings: Annotated[Path | None, file("TOML with a table of settings for each model.")] = None,
+    checkpoints: Annotated[Path | None, Option(metavar="DIR", help="Keep the deep models' checkpoints here.")] = None,
+    dates: Dates = None,
+    seed: Seed = 0,
+) -> None:
+    """Make each participant's lists, from items that they have never rated."""
+    import pandas as pd
+
+    from analysis.planning.recommend import recommend
+    from analysis.report.saving import save_bytes
+    from analysis.report.sheets import table_bytes
+
+    # A name that is taken, or whose format is unknown, must show before the training.
+    table_bytes(pd.DataFrame(), new_file(out))
+    with showing_progress() as progress:
+        lists = recommend(
+            ratings,
+            people,
+            models,
+            log=log,
+            top=top,
+            min_ratings=min_ratings,
+            graph=graph,
+            item_map=item_map,
+            epochs=epochs,
+            settings=settings,
+            checkpoints=checkpoints,
+            dates=dates,
+            seed=seed,
+            progress=progress,
+        )
+    save_bytes(table_bytes(lists, out), new_file(out))
+    people_count = count(lists["user"].nunique(), "person", "people")
+    print(f"Wrote {out}: lists by {count(lists['model'].nunique(), 'model')} for {people_count}")
+
+
+@_errors_name_flags
 def assign(
-    people: Annotated[Path, Argument(help="A table with a column participant or user, or a bare list.")],
+    people: Annotated[Path, Argument(help=_PEOPLE)],
     choose: Annotated[list[str], Option(metavar="K:A,B,...", help=_CHOOSE)],
     out: Annotated[Path, file("The assignment: participant, position, condition, batch.")],
     batch: Annotated[int, number("The most people in a batch.")] = 500,
@@ -58,39 +152,71 @@ def assign(
             raise InputError(
                 f"{out} exists, and people may have answered it. Add people with --extend, or name another file."
             )
-        made = make_assignment(people, choose, batch=batch, extend=out if extend else None, seed=seed)
-        table = made.whole
-        in_place = extend and out.suffix.lower() == ".xlsx"
-        if len(made.added) or not extend:
-            save_bytes(with_rows(out, made.added) if in_place else table_bytes(table, out), out)
-    print(table.groupby(["condition", "position"]).size().unstack(fill_value=0).to_string())
-    sizes = (
-        count(table["participant"].nunique(), "person", "people"),
-        count(table["batch"].nunique(), "batch", "batches"),
-    )
-    print(f"Wrote {out}: {sizes[0]} in {sizes[1]}")
+        assignment = make_assignment(people, choose, batch=batch, extend=out if extend else None, seed=seed)
+        table = assignment.whole
+        if extend and assignment.added.empty:
+            print("Nobody is new, so the file stays as it is.")
+        elif extend and out.suffix.lower() == ".xlsx":
+            save_bytes(with_rows(out, assignment.added), out)  # which keeps the user's other sheets and formats
+        else:
+            save_bytes(table_bytes(table, out), out)
+    counts = table.groupby(["condition", "position"]).size().unstack(fill_value=0)
+    print(counts.to_string())
+    people_count = count(table["participant"].nunique(), "person", "people")
+    batch_count = count(table["batch"].nunique(), "batch", "batches")
+    print(f"{out} has {people_count} in {batch_count}.")
 
 
+@_errors_name_flags
 def kit(
     assignment: Annotated[Path, Argument(help="From `recstudy assign`.")],
-    lists: Annotated[Path, Argument(help="From `recstudy offline`: model, user, rank, item.")],
+    lists: Annotated[Path, Argument(help="From `recstudy recommend`, or your own: model, user, rank, item.")],
     out: Annotated[Path, Option(metavar="DIR", help="The kit's folder.")] = Path("kit"),
-    titles: Annotated[Path | None, file("The items' titles, as in movies.csv.")] = None,
-    contacts: Annotated[Path | None, file("Columns to add for each participant, such as an e-mail address.")] = None,
+    titles: Annotated[Path | None, file("The items' titles as in movies.csv, and perhaps links and pictures.")] = None,
+    contacts: Annotated[Path | None, file("Columns to add for each participant, such as Email.")] = None,
     ratings: Annotated[
-        Path | None, file("The ratings behind the lists, to compare computed and perceived metrics.")
+        Path | None, file("The ratings behind the lists, to check the lists and to compute their metrics.")
     ] = None,
+    log: Annotated[Path | None, file(_LOG)] = None,
     genome: Annotated[Path | None, file("With --ratings: the Tag Genome, or genres or tags.")] = None,
     items: Annotated[str, Option(metavar="NOUN", help="What is recommended, in the plural.")] = "films",
+    top: Annotated[int | None, number("Show the first N unseen items.  [default: the longest list's length]")] = None,
+    length_by_condition: Annotated[
+        bool, Option("--length-by-condition", help="The conditions are meant to differ in length.")
+    ] = False,
+    allow_same_items: Annotated[
+        bool, Option("--allow-same-items", help="The conditions are meant to differ only in order or presentation.")
+    ] = False,
 ) -> None:
-    """Write the contact table, the questionnaire and the study file."""
-    from analysis.report.planning import write_kit
+    """Check the lists, and write the contact table, the questionnaire and the study file."""
+    from analysis.report.kit import write_kit
 
-    write_kit(assignment, lists, out, titles=titles, contacts=contacts, ratings=ratings, genome=genome, items=items)
+    written = write_kit(
+        assignment,
+        lists,
+        out,
+        titles=titles,
+        contacts=contacts,
+        ratings=ratings,
+        log=log,
+        genome=genome,
+        items=items,
+        top=top,
+        length_by_condition=length_by_condition,
+        allow_same_items=allow_same_items,
+    )
+    if len(written.overlap):
+        print("The overlap, as the number of items that a person's two lists share:")
+        print(written.overlap.to_string(index=False, float_format="{:.1f}".format))
+    for note in written.notes:
+        print(note)
+    for warning in written.warnings:
+        print(f"Warning: {_with_flags(warning, kit)}", file=sys.stderr)
     print(f"Wrote the kit to {out}. Save the answers there as responses.csv, then run:")
     print(f"recstudy report {quote(out / 'study.toml', 500)}")
 
 
+@_errors_name_flags
 def power(
     effect: Annotated[float | None, Option(metavar="D", help="A difference in SDs, or a standardised path.")] = None,
     pilot: Annotated[Path | None, file("A study file whose people are resampled, in place of --effect.")] = None,
@@ -132,7 +258,8 @@ def power(
     from analysis.report.planning import power_section, write_power_report
     from analysis.study.load import load_study
 
-    if not all(map(str.isdecimal, sizes := people.replace(",", " ").split())):
+    sizes = people.replace(",", " ").split()
+    if not all(size.isdecimal() for size in sizes):
         raise InputError(f"{quote(people)} is not a list of sizes. Write it as in 100,200,400.")
     check_output(out, to, figures)
     with showing_progress() as progress:
@@ -153,7 +280,7 @@ def power(
             contrast=contrast,
             measure=measure,
             path=path,
-            people=list(map(int, sizes)),
+            people=[int(size) for size in sizes],
             runs=runs,
             target=target,
             response_rate=response_rate,

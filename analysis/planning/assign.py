@@ -1,116 +1,89 @@
-"""Who sees what, and where: balanced over conditions, their pairs and their positions."""
+"""Make, read and extend the assignment: the table that says who sees which condition in which position."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
-from analysis.errors import InputError, listing, nearest, quote
+from analysis.errors import InputError, listing, nearest
 from analysis.offline.given import open_table
 from analysis.offline.ratings import Data, complete_numbers, required
-from analysis.readers import limits
+from analysis.planning.balance import PAPER, Plan, allocate, parse_plan
+from analysis.planning.people import People, read_people
 from analysis.readers.keys import Matcher, identifiers
-from analysis.readers.roles import has_role, is_role
-from analysis.readers.table import Column, Table, fold, text_column, tidy
+from analysis.readers.table import Column, Table, fold
 
-PAPER = ("3:NCF,SSE-PT,BERT4Rec,GLocal-K", "1:SVD,UU-CF")
-COLUMNS = ["participant", "position", "condition", "batch"]
+COLUMNS = ("participant", "position", "condition", "batch")
 
 
-@dataclass(frozen=True)
-class Plan:
-    conditions: tuple[str, ...]
-    groups: tuple[tuple[int, int], ...]  # each (k, n) gives everyone k of the next n conditions
+@dataclass(frozen=True, eq=False)
+class StoredAssignment:
+    """An assignment that was read from a file."""
+
+    table: Table
+    person: Column
+    condition: Column
+    rows: np.ndarray  # people by positions: the row of the table
 
 
-def parse_plan(choose: str | Sequence[str]) -> Plan:
-    conditions, groups = list[str](), []
-    for text in [choose] if isinstance(choose, str) else choose:
-        found = re.fullmatch(r"\s*([0-9]{1,3})\s*:(.+)", text)
-        names = [tidy(name) for name in found[2].split(",")] if found else []
-        if not found or not all(names) or not 0 < int(found[1]) <= len(names):
-            raise InputError(f"{quote(text)} is not a choice. Write how many of which conditions, as in 3:A,B,C,D.")
-        conditions += names
-        groups.append((int(found[1]), len(names)))
-    if len(set(map(fold, conditions))) < len(conditions) or not 0 < len(conditions) <= limits.CONDITIONS:
-        raise InputError(f"Name from 1 to {limits.CONDITIONS} conditions, each of them once, as in 3:A,B,C,D.")
-    return Plan(tuple(conditions), tuple(groups))
-
-
-def allocate(people: int, plan: Plan, rng: np.random.Generator, earlier: np.ndarray | None = None) -> np.ndarray:
-    """People by positions. Each person in turn gets what is rarest so far, so that every batch is balanced too."""
-    k, pages = len(plan.conditions), sum(chosen for chosen, _ in plan.groups)
-    pairs, placed, seen = np.zeros((k, k)), np.zeros((k, pages)), np.empty((people, pages), np.intp)
-    starts, places = np.cumsum([0, *(n for _, n in plan.groups)]), np.arange(pages)
-
-    def record(row: np.ndarray) -> None:
-        pairs[row[:, None], row] += 1  # the diagonal counts the conditions themselves
-        placed[row, places] += 1
-
-    for row in () if earlier is None else earlier:
-        record(row)
-    for row in seen:
-        # A condition's own count comes first; its pairs with those already picked break ties, and chance breaks theirs.
-        cost, picks = pairs.diagonal() * (pages * pairs.max() + 1) + rng.random(k) / 2, []
-        for (chosen, n), start in zip(plan.groups, starts, strict=False):
-            for _ in range(chosen):
-                picks.append(pick := start + cost[start : start + n].argmin())
-                cost += pairs[pick]
-                cost[pick] = np.inf
-        excess = placed[picks] - placed[picks].mean(axis=1, keepdims=True)
-        row[linear_sum_assignment(np.exp(excess.clip(-30, 30)) + rng.random(excess.shape) / 100)[1]] = picks
-        record(row)
-    return seen
-
-
-def read_people(data: Data) -> Column:
-    """The participants in a file. It may be a bare list, without a header."""
-    table = open_table(data)[0]
-    if has_role(table, "user") or (len(table.columns) > 1 and not table.find("id")):
-        return required(table, "user")
-    if table.find("id"):
-        return required(table, "user", "id")
-    cells = [table.columns[0].name, *table.columns[0].map(str, object)]
-    if headers := [n for n, cell in enumerate(cells) if is_role(cell, "user")]:  # below a title
-        return text_column("", cells[headers[0] + 1 :])
-    first, second = (bool(re.search(r"[\d@]", cell)) for cell in cells[:2])
-    if not second:
-        raise InputError(f'{table.source}: {quote(cells[0])} may be a header or a person. Put "participant" on top.')
-    return text_column("", cells[not first :])
-
-
-def read_assignment(table: Table) -> tuple[Column, np.ndarray, Column]:
-    """The participants, each one's rows by position, and the conditions."""
-    person, position = required(table, "user", "participant"), complete_numbers(table, table["position"])
-    codes, names = identifiers(person)
-    order, pages = np.lexsort((position, codes)), len(table) // len(names)
-    if not np.array_equal(np.column_stack([codes, position - 1])[order], np.argwhere(np.ones((len(names), pages)))):
-        raise InputError(f"{table.source}: everyone must have one row for each position from 1 to {pages}. Restore it.")
-    return person, order.reshape(-1, pages), required(table, "model", "condition")
-
-
-def _earlier(table: Table, plan: Plan) -> tuple[Column, np.ndarray]:
-    person, rows, condition = read_assignment(table)
-    codes = {fold(name): code for code, name in enumerate(plan.conditions)}
-    if unknown := [name for name in condition.counts if fold(name) not in codes]:
-        raise table.refuse(condition, unknown, f"is not among the choices. {nearest(unknown[0], plan.conditions)}")
-    seen = condition.map(lambda name: codes.get(fold(name)), np.intp)[rows]
-    group = np.repeat(np.arange(len(plan.groups)), [n for _, n in plan.groups])
-    wanted = np.repeat(np.arange(len(plan.groups)), [chosen for chosen, _ in plan.groups])
-    if seen.shape[1] != len(wanted) or (np.sort(group[seen]) != wanted).any():
+def read_assignment(data: Data) -> StoredAssignment:
+    """Read an assignment, and check that everyone has each position once."""
+    table, _ = open_table(data)
+    person = required(table, "user", "participant")
+    position = complete_numbers(table, table["position"])
+    people = identifiers(person)
+    positions = len(table) // len(people.names)
+    order = np.lexsort((position, people.codes))
+    is_complete = np.array_equal(position[order], np.tile(np.arange(1, positions + 1), len(people.names)))
+    if not is_complete or (np.bincount(people.codes) != positions).any():
         raise InputError(
-            f"{table.source} was made with other choices of {listing(plan.conditions)}. Give the same ones."
+            f"{table.source}: everyone must have one row for each position from 1 to {positions}. Restore it."
         )
-    return person, seen
+    return StoredAssignment(table, person, required(table, "model", "condition"), order.reshape(-1, positions))
+
+
+def _stored_sequences(stored: StoredAssignment, plan: Plan) -> np.ndarray:
+    """People by positions, as `allocate` returns them. The assignment must have been made with the same plan."""
+    code_of = {fold(name): code for code, name in enumerate(plan.conditions)}
+    unknown = [name for name in stored.condition.counts if fold(name) not in code_of]
+    if unknown:
+        problem = f"is not among the choices. {nearest(unknown[0], plan.conditions)}"
+        raise stored.table.refuse(stored.condition, unknown, problem)
+    sequences = stored.condition.map(lambda name: code_of.get(fold(name)), np.intp)[stored.rows]
+
+    groups = np.arange(len(plan.groups))
+    group_of_condition = np.repeat(groups, [group.size for group in plan.groups])
+    expected_groups = np.repeat(groups, [group.chosen for group in plan.groups])
+    stored_groups = np.sort(group_of_condition[sequences])
+    if sequences.shape[1] != plan.positions or (stored_groups != expected_groups).any():
+        raise InputError(
+            f"{stored.table.source} was made with other choices of {listing(plan.conditions)}. Give the same ones."
+        )
+    return sequences
+
+
+def _as_text(table: Table) -> pd.DataFrame:
+    """The table as it stands, with any columns that the user added."""
+    columns = {}
+    for column in table.columns:
+        name = fold(column.name) if fold(column.name) in COLUMNS else column.name
+        columns[name] = column.map(str, object)
+    return pd.DataFrame(columns)
+
+
+def _last_batch(table: Table) -> int:
+    """An assignment without batches counts as one."""
+    if not table.find("batch"):
+        return 1
+    return int(complete_numbers(table, table["batch"]).max())
 
 
 @dataclass(frozen=True, eq=False)
 class NewAssignment:
-    before: pd.DataFrame | None  # the one that is extended, as text
+    """The rows that were added, apart from those that were there."""
+
+    before: pd.DataFrame | None  # the assignment that was extended, as text
     added: pd.DataFrame
 
     @property
@@ -121,37 +94,89 @@ class NewAssignment:
 
 
 def assign(
-    people: Data | Sequence[object],
+    people: People,
     choose: str | Sequence[str] = PAPER,
     *,
     batch: int = 500,
     extend: Data | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """participant, position, condition, batch. With `extend`, that assignment and then the people whom it lacks."""
+    """Decide who sees which conditions, and in which order.
+
+    Parameters
+    ----------
+    people : path, pandas.DataFrame or sequence
+        The participants: a table with a column `participant` or `user`, or their identifiers.
+    choose : str or sequence of str, optional
+        How many of which conditions each person gets, such as ``["2:A,B,C", "1:D"]``. The default is the first
+        paper's design.
+    batch : int, default 500
+        The most people in one batch of invitations.
+    extend : path or pandas.DataFrame, optional
+        An earlier assignment with the same `choose`. Its rows are kept, and the people whom it lacks are added
+        in new batches.
+    seed : int, default 0
+        The seed of the randomisation. The order of `people` does not matter.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each person and position: participant, position (from 1), condition and batch (from 1).
+        With `extend`, every cell is text.
+
+    Raises
+    ------
+    InputError
+        If the people cannot be read, or `extend` was made with other choices.
+
+    Notes
+    -----
+    The people are put in random order. Each in turn then gets the conditions, pairs of conditions and positions
+    that are rarest so far, with ties broken by chance. Within a group of conditions the counts therefore differ by
+    at most 1, after every batch. This is minimisation [1]_, applied to the counts of the design alone.
+
+    References
+    ----------
+    .. [1] Taves, D. R. (1974). Minimization: A new method of assigning patients to treatment and control groups.
+       Clinical Pharmacology & Therapeutics, 15(5), 443-453.
+
+    Examples
+    --------
+    >>> analysis.assign(["ann", "bob", "cyd"], ["2:A,B,C", "1:D"], seed=1)
+    """
     return make_assignment(people, choose, batch=batch, extend=extend, seed=seed).whole
 
 
 def make_assignment(
-    people: Data | Sequence[object], choose: str | Sequence[str], *, batch: int, extend: Data | None, seed: int
+    people: People, choose: str | Sequence[str], *, batch: int, extend: Data | None, seed: int
 ) -> NewAssignment:
+    """Do the work of `assign`, and keep the new rows apart so that they can be appended to a workbook."""
     if batch < 1 or seed < 0:
-        raise InputError("A batch must have 1 person or more, and the seed must be 0 or more.")
-    listed = not isinstance(people, str | os.PathLike | pd.DataFrame)
-    column, plan = read_people(pd.DataFrame({"participant": people}) if listed else people), parse_plan(choose)
-    before, earlier, first = pd.DataFrame(), None, 1
+        raise InputError("`batch` must be 1 or more, and `seed` 0 or more.")
+    newcomers = read_people(people)
+    plan = parse_plan(choose)
+    before = None
+    earlier_sequences = None
+    first_batch = 1
     if extend is not None:
-        table = open_table(extend)[0]
-        person, earlier = _earlier(table, plan)
-        column = column.take(Matcher([person]).match([column]) < 0)
-        before = pd.DataFrame(
-            {fold(c.name) if fold(c.name) in COLUMNS else c.name: c.map(str, object) for c in table.columns}
-        )
-        first = int(complete_numbers(table, table["batch"]).max()) + 1 if table.find("batch") else 2
-    rng = np.random.default_rng([seed, len(before)])
-    names = rng.permutation(identifiers(column)[1])
-    seen = allocate(len(names), plan, rng, earlier)
-    number, position = np.indices(seen.shape).reshape(2, -1)
-    columns = names[number], position + 1, np.array(plan.conditions, object)[seen.ravel()], first + number // batch
-    added = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-    return NewAssignment(None if extend is None else before, added)
+        stored = read_assignment(extend)
+        earlier_sequences = _stored_sequences(stored, plan)
+        is_new = Matcher([stored.person]).match([newcomers]) < 0
+        newcomers = newcomers.take(is_new)
+        before = _as_text(stored.table)
+        first_batch = _last_batch(stored.table) + 1
+
+    # The number of earlier rows is part of the seed, so that each extension gets random numbers of its own.
+    rng = np.random.default_rng([seed, 0 if before is None else len(before)])
+    names = rng.permutation(identifiers(newcomers).names)
+    sequences = allocate(len(names), plan, rng, earlier_sequences)
+    person, position = np.indices(sequences.shape).reshape(2, -1)
+    added = pd.DataFrame(
+        {
+            "participant": names[person],
+            "position": position + 1,
+            "condition": np.array(plan.conditions, object)[sequences.ravel()],
+            "batch": first_batch + person // batch,
+        }
+    )
+    return NewAssignment(before, added)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from analysis.figures.frame import Target
 
 MOST_PEOPLE = 100_000
+FEWEST_PEOPLE = 5
+USUAL_ICC = 0.35
 _SEARCH_SIZES = [10 * 2**n for n in range(11)]  # tried with a few runs each, to place the curve
 _SEARCH_RUNS = 40
 _AROUND = np.array([0.25, 0.4, 0.55, 0.75, 1, 1.35])  # the curve's sizes, as multiples of the first that sufficed
@@ -38,21 +40,35 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Power(Result):
-    """The power at each size.
+    """The power at each size of study.
 
     Attributes
     ----------
-    table : DataFrame
-        people, power, mc_error, unadjusted, any, runs, failed. `power` is by the test of the summary.
-        `unadjusted` serves if this one test was chosen in advance. `any` is the chance of any significant
-        test in its family. A fit that failed counts as no finding. With a pilot, these are for the lower limit
-        of its effect, and `power_observed` is for the effect as it was observed.
+    table : pandas.DataFrame
+        A row for each size, with these columns.
+
+        - people: the size.
+        - power: the share of the simulated studies in which the summary's corrected test finds the effect.
+        - mc_error: its Monte Carlo error, sqrt(power (1 - power) / runs).
+        - unadjusted: the power without a correction, which serves if this one test was chosen in advance.
+        - any: the chance of any significant test in the effect's family.
+        - runs, failed: the studies, and those whose fit failed. These count as no finding.
+        - power_observed: with a pilot, the power for its effect as it was observed. The other columns are for the
+          limit of that effect's interval.
+    question : str
+        What was to be found, in words.
+    target : float
+        The power that was wanted.
     needed : int or None
         The number of people who reach the target, or None where the curve does not cross it.
     needed_error : float
         Its Monte Carlo error.
     needed_observed : int or None
         With a pilot, the number that its observed effect would need.
+    response_rate : float
+        The share of those invited who are expected to answer.
+    seed : int
+        The seed of the simulation.
     """
 
     question: str
@@ -66,9 +82,12 @@ class Power(Result):
     @property
     def invite(self) -> int | None:
         """How many to invite, at the response rate."""
-        return self.needed and ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
+        if self.needed is None:
+            return None
+        return ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw the power curve, with the target and the number needed."""
         from analysis.figures.power import curve
 
         return curve(self.table, self.target, self.needed, ax)
@@ -83,6 +102,7 @@ class _Runs:
 
 
 def _simulate(scenario: Scenario, people: int, seed: int, runs: range) -> _Runs:
+    """Simulate and test studies of one size. Each has its own seed, so that the number of processes changes nothing."""
     planned = []
     observed = []
     for run in runs:
@@ -93,8 +113,9 @@ def _simulate(scenario: Scenario, people: int, seed: int, runs: range) -> _Runs:
             observed.append(_FAILED)
             planned.append(_FAILED)
             continue
-        observed.append(assessed.outcome({}))
-        planned.append(assessed.outcome(scenario.safeguard) if scenario.safeguard else observed[-1])
+        outcome = assessed.outcome({})
+        observed.append(outcome)
+        planned.append(assessed.outcome(scenario.safeguard) if scenario.safeguard else outcome)
     return _Runs(pd.DataFrame(planned).assign(people=people), pd.DataFrame(observed).assign(people=people))
 
 
@@ -102,13 +123,13 @@ def _sizes_around_target(scenario: Scenario, target: float, seed: int) -> list[i
     """Sizes around the first that reaches the target. If no effect is left to plan on, the observed one decides."""
     example = scenario.simulate(_SEARCH_SIZES[0], np.random.default_rng(seed))
     ratings_each = len(example.person) / _SEARCH_SIZES[0]
-    affordable = [size for size in _SEARCH_SIZES if size * ratings_each <= _MOST_RATINGS_IN_SEARCH] or _SEARCH_SIZES[:1]
-    for size in affordable:
+    affordable = [size for size in _SEARCH_SIZES if size * ratings_each <= _MOST_RATINGS_IN_SEARCH]
+    for size in affordable or _SEARCH_SIZES[:1]:
         runs = _simulate(scenario, size, seed, range(_SEARCH_RUNS))
         outcomes = runs.observed if scenario.no_effect_left else runs.planned
         if (outcomes["reported"] < ALPHA).mean() > target:
             break
-    return np.unique(np.rint(size * _AROUND).clip(5)).astype(int).tolist()
+    return np.unique(np.rint(size * _AROUND).clip(FEWEST_PEOPLE)).astype(int).tolist()
 
 
 class _Needed(NamedTuple):
@@ -117,37 +138,51 @@ class _Needed(NamedTuple):
 
 
 def _needed(people: np.ndarray, power: np.ndarray, runs: int, target: float) -> _Needed:
-    """Where the curve crosses the target, from the weighted line probit(power) = a + b sqrt(people)."""
+    """Find where the curve crosses the target, and the Monte Carlo error of that size.
+
+    A z test's power is close to Phi(a + b sqrt(n)), so the line probit(power) = a + b sqrt(n) is fitted by weighted
+    least squares. It reaches the target at n = ((probit(target) - a) / b)**2. The weights and the error of n come
+    from the delta method.
+    """
     unknown = _Needed(None, np.nan)
     informative = (power > 0) & (power < 1)  # 0 and 1 do not say how far off the target lies
     if not power.min() < target <= power.max() or informative.sum() < 2:
         return unknown
     share = power[informative]
-    z = special.ndtri(share)
-    z_error = np.sqrt(share * (1 - share) / runs) / (np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))  # the delta method
-    x = np.column_stack([np.ones(len(z)), np.sqrt(people[informative])]) / z_error[:, None]
-    intercept, slope = np.linalg.lstsq(x, z / z_error)[0]
-    if slope <= 0 or intercept >= special.ndtri(target):
+    probit = special.ndtri(share)
+    normal_density = np.exp(-(probit**2) / 2) / np.sqrt(2 * np.pi)
+    probit_error = np.sqrt(share * (1 - share) / runs) / normal_density
+    design = np.column_stack([np.ones(len(share)), np.sqrt(people[informative])])
+    weighted_design = design / probit_error[:, None]
+    intercept, slope = np.linalg.lstsq(weighted_design, probit / probit_error)[0]
+
+    target_probit = special.ndtri(target)
+    if slope <= 0 or intercept >= target_probit:
         return unknown
-    root = (special.ndtri(target) - intercept) / slope
-    if (people[power == 1] < root**2).any():
+    root_size = (target_probit - intercept) / slope
+    size = root_size**2
+    if (people[power == 1] < size).any():  # a smaller study never missed the effect, which belies the line
         return unknown
-    gradient = 2 * root / slope * np.array([1, root])
-    return _Needed(ceil(root**2), float(np.sqrt(gradient @ np.linalg.pinv(x.T @ x) @ gradient)))
+    covariance = np.linalg.pinv(weighted_design.T @ weighted_design)
+    gradient = -2 * root_size / slope * np.array([1, root_size])
+    return _Needed(ceil(size), float(np.sqrt(gradient @ covariance @ gradient)))
 
 
 def _run_all_sizes(
     scenario: Scenario, sizes: Sequence[int], runs: int, seed: int, jobs: int, scheduler: str | None, progress: Progress
 ) -> _Runs:
-    batches = [range(runs)[start : start + _RUNS_PER_TASK] for start in range(0, runs, _RUNS_PER_TASK)]
+    batches = [range(start, min(start + _RUNS_PER_TASK, runs)) for start in range(0, runs, _RUNS_PER_TASK)]
     tasks = [(scenario, size, seed, batch) for size in sizes for batch in batches]
-    results = []
-    for number, result in enumerate(run_all(_simulate, tasks, min(jobs, len(tasks)), scheduler, "processes")):
-        done, batch = divmod(number, len(batches))
+    results = run_all(_simulate, tasks, min(jobs, len(tasks)), scheduler, "processes")
+    planned = []
+    observed = []
+    for task, result in enumerate(results):
+        sizes_done, batch = divmod(task, len(batches))
         if batch == 0:
-            progress(f"{sizes[done]:,} people", done, len(sizes))
-        results.append(result)
-    return _Runs(pd.concat(result.planned for result in results), pd.concat(result.observed for result in results))
+            progress(f"{sizes[sizes_done]:,} people", sizes_done, len(sizes))
+        planned.append(result.planned)
+        observed.append(result.observed)
+    return _Runs(pd.concat(planned), pd.concat(observed))
 
 
 def _rates(outcomes: pd.DataFrame) -> pd.DataFrame:
@@ -170,13 +205,27 @@ def _power_table(outcomes: pd.DataFrame, runs: int) -> pd.DataFrame:
 
 def _check_aim(aim: Aim, has_pilot: bool) -> None:
     if aim.measure and (not has_pilot or aim.path or aim.hypothesis):
-        raise InputError("--measure goes with a --pilot's contrast or term. Leave it out.")
-    if sum(map(bool, [aim.contrast, aim.term, aim.path, aim.hypothesis])) > 1:
-        raise InputError("A path takes no contrast: give just one of --contrast, --term, --path and --hypothesis.")
+        raise InputError("`measure` goes with the `contrast` or `term` of a `pilot`. Leave it out.")
+    named = [given for given in (aim.contrast, aim.term, aim.path, aim.hypothesis) if given]
+    if len(named) > 1:
+        raise InputError("A path takes no contrast: give just one of `contrast`, `term`, `path` and `hypothesis`.")
     if aim.hypothesis and not has_pilot:
-        raise InputError("--hypothesis names one of a --pilot's. For a stated effect, give their number with --family.")
+        raise InputError(
+            "`hypothesis` names one that a `pilot` declares. For a stated effect, give their number as `family`."
+        )
     if aim.family is not None and aim.family < 1:
-        raise InputError("--family is the number of hypotheses, so it must be 1 or more.")
+        raise InputError("`family` is the number of hypotheses, so it must be 1 or more.")
+
+
+def _check_numbers(sizes: Sequence[int], runs: int, target: float, response_rate: float, seed: int) -> None:
+    if runs < 1 or seed < 0:
+        raise InputError("`runs` must be 1 or more, and `seed` 0 or more.")
+    if not ALPHA < target < 1:
+        raise InputError(f"`target` must lie between {ALPHA} and 1.")
+    if not 0 < response_rate <= 1:
+        raise InputError("`response_rate` must be above 0, and at most 1.")
+    if not all(FEWEST_PEOPLE <= size <= MOST_PEOPLE for size in sizes):
+        raise InputError(f"A study must have from {FEWEST_PEOPLE} to {MOST_PEOPLE:,} people.")
 
 
 def power(
@@ -243,34 +292,69 @@ def power(
         Plan for the effect as one of so many declared hypotheses. By default it is the goal's comparison.
     people : int or list of int
         The sizes to try. By default they are chosen around the one that reaches the `target`.
-    runs : int
+    runs : int, default 1000
         Simulated studies at each size.
-    target, response_rate : float
-        The power that is wanted, and the share of those invited who answer.
-    seed, jobs, scheduler, progress
-        The seed of the simulation, the number of processes, the address of a Dask scheduler, and a
-        function that is told of each step.
+    target : float, default 0.8
+        The power that is wanted.
+    response_rate : float, default 0.14
+        The share of those invited who answer.
+    seed : int, default 0
+        The seed of the simulation.
+    jobs : int, optional
+        The number of processes. It does not change the result.
+    scheduler : str, optional
+        The address of a Dask scheduler that runs the simulations.
+    progress : callable, optional
+        It is called with the current step, the number of sizes done and their total.
 
     Returns
     -------
     Power
+        Its `table` has the columns people, power, mc_error, unadjusted, any, runs and failed, and with a pilot
+        power_observed. `needed` is the size that reaches the target, and `invite` the number to invite.
+
+    Raises
+    ------
+    InputError
+        If the arguments contradict each other, or the pilot supports no plan.
+
+    Notes
+    -----
+    At each size, `runs` studies are simulated and analysed as the report would analyse them. The power is the
+    share in which the corrected p is below 0.05 [1]_. A stated effect gets normal answers with an SD of 1, in a
+    balanced assignment. A pilot's people and stimuli are drawn with replacement, and its effect is reduced to the
+    limit of its 80% interval that is nearer to zero, as in safeguard power [2]_. The size that is needed comes from
+    a probit line through the curve.
+
+    References
+    ----------
+    .. [1] Arnold, B. F., Hogan, D. R., Colford, J. M., & Hubbard, A. E. (2011). Simulation methods to estimate
+       design power: An overview for applied research. BMC Medical Research Methodology, 11, 94.
+    .. [2] Perugini, M., Gallucci, M., & Costantini, G. (2014). Safeguard power as a protection against imprecise
+       power estimates. Perspectives on Psychological Science, 9(3), 319-332.
+
+    Examples
+    --------
+    >>> analysis.power(0.5, choose="2:A,B", people=[20, 60], runs=100).needed
     """
-    sizes = sorted(set(map(int, np.atleast_1d(people))))
+    sizes = sorted({int(size) for size in np.atleast_1d(people)})
     if (effect is None) == (pilot is None):
-        raise InputError("Give either an effect or a pilot study, as in --effect 0.3 or --pilot study.toml.")
-    if pilot and (choose or design or nested or any(given is not None for given in (icc, slope_sd, stimulus_sd))):
-        raise InputError("A pilot brings its own design and variances. Leave out the options that state them.")
-    aim = Aim(contrast, term, path, hypothesis, measure, family)
+        raise InputError("Give either `effect`, such as 0.3, or `pilot`, a study to resample.")
+    states_variances = any(given is not None for given in (icc, slope_sd, stimulus_sd))
+    if pilot and (choose or design or nested or states_variances):
+        raise InputError(
+            "A pilot brings its own design and variances. Leave out `choose`, `design`, `nested`, `icc`, `slope_sd` "
+            "and `stimulus_sd`."
+        )
+    aim = Aim(contrast=contrast, term=term, path=path, hypothesis=hypothesis, measure=measure, family=family)
     _check_aim(aim, has_pilot=pilot is not None)
-    if not (runs > 0 and seed >= 0 and ALPHA < target < 1 and 0 < response_rate <= 1):
-        raise InputError("Runs must be 1 or more, the target between 0.05 and 1, and the response rate from 0 to 1.")
-    if not all(5 <= size <= MOST_PEOPLE for size in sizes):
-        raise InputError(f"A study must have from 5 to {MOST_PEOPLE:,} people.")
+    _check_numbers(sizes, runs, target, response_rate, seed)
+
     if pilot:
         scenario = from_pilot(pilot, aim, stimuli, trials)
     else:
         repeats = make_trials(trials, stimuli, nested, slope_sd, stimulus_sd)
-        scenario = from_effect(effect or 0.0, aim, choose, design, 0.35 if icc is None else icc, repeats)
+        scenario = from_effect(effect or 0.0, aim, choose, design, USUAL_ICC if icc is None else icc, repeats)
     if not sizes:
         progress("placing the curve", 0, 1)
         sizes = _sizes_around_target(scenario, target, seed)
@@ -278,14 +362,15 @@ def power(
     outcomes = _run_all_sizes(scenario, sizes, runs, seed, cores(jobs), scheduler, progress)
     table = _power_table(outcomes.planned, runs)
     if (table["failed"] == runs).all():
-        raise InputError(f"No simulated study of up to {sizes[-1]:,} people could be tested. Try more --people.")
+        raise InputError(f"No simulated study of up to {sizes[-1]:,} people could be tested. Try more `people`.")
     needed = _needed(np.array(sizes), table["power"].to_numpy(), runs, target)
     needed_observed = None
     if pilot:
         table["power_observed"] = _rates(outcomes.observed)["reported"].to_numpy()
         needed_observed = _needed(np.array(sizes), table["power_observed"].to_numpy(), runs, target).people
     notes = scenario.notes
-    if (stimuli or (pilot and pilot.stimulus)) and table["power"].max() < target:
+    has_stimuli = stimuli or (pilot and pilot.stimulus)
+    if has_stimuli and table["power"].max() < target:
         notes += ("With few stimuli, power levels off however many people answer. More stimuli would raise it.",)
     return Power(
         table=table,

@@ -1,57 +1,137 @@
-"""The questionnaire: the paper's seven measures and its preferences, in our own words."""
+"""The questionnaire: the first paper's seven measures and its preferences in our own words, and an attention check."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 AGREE = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
 IMPORTANT = tuple(f"{degree} important" for degree in ("Not at all", "Slightly", "Moderately", "Very", "Extremely"))
 LEVEL = ("Very low", "Low", "Moderate", "High", "Very high")
-ASK_IMPORTANCE, ASK_LEVEL = "What matters to you?", "In your ideal list, how much is there of this?"
+
+ASK_IMPORTANCE = "What matters to you?"
+ASK_LEVEL = "In your ideal list, how much is there of this?"
 ASK_FREELY = "What do you want from a recommender?"
 
 
 @dataclass(frozen=True)
 class Quality:
-    """{items} stands for what is recommended, as in "films"."""
+    """The wording of one measure. {items} stands for what is recommended, as in "films"."""
 
     tag: str  # short, since it becomes part of a column's name in the export
     statement: str
-    reversed: bool = False
-    importance: str = ""
-    level: str = ""  # always asked the right way up
+    reversed: bool = False  # whether agreement means less of the quality
+    importance: str = ""  # the topic of the question on its importance, if there is one
+    level: str = ""  # the topic of the question on its ideal level, which is never reversed
 
 
 QUALITIES = {
     "novelty": Quality(
-        "novelty", "I already knew most of these {items}.", True, "Finding {items} I do not know", "Unfamiliar {items}"
+        tag="novelty",
+        statement="I already knew most of these {items}.",
+        reversed=True,
+        importance="Finding {items} I do not know",
+        level="Unfamiliar {items}",
     ),
     "diversity": Quality(
-        "diversity", "These {items} differ a lot from each other.", False, "A mix of different {items}", "Variety"
+        tag="diversity",
+        statement="These {items} differ a lot from each other.",
+        importance="A mix of different {items}",
+        level="Variety",
     ),
     "serendipity": Quality(
-        "surprise", "This is just the list I would have predicted.", True, "Being surprised", "Surprise"
+        tag="surprise",
+        statement="This is just the list I would have predicted.",
+        reversed=True,
+        importance="Being surprised",
+        level="Surprise",
     ),
     "trustworthiness": Quality(
-        "trust", "I would rely on this list when choosing {items}.", False, "Being able to rely on it"
+        tag="trust",
+        statement="I would rely on this list when choosing {items}.",
+        importance="Being able to rely on it",
     ),
-    "transparency": Quality("reasons", "I can tell why these {items} were picked for me.", False, "Knowing why"),
-    "accuracy": Quality("accuracy", "These {items} suit my taste.", False, "Suiting my taste", "Fit with my taste"),
-    "satisfaction": Quality("overall", "All in all, I am happy with this list."),
+    "transparency": Quality(
+        tag="reasons",
+        statement="I can tell why these {items} were picked for me.",
+        importance="Knowing why",
+    ),
+    "accuracy": Quality(
+        tag="accuracy",
+        statement="These {items} suit my taste.",
+        importance="Suiting my taste",
+        level="Fit with my taste",
+    ),
+    "satisfaction": Quality(tag="overall", statement="All in all, I am happy with this list."),
 }
 
 
 @dataclass(frozen=True)
 class Question:
-    tag: str
+    tag: str  # its column in the export
     text: str
     choices: tuple[str, ...] = ()  # none for free text
 
 
+# An instructed-response item (Meade & Craig, 2012). People who click through favour the middle and the ends of a
+# scale, or agree, so the right answer is none of those.
+ATTENTIVE_ANSWER = "Disagree"
+ATTENTION_CHECK = Question("attention", f"To show that you are reading, please choose {ATTENTIVE_ANSWER} here.", AGREE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One place in a list, given by the contact table's columns that fill it. "" stands for no column."""
+
+    title: str
+    link: str = ""
+    picture: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    text: str
+    entries: Sequence[Entry] = ()  # of the list that it shows
+    questions: Sequence[Question] = ()
+
+
 def list_questions(position: int, items: str) -> list[Question]:
-    return [Question(f"{q.tag}_{position}", q.statement.format(items=items), AGREE) for q in QUALITIES.values()]
+    """The statements about the list in this position."""
+    return [
+        Question(f"{quality.tag}_{position}", quality.statement.format(items=items), AGREE)
+        for quality in QUALITIES.values()
+    ]
 
 
 def closing_questions(items: str) -> list[Question]:
-    asked = [(f"imp_{q.tag}", ASK_IMPORTANCE, q.importance, IMPORTANT) for q in QUALITIES.values()]
-    asked += [(f"lev_{q.tag}", ASK_LEVEL, q.level, LEVEL) for q in QUALITIES.values()]
-    closed = (Question(tag, f"{ask} [{topic.format(items=items)}]", words) for tag, ask, topic, words in asked if topic)
-    return [*closed, Question("wishes", ASK_FREELY)]
+    """The questions on each quality's importance and ideal level, and the open question."""
+    importances = []
+    levels = []
+    for quality in QUALITIES.values():
+        if quality.importance:
+            topic = quality.importance.format(items=items)
+            importances.append(Question(f"imp_{quality.tag}", f"{ASK_IMPORTANCE} [{topic}]", IMPORTANT))
+        if quality.level:
+            topic = quality.level.format(items=items)
+            levels.append(Question(f"lev_{quality.tag}", f"{ASK_LEVEL} [{topic}]", LEVEL))
+    return [*importances, *levels, Question("wishes", ASK_FREELY)]
+
+
+def _welcome(lists: int, items: str) -> Page:
+    if lists == 1:
+        task = f"a list of {items} picked for you, and say what you think of it"
+    else:
+        task = f"{lists} lists of {items}, each picked for you in a different way, and say what you think of each"
+    return Page("Welcome", f"You will see {task}. Taking part is voluntary, and you may stop at any time.")
+
+
+def survey_pages(lists: Sequence[Sequence[Entry]], items: str) -> list[Page]:
+    """A welcome, a page for each list, and the closing questions. The middle list's page has the attention check."""
+    pages = [_welcome(len(lists), items)]
+    instruction = "Look through this list, then say how far you agree with each statement."
+    for position, entries in enumerate(lists, start=1):
+        questions = list_questions(position, items)
+        if position == len(lists) // 2 + 1:
+            questions.insert(len(questions) // 2 + 1, ATTENTION_CHECK)
+        pages.append(Page(f"List {position}", instruction, entries, questions))
+    closing = "These last questions are about recommendations in general."
+    return [*pages, Page("About you", closing, questions=closing_questions(items))]

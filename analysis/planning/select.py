@@ -1,7 +1,8 @@
-"""Who to ask: the active users of a site, with their recent ratings. The defaults are the paper's rule."""
+"""Who to ask: the active users of a site, with their recent ratings. The defaults are the first paper's rule."""
 
 import datetime as dt
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,20 +14,69 @@ from analysis.readers.times import times
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    steps: pd.DataFrame  # step, people, items, ratings: what is left after it
-    people: pd.DataFrame  # participant
-    ratings: pd.DataFrame  # user, item, rating, time
+    """The people to invite, and their ratings.
+
+    Attributes
+    ----------
+    steps : pandas.DataFrame
+        step, people, items, ratings: what is left after each step of the rule.
+    people : pandas.DataFrame
+        participant.
+    ratings : pandas.DataFrame
+        user, item, rating, time (in seconds since 1970): the ratings that the rule keeps.
+    already_rated : pandas.DataFrame
+        user, item: everything that these people rated, at any time. A survey must show them none of it.
+    """
+
+    steps: pd.DataFrame
+    people: pd.DataFrame
+    ratings: pd.DataFrame
+    already_rated: pd.DataFrame
 
 
-def _logins(data: Data, ratings: Ratings, dates: str | None) -> tuple[np.ndarray, np.ndarray]:
-    users, moments = [], []
+class _Logins(NamedTuple):
+    user: np.ndarray  # as the ratings number them
+    time: np.ndarray
+
+
+class _Step(NamedTuple):
+    step: str
+    people: int
+    items: int
+    ratings: int
+
+
+def _read_logins(data: Data, ratings: Ratings, dates: str | None) -> _Logins:
+    """The logins of the users who have ratings."""
+    users = []
+    moments = []
     for part in parts_of(data, ("user", "time"), 1, dates=dates):
         users.append(ratings.numbers("user", required(part, "user")))
         moments.append(times(part, required(part, "time")))
-    user, moment = np.concatenate(users), np.concatenate(moments)
-    if (user < 0).all():
+    user = np.concatenate(users)
+    has_ratings = user >= 0
+    if not has_ratings.any():
         raise InputError(f"{part.source} has no user who is in the ratings. Use logs that identify users alike.")
-    return user[user >= 0], moment[user >= 0]
+    return _Logins(user[has_ratings], np.concatenate(moments)[has_ratings])
+
+
+def _in_last_years(moments: np.ndarray, years: int, last_day: pd.Timestamp) -> np.ndarray:
+    """Whether each moment lies in so many calendar years up to the end of the last day."""
+    end = last_day.normalize() + pd.Timedelta(days=1)
+    start = end - pd.DateOffset(years=years)
+    return (moments >= start.timestamp()) & (moments < end.timestamp())
+
+
+def _count_what_is_left(step: str, log: Ratings, kept: np.ndarray) -> _Step:
+    if not kept.any():
+        raise InputError(f"Nobody is left after this step: {step}. Loosen that rule, or check the last day.")
+    people = np.count_nonzero(np.bincount(log.user[kept]))
+    items = np.count_nonzero(np.bincount(log.item[kept]))
+    return _Step(step, int(people), int(items), int(kept.sum()))
+
+
+def _named_pairs(log: Ratings, rows: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"user": log.users[log.user[rows]], "item": log.items[log.item[rows]]})
 
 
 def select(
@@ -40,42 +90,73 @@ def select(
     min_item_ratings: int = 20,
     dates: str | None = None,
 ) -> Selection:
-    """People with over so many logins and ratings in the year up to `until`, which is by default the logs' last day.
+    """Choose the participants, and their recent ratings, from a site's logs.
 
-    Then their ratings of the last `years`, of the items that have enough of those.
+    Parameters
+    ----------
+    ratings : path or pandas.DataFrame
+        The log of ratings: user, item, rating, time. A rating that was changed counts as it was last.
+    logins : path or pandas.DataFrame
+        The log of logins: user, time.
+    until : datetime.date, optional
+        The last day of the year in which people must have been active. The default is the logs' last day.
+    logins_over, ratings_over : int, default 12 and 20
+        A person must have more logins, and more ratings, than this in that year.
+    years : int, default 3
+        The years of ratings to keep, up to the same day.
+    min_item_ratings : int, default 20
+        The kept ratings that an item must have.
+    dates : str, optional
+        "day-first" or "month-first", where the dates do not show which.
+
+    Returns
+    -------
+    Selection
+        The tables `steps`, `people`, `ratings` and `already_rated`.
+
+    Raises
+    ------
+    InputError
+        If a log cannot be read, or a step leaves nobody.
+
+    Notes
+    -----
+    The four rules apply once each, in the order of the parameters. They and their defaults follow section 6 of the
+    first paper; see docs/papers.md.
     """
     if until and not 1900 <= until.year <= 2200:
         raise InputError(f"The last day cannot lie in the year {until.year}. Write it as in 2022-12-31.")
     if not 0 < years <= 200 or min(logins_over, ratings_over, min_item_ratings) < 0:
-        raise InputError("The years must be from 1 to 200, and no count below 0.")
-    rated = read_together([ratings], {}, log=True, dates=dates)[0]
-    when = np.asarray(rated.time)
-    user, moment = _logins(logins, rated, dates)
-    last = pd.Timestamp(until) if until else pd.Timestamp(max(when.max(), np.nanmax(moment)), unit="s")
-    end = last.normalize() + pd.Timedelta(days=1)
+        raise InputError("`years` must be from 1 to 200, and no count may be below 0.")
+    log, _ = read_together([ratings], {}, log=True, dates=dates)
+    rating_time = np.asarray(log.time)
+    visits = _read_logins(logins, log, dates)
+    latest_moment = max(rating_time.max(), np.nanmax(visits.time))
+    last_day = pd.Timestamp(until) if until else pd.Timestamp(latest_moment, unit="s")
+    year = f"in the year to {last_day:%Y-%m-%d}"
 
-    def within(moments: np.ndarray, span: int) -> np.ndarray:
-        return (moments >= (end - pd.DateOffset(years=span)).timestamp()) & (moments < end.timestamp())
+    kept = np.ones(len(log), bool)
+    steps = [_count_what_is_left("In the log of ratings", log, kept)]
 
-    def over(users: np.ndarray, least: int) -> np.ndarray:
-        return (np.bincount(users, minlength=len(rated.users)) > least)[rated.user]
+    logins_in_year = np.bincount(visits.user[_in_last_years(visits.time, 1, last_day)], minlength=len(log.users))
+    kept &= logins_in_year[log.user] > logins_over
+    steps.append(_count_what_is_left(f"People with over {logins_over} logins {year}", log, kept))
 
-    year, kept, steps = f"in the year to {last:%Y-%m-%d}", np.ones(len(rated), bool), []
-    rules = {
-        "In the log of ratings": lambda: kept,
-        f"People with over {logins_over} logins {year}": lambda: over(user[within(moment, 1)], logins_over),
-        f"People with over {ratings_over} ratings {year}": lambda: over(rated.user[within(when, 1)], ratings_over),
-        f"Ratings from the last {years} years": lambda: within(when, years),
-        f"Items with at least {min_item_ratings} of those": lambda: (rated.take(kept).raters >= min_item_ratings)[
-            rated.item
-        ],
-    }
-    for step, rule in rules.items():
-        left = rated.take(kept := kept & rule())
-        steps.append((step, np.count_nonzero(np.diff(left.starts)), np.count_nonzero(left.raters), len(left)))
-        if not len(left):
-            raise InputError(f"Nobody is left after this step: {step}. Loosen that rule, or check the last day.")
-    columns = {"user": rated.users[left.user], "item": rated.items[left.item], "rating": left.rating}
-    table = pd.DataFrame(columns | {"time": when[kept].astype(np.int64)})
-    people = pd.DataFrame({"participant": table["user"].unique()})
-    return Selection(pd.DataFrame(steps, columns=["step", "people", "items", "ratings"]), people, table)
+    ratings_in_year = np.bincount(log.user[_in_last_years(rating_time, 1, last_day)], minlength=len(log.users))
+    kept &= ratings_in_year[log.user] > ratings_over
+    steps.append(_count_what_is_left(f"People with over {ratings_over} ratings {year}", log, kept))
+
+    kept &= _in_last_years(rating_time, years, last_day)
+    steps.append(_count_what_is_left(f"Ratings from the last {years} years", log, kept))
+
+    item_ratings = np.bincount(log.item[kept], minlength=len(log.items))
+    kept &= item_ratings[log.item] >= min_item_ratings
+    steps.append(_count_what_is_left(f"Items with at least {min_item_ratings} of those", log, kept))
+
+    chosen_users = np.unique(log.user[kept])
+    return Selection(
+        steps=pd.DataFrame(steps),
+        people=pd.DataFrame({"participant": log.users[chosen_users]}),
+        ratings=_named_pairs(log, kept).assign(rating=log.rating[kept], time=rating_time[kept].astype(np.int64)),
+        already_rated=_named_pairs(log, np.isin(log.user, chosen_users)),
+    )

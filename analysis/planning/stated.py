@@ -13,15 +13,16 @@ from string import ascii_uppercase
 import numpy as np
 
 from analysis.errors import InputError, quote
-from analysis.planning.assign import Plan, allocate
-from analysis.planning.simulate import as_study
+from analysis.planning.balance import Plan, allocate
+from analysis.planning.simulate import as_study, numbered_stimuli
 from analysis.stats.model.grid import Term
-from analysis.study.model import Scale, Study, Variable
+from analysis.study.model import Scale, Study
 
+MOST_TRIALS = 1000
 _MOST_CELLS = 64
-_MOST_TRIALS = 1000
 _MOST_STIMULI = 5000
 _USUAL_SD = 0.3  # of people's tastes and of stimuli, where they matter and are not given
+_FACTOR = re.compile(r"\s*(?P<levels>\d{1,2})\s*\(?(?P<kind>between|within)\)?\s*")
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,22 @@ class Factorial:
 
     @property
     def labels(self) -> dict[str, tuple[str, ...]]:
-        return {
-            name: tuple(f"{name.lower()}{level + 1}" for level in own)
-            for name, own in zip(ascii_uppercase, self.cells.T, strict=False)
-        }
+        """For each factor, the name of each condition's level."""
+        labels = {}
+        for name, levels in zip(ascii_uppercase, self.cells.T, strict=False):
+            labels[name] = tuple(f"{name.lower()}{level + 1}" for level in levels)
+        return labels
 
     @property
     def conditions(self) -> tuple[str, ...]:
         return tuple(" / ".join(parts) for parts in zip(*self.labels.values(), strict=True))
 
     def __str__(self) -> str:
-        parts = zip(self.levels, self.within, strict=True)
-        return " × ".join(f"{levels} ({'within' if within else 'between'})" for levels, within in parts)
+        kinds = ["within" if within else "between" for within in self.within]
+        return " × ".join(f"{levels} ({kind})" for levels, kind in zip(self.levels, kinds, strict=True))
 
     def term(self, text: str) -> Term:
+        """The numbers of the factors in a term such as "A:B"."""
         names = list(self.labels)
         parts = [part.strip().upper() for part in text.split(":")]
         if not set(parts) <= set(names):
@@ -61,34 +64,39 @@ class Factorial:
         return tuple(sorted({names.index(part) for part in parts}))
 
     def means(self, term: Term, effect: float) -> np.ndarray:
-        """The effect is the difference between the first two levels, or the difference of such differences."""
-        signs = np.select([self.cells == 0, self.cells == 1], [0.5, -0.5], 0.0)
-        return effect * signs[:, list(term)].prod(axis=1)
+        """Each condition's mean, given a difference between the first two levels or a difference of such differences.
+
+        Those levels are coded +1/2 and -1/2, and any others 0. A mean is the effect times the product of its codes.
+        """
+        codes = np.select([self.cells == 0, self.cells == 1], [0.5, -0.5], 0.0)
+        return effect * codes[:, list(term)].prod(axis=1)
 
 
 def parse_factorial(text: str) -> Factorial:
     """Read a design as in "2 between x 3 within"."""
-    parts = [
-        re.fullmatch(r"\s*(\d{1,2})\s*\(?(between|within)\)?\s*", part) for part in re.split("[x×*]", text.lower())
-    ]
-    levels = tuple(int(part[1]) if part else 0 for part in parts)
-    if len(levels) < 2 or min(levels) < 2 or prod(levels) > _MOST_CELLS:
+    parts = re.split("[x×*]", text.lower())
+    factors = [factor for factor in map(_FACTOR.fullmatch, parts) if factor]
+    levels = tuple(int(factor["levels"]) for factor in factors)
+    if len(factors) < len(parts) or len(levels) < 2 or min(levels) < 2 or prod(levels) > _MOST_CELLS:
         raise InputError(
             f'{quote(text)} is not a factorial design. Write it as in "2 between x 3 within", with two or more '
             f"factors and at most {_MOST_CELLS} cells."
         )
-    return Factorial(levels, tuple(part[2] == "within" for part in parts if part))
+    return Factorial(levels, tuple(factor["kind"] == "within" for factor in factors))
 
 
 @lru_cache(maxsize=4)
 def _assignment(design: Plan | Factorial, people: int) -> np.ndarray:
-    """Each person's conditions, in rising order."""
+    """Each person's conditions, in rising order. Every simulated study of one size has the same assignment."""
     if isinstance(design, Plan):
         return np.sort(allocate(people, design, np.random.default_rng(0)))
-    between = design.cells[:, ~np.array(design.within)]
-    _, group = np.unique(np.column_stack([np.zeros(len(between)), between]), axis=0, return_inverse=True)
-    conditions_of_group = np.array([np.flatnonzero(group == own) for own in range(group.max() + 1)])
-    return conditions_of_group[np.arange(people) % len(conditions_of_group)]
+    # The conditions that agree on every factor between people form a group. People join the groups in turn.
+    is_between = ~np.array(design.within)
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for condition, levels in enumerate(design.cells):
+        groups.setdefault(tuple(levels[is_between]), []).append(condition)
+    conditions_of_group = np.array(list(groups.values()))
+    return conditions_of_group[np.arange(people) % len(groups)]
 
 
 @dataclass(frozen=True)
@@ -103,16 +111,18 @@ class Trials:
 
     @property
     def variance(self) -> float:
-        return self.slope_sd**2 + self.stimulus_sd**2 * (1 if self.nested else 2)
+        """The part of a rating's variance that is due to tastes and stimuli."""
+        stimulus_effects = 1 if self.nested else 2
+        return self.slope_sd**2 + self.stimulus_sd**2 * stimulus_effects
 
     def __str__(self) -> str:
         words = f"{self.trials} trials per condition" if self.trials > 1 else "one trial per condition"
         if self.stimuli:
-            which = (
-                f"{self.stimuli} stimuli of each condition's own" if self.nested else f"{self.stimuli} shared stimuli"
-            )
-            words += f", on {which} with an SD of {self.stimulus_sd:g}"
-        return f"{words}, and an SD of {self.slope_sd:g} in people's tastes" if self.slope_sd else words
+            kind = "stimuli of each condition's own" if self.nested else "shared stimuli"
+            words += f", on {self.stimuli} {kind} with an SD of {self.stimulus_sd:g}"
+        if self.slope_sd:
+            words += f", and an SD of {self.slope_sd:g} in people's tastes"
+        return words
 
 
 def make_trials(
@@ -120,26 +130,28 @@ def make_trials(
 ) -> Trials:
     """Fill in the defaults: everyone rates every stimulus, and tastes and stimuli differ as they usually do."""
     if stimuli is None and (nested or stimulus_sd is not None):
-        raise InputError("--nested and --stimulus-sd go with --stimuli. Give their number, or leave those out.")
+        raise InputError("`nested` and `stimulus_sd` go with `stimuli`. Give their number, or leave those out.")
     if stimuli is not None and not 2 <= stimuli <= _MOST_STIMULI:
         raise InputError(f"There must be from 2 to {_MOST_STIMULI:,} stimuli.")
-    each = (stimuli or 1) if trials is None else trials
-    if not 1 <= each <= min(stimuli or _MOST_TRIALS, _MOST_TRIALS):
-        raise InputError(
-            f"There must be from 1 to {_MOST_TRIALS:,} trials per condition, and no more than the stimuli."
-        )
+    if trials is None:
+        trials = stimuli or 1
+    if not 1 <= trials <= MOST_TRIALS or (stimuli and trials > stimuli):
+        raise InputError(f"There must be from 1 to {MOST_TRIALS:,} trials per condition, and no more than the stimuli.")
     if slope_sd is None:
-        slope_sd = _USUAL_SD if each > 1 else 0.0
+        slope_sd = _USUAL_SD if trials > 1 else 0.0
     if stimulus_sd is None:
         stimulus_sd = _USUAL_SD if stimuli else 0.0
     if not (slope_sd >= 0 and stimulus_sd >= 0):
-        raise InputError("--slope-sd and --stimulus-sd must be 0 or more.")
-    return Trials(each, stimuli or 0, nested, slope_sd, stimulus_sd)
+        raise InputError("`slope_sd` and `stimulus_sd` must be 0 or more.")
+    return Trials(trials, stimuli or 0, nested, slope_sd, stimulus_sd)
 
 
 @dataclass(frozen=True, eq=False)
 class StatedStudy:
-    """Simulates the measures x and y. The conditions' means are y's, and `slope` is its standardised path from x."""
+    """A simulator of the measures x and y, with y = means[condition] + slope x + sqrt(1 - slope**2) e.
+
+    x and e are independent, and each has an SD of 1. So `slope` is the standardised path from x to y.
+    """
 
     design: Plan | Factorial
     icc: float
@@ -149,16 +161,21 @@ class StatedStudy:
 
     def _stimuli(self, cells: int, rng: np.random.Generator) -> np.ndarray:
         """For each person's condition, a random choice from its stimuli."""
-        return (
-            rng.random((cells, max(self.trials.stimuli, self.trials.trials)))
-            .argsort(axis=1)[:, : self.trials.trials]
-            .ravel()
-        )
+        available = max(self.trials.stimuli, self.trials.trials)
+        shuffled = rng.random((cells, available)).argsort(axis=1)
+        return shuffled[:, : self.trials.trials].ravel()
 
     def _standard(
         self, person: np.ndarray, condition: np.ndarray, stimulus: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """A variable with an SD of 1, made of the effects of people, stimuli and chance."""
+        """Draw a variable with an SD of 1, as a sum of independent normal effects (Westfall et al., 2014).
+
+        person                 variance icc
+        person x condition     slope_sd**2
+        stimulus x condition   stimulus_sd**2
+        stimulus               stimulus_sd**2, if the conditions share their stimuli
+        residual               the rest
+        """
         trials = self.trials
         people = person[-1] + 1
         conditions = len(self.means)
@@ -185,6 +202,7 @@ class StatedStudy:
         if isinstance(self.design, Factorial):
             study = replace(study, factor_labels=self.design.labels)
         if self.trials.stimuli:
-            codes = stimulus + self.trials.stimuli * condition if self.trials.nested else stimulus
-            study = replace(study, stimulus=Variable("stimulus", codes.astype(float), levels=("",) * (codes.max() + 1)))
+            if self.trials.nested:  # each condition's stimuli get numbers of their own
+                stimulus = stimulus + self.trials.stimuli * condition
+            study = replace(study, stimulus=numbered_stimuli(stimulus))
         return study

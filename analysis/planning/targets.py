@@ -41,6 +41,11 @@ class Outcome(NamedTuple):
     smallest: float  # the least corrected p in that family
 
 
+def _outcome(corrected: np.ndarray, own: int, unadjusted: float) -> Outcome:
+    """From the corrected p of a family, in which the target has the place `own`. Tests that failed are NaN."""
+    return Outcome(reported=corrected[own], unadjusted=unadjusted, smallest=np.fmin.reduce(corrected))
+
+
 class Assessment(Protocol):
     """One study's fitted models."""
 
@@ -48,16 +53,19 @@ class Assessment(Protocol):
     def evidence(self) -> Mapping[str, Evidence]:
         """The effects that a pilot's uncertainty concerns."""
 
-    def outcome(self, reductions: Reductions) -> Outcome: ...
+    def outcome(self, reductions: Reductions) -> Outcome:
+        """Test the target, after taking these amounts from the estimates."""
 
 
 class Target(Protocol):
+    """An effect to be found, with the family of tests that it is corrected for."""
+
     @property
     def name(self) -> str:
         """The target's key in the evidence."""
 
     def assess(self, study: Study) -> Assessment:
-        """Raises Unsupported where the study cannot estimate the target."""
+        """Fit the models. Raise Unsupported where the study cannot estimate the target."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +86,14 @@ class _GoalAssessment:
             fit = fit.reduced(self.question.contrasts, reductions[TARGET])
         pairs = compare_pairs(self.design, fit)
         if self.term is None:
-            own = np.abs(pairs.pairs.weights @ self.question.contrasts[0]).argmax()
-            corrected = planned_p(pairs, []).pairs
-            return Outcome(corrected[own], pairs.differences.p[own], np.fmin.reduce(corrected))
+            # Of all pairs, the target is the one whose weights agree most with its contrast, in either direction.
+            agreement = np.abs(pairs.pairs.weights @ self.question.contrasts[0])
+            own = int(agreement.argmax())
+            return _outcome(planned_p(pairs, []).pairs, own, unadjusted=pairs.differences.p[own])
         grid = condition_grid(self.design)
         terms = term_tests(grid, fit, grid.terms())
         own = list(grid.terms()).index(self.term)
-        corrected = planned_p(pairs, terms).terms
-        return Outcome(corrected[own], terms[own].test.p, np.fmin.reduce(corrected))
+        return _outcome(planned_p(pairs, terms).terms, own, unadjusted=terms[own].test.p)
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,8 @@ class PairTarget:
         if self.a not in design.conditions or self.b not in design.conditions:
             raise Unsupported("One of the two conditions has no answers.")
         means = dict(zip(design.conditions, design.mean_weights, strict=True))
-        question = Question(fit_comparison(design), (means[self.a] - means[self.b])[None], sign=0)
+        contrast = means[self.a] - means[self.b]
+        question = Question(fit_comparison(design), np.atleast_2d(contrast), sign=0)
         return _GoalAssessment(design, question, term=None)
 
 
@@ -134,8 +143,7 @@ class _PathAssessment:
 
     def outcome(self, reductions: Reductions) -> Outcome:
         p = self.own.answer(reductions.get(TARGET)).p
-        corrected = holm([p, *self.others])
-        return Outcome(corrected[0], p, np.fmin.reduce(corrected))
+        return _outcome(holm([p, *self.others]), own=0, unadjusted=p)
 
 
 @dataclass(frozen=True)
@@ -150,7 +158,8 @@ class PathTarget:
         if table["p"].isna().all():
             raise Unsupported("The path model could not be fitted.")
         row = find_path(table, self.path)
-        return _PathAssessment(PathEvidence(table.iloc[row], sign=0), np.delete(table["p_claim"].to_numpy(float), row))
+        others = np.delete(table["p_claim"].to_numpy(float), row)
+        return _PathAssessment(PathEvidence(table.iloc[row], sign=0), others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +178,7 @@ class _HypothesisAssessment:
         against = np.array([not answer.as_predicted and not np.isnan(answer.p) for answer in answers.values()])
         corrected = np.where(against, 1.0, corrected_p(list(answers.values())))
         own = list(answers).index(self.name)
-        return Outcome(corrected[own], 1.0 if against[own] else answers[self.name].p, np.fmin.reduce(corrected))
+        return _outcome(corrected, own, unadjusted=1.0 if against[own] else answers[self.name].p)
 
 
 @dataclass(frozen=True)
@@ -198,7 +207,7 @@ class _DeclaredAssessment:
     def outcome(self, reductions: Reductions) -> Outcome:
         p = self.alone.outcome(reductions).unadjusted
         corrected = float(np.minimum(p * self.hypotheses, 1))
-        return Outcome(corrected, p, corrected)
+        return Outcome(reported=corrected, unadjusted=p, smallest=corrected)
 
 
 @dataclass(frozen=True)

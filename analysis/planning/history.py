@@ -1,0 +1,67 @@
+"""What each participant has already rated, and so must not be shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.offline.ratings import Data, parts_of, required
+from analysis.readers.table import Column
+
+ALREADY_RATED = "already-rated.csv"  # `select` writes it beside its ratings, which are only a part of the log
+
+Numbering = Callable[[Column], np.ndarray]  # gives each cell the number of its person or item, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The rows of the logs that are about one of our people and one of our items, in our own numbers."""
+
+    person: np.ndarray
+    item: np.ndarray
+    known_people: np.ndarray  # those who occur in a log, with any item
+    knows_items: bool  # whether any of our items occurs in a log, with any user
+    sources: tuple[str, ...]
+
+    def holds(self, person: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """Whether each of these pairs is in a log."""
+        logged = pd.MultiIndex.from_arrays([self.person, self.item])
+        return pd.MultiIndex.from_arrays([person, item]).isin(logged)
+
+
+def further_logs(ratings: Data | None, log: Data | None) -> list[Data]:
+    """The logs besides the ratings: the one that was named, and the one that `select` left beside them."""
+    logs = [] if log is None else [log]
+    if ratings is not None and not isinstance(ratings, pd.DataFrame):
+        beside = Path(ratings).with_name(ALREADY_RATED)
+        if beside.is_file():
+            logs.append(beside)
+    return logs
+
+
+def read_history(logs: Sequence[Data], number_people: Numbering, number_items: Numbering) -> History:
+    """Read the users and items of one or more logs. Ratings and times do not matter, and pairs may repeat."""
+    people = []
+    items = []
+    known_people = np.array([], np.intp)
+    knows_items = False
+    sources = []
+    for log in logs:
+        has_participants = False
+        for part in parts_of(log, ("user", "item", "rating", "time"), 2):
+            person = number_people(required(part, "user"))
+            item = number_items(required(part, "item"))
+            is_ours = (person >= 0) & (item >= 0)
+            people.append(person[is_ours])
+            items.append(item[is_ours])
+            known_people = np.union1d(known_people, person[person >= 0])
+            knows_items |= bool((item >= 0).any())
+            has_participants |= bool((person >= 0).any())
+        # A log with other identifiers would pass every list.
+        if not has_participants:
+            raise InputError(f"{part.source} has none of the participants. Use files that identify users alike.")
+        sources.append(part.source)
+    return History(np.concatenate(people), np.concatenate(items), known_people, knows_items, tuple(sources))

@@ -1,0 +1,216 @@
+"""The lists for a survey: each participant's best items among those that they have never rated."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.errors import InputError, count, listing, quote
+from analysis.offline.graph import Graph, read_graph
+from analysis.offline.models import (
+    ChecksRatings,
+    Models,
+    Recommender,
+    TrainsWithValidation,
+    make_models,
+    read_model_settings,
+)
+from analysis.offline.ranking import top_items, usual_minimum
+from analysis.offline.ratings import Data, Ratings, read_ratings
+from analysis.planning.history import further_logs, read_history
+from analysis.planning.people import People, read_people
+
+File = str | os.PathLike[str]
+Progress = Callable[[str, int, int], None]
+
+_SCORES_PER_BLOCK = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    """What may be recommended to whom."""
+
+    users: np.ndarray  # the participants, as the ratings number them
+    is_candidate: np.ndarray  # for each item
+    seen: sparse.csr_array  # participants by items: true where a log has the pair
+
+    def unseen_counts(self) -> np.ndarray:
+        """How many candidates each participant has left."""
+        return self.is_candidate.sum() - self.seen @ self.is_candidate.astype(int)
+
+
+def _participants(people: People, train: Ratings) -> np.ndarray:
+    named = read_people(people)
+    users = train.numbers("user", named)
+    if (users < 0).any():
+        raise InputError(
+            f"There can be no list for {listing(named.take(users < 0).counts)}, who have no ratings. "
+            "Take them out of `people`."
+        )
+    return np.unique(users)
+
+
+def _seen_items(users: np.ndarray, train: Ratings, logs: Sequence[Data]) -> sparse.csr_array:
+    seen = train.matrix(np.ones(len(train), bool))
+    if logs:
+        history = read_history(logs, partial(train.numbers, "user"), partial(train.numbers, "item"))
+        if not history.knows_items:
+            raise InputError(
+                f"No item of the ratings occurs in {listing(history.sources)}. Use files that identify items alike."
+            )
+        is_logged = np.ones(len(history.person), bool)
+        seen = seen + sparse.csr_array((is_logged, (history.person, history.item)), shape=seen.shape)
+    return seen[users]
+
+
+def _refuse_too_few_candidates(candidates: _Candidates, train: Ratings, top: int, minimum: int) -> None:
+    left = candidates.unseen_counts()
+    if left.min() >= top:
+        return
+    people = train.users[candidates.users[left < top]]
+    raise InputError(
+        f"A list of {top} cannot be filled for {count(len(people), 'person', 'people')}: {listing(people)}. They have "
+        f"rated too many of the candidates, which are the {count(candidates.is_candidate.sum(), 'item')} with at "
+        f"least {count(minimum, 'rating')}. Train on more ratings, lower `min_ratings` or `top`, or take them out of "
+        "`people`."
+    )
+
+
+def _check_models(models: Mapping[str, Recommender], train: Ratings, graph: Graph | None) -> None:
+    """Refuse before any training what would stop a later model."""
+    for model in models.values():
+        if isinstance(model, TrainsWithValidation):
+            model.check(train, graph)
+        elif isinstance(model, ChecksRatings):
+            model.check(train)
+
+
+def _best_unseen(name: str, model: Recommender, candidates: _Candidates, top: int) -> np.ndarray:
+    """Participants by ranks: the items with the highest scores, among the candidates that are not seen."""
+    block_size = max(_SCORES_PER_BLOCK // len(candidates.is_candidate), 1)
+    blocks = []
+    for start in range(0, len(candidates.users), block_size):
+        block = slice(start, start + block_size)
+        is_allowed = candidates.is_candidate & ~candidates.seen[block].toarray()
+        scores = np.asarray(model.score(candidates.users[block]), float)
+        if scores.shape != is_allowed.shape or np.isnan(scores).any():
+            raise InputError(
+                f"{quote(name)} did not give a score for each user and item. If its training diverged, lower its "
+                "learning rate."
+            )
+        blocks.append(top_items(np.where(is_allowed, scores, -np.inf), top))
+    return np.concatenate(blocks)
+
+
+def recommend(
+    ratings: Data,
+    people: People,
+    models: Models,
+    *,
+    log: Data | None = None,
+    top: int = 12,
+    min_ratings: int | None = None,
+    graph: File | None = None,
+    item_map: File | None = None,
+    epochs: int | None = None,
+    settings: File | None = None,
+    checkpoints: File | None = None,
+    dates: str | None = None,
+    seed: int = 0,
+    progress: Progress = lambda step, done, total: None,
+) -> pd.DataFrame:
+    """Train recommenders, and make each participant's lists for a survey.
+
+    Parameters
+    ----------
+    ratings : path or pandas.DataFrame
+        The ratings to train on: user, item, rating and perhaps time. None is withheld.
+    people : path, pandas.DataFrame or sequence
+        The participants, as for `assign`. Each must have ratings.
+    models : str, sequence or mapping
+        The recommenders, as for `evaluate`.
+    log : path or pandas.DataFrame, optional
+        Further users and items that must not be shown to them. Give the whole log here if `ratings` is a part of
+        it. The already-rated.csv that the command `select` writes beside its ratings is used without being named.
+    top : int, default 12
+        The length of a list.
+    min_ratings : int, optional
+        The ratings that make an item a candidate. The default is up to 20, as for `evaluate`.
+    graph, item_map : path, optional
+        A knowledge graph's triples, and each item's entity in it.
+    epochs : int, optional
+        The most epochs, for every model that has them.
+    settings : path, optional
+        A TOML file with a table of settings for each model.
+    checkpoints : path, optional
+        The folder that keeps the deep models' checkpoints.
+    dates : str, optional
+        "day-first" or "month-first", where the dates do not show which.
+    seed : int, default 0
+        The seed of the models.
+    progress : callable, optional
+        It is called with the current step, the number of models done and their total.
+
+    Returns
+    -------
+    pandas.DataFrame
+        model, user, rank (from 1), item.
+
+    Raises
+    ------
+    InputError
+        If an input cannot be used, or someone has fewer than `top` unrated candidates.
+
+    Notes
+    -----
+    A list holds the candidates with the model's highest scores, apart from every item that its person has in
+    `ratings` or a log, whatever the rating or its age. The lists of `evaluate` leave out only the training ratings.
+
+    Examples
+    --------
+    >>> analysis.recommend("ratings.csv", ["17", "42"], "popular,als", top=5)
+    """
+    if seed < 0 or any(number is not None and number < 1 for number in (top, min_ratings, epochs)):
+        raise InputError("`top`, `min_ratings` and `epochs` must be 1 or more, and `seed` 0 or more.")
+    stored_settings = read_model_settings(Path(settings)) if settings else {}
+    recommenders = make_models(models, stored_settings, seed=seed, epochs=epochs)
+    if not recommenders:
+        raise InputError("Name at least one recommender in `models`.")
+
+    train = read_ratings(ratings, dates=dates)
+    users = _participants(people, train)
+    minimum = min_ratings or usual_minimum(train)
+    candidates = _Candidates(users, train.raters >= minimum, _seen_items(users, train, further_logs(ratings, log)))
+    _refuse_too_few_candidates(candidates, train, top, minimum)
+    knowledge = read_graph(Path(graph), train, Path(item_map) if item_map else None) if graph else None
+    _check_models(recommenders, train, knowledge)
+
+    def report(name: str, done: int, stage: str) -> None:
+        progress(f"{name}: {stage}", done, len(recommenders))
+
+    tables = []
+    for done, (name, untrained) in enumerate(recommenders.items()):
+        model = deepcopy(untrained)
+        report(name, done, "training")
+        if isinstance(model, TrainsWithValidation):
+            model.train_epochs(
+                train, knowledge, Path(checkpoints) if checkpoints else None, partial(report, name, done)
+            )
+        else:
+            model.fit(train)
+        lists = _best_unseen(name, model, candidates, top)
+        person, place = np.nonzero(lists >= 0)
+        columns = {
+            "model": name,
+            "user": train.users[users[person]],
+            "rank": place + 1,
+            "item": train.items[lists[person, place]],
+        }
+        tables.append(pd.DataFrame(columns))
+    return pd.concat(tables, ignore_index=True)
