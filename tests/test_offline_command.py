@@ -74,9 +74,9 @@ def test_vectors_in_each_layout(tmp_path, name, content, kind):
 
 
 def test_with_no_ratings_it_runs_on_simulated_ones(tmp_path):
+    tmp_path = tmp_path / "out"
     assert "simulated" in run("offline", "--out", tmp_path).out
     fixed = {
-        "lists": "model user rank item",
         "list_metrics": "model metric mean ci_low ci_high",
         "consistency": "model high low pairs discordant rate",
         "accuracy": "model metric value",
@@ -106,18 +106,18 @@ def test_saved_lists_are_judged_again_without_training(tmp_path):
         "--out",
         tmp_path / "a",
     )
-    lists = pd.read_csv(tmp_path / "a" / "tables" / "lists.csv")
+    lists = pd.read_csv(tmp_path / "a-private" / "lists.csv")
     assert lists.groupby(["model", "user"]).size().to_dict() == {
         (m, u): 12 for m in ("als:factors=2,epochs=3", "sc") for u in (3, 7)
     }
     assert (
         run(
-            "offline", *given, "--lists", tmp_path / "a" / "tables" / "lists.csv", "--top", 12, "--out", tmp_path / "b"
+            "offline", *given, "--lists", tmp_path / "a-private" / "lists.csv", "--top", 12, "--out", tmp_path / "b"
         ).status
         == 0
     )
     first, again = (
-        pd.read_csv(tmp_path / name / "tables" / "user_metrics.csv").set_index(["model", "user"]) for name in "ab"
+        pd.read_csv(tmp_path / f"{name}-private" / "user_metrics.csv").set_index(["model", "user"]) for name in "ab"
     )
     pd.testing.assert_frame_equal(again, first.loc[again.index])
     assert not (tmp_path / "b" / "tables" / "accuracy.csv").exists()
@@ -146,7 +146,7 @@ GOOD = RATINGS.to_csv(index=False)
     [
         (GOOD + "31,1,five,1\n", [], 'row 362): "five" (1 time) is not a number'),
         (GOOD + "31,1,,1\n", [], "the number is missing"),
-        (GOOD + "31,1,3,1\n31,1,4,2\n", [], 'user "31" rated item "1" in rows 362 and 363'),
+        (GOOD + "31,1,3,1\n31,1,4,1\n", [], 'user "31" rated item "1" in rows 362 and 363'),
         (GOOD + "31,1,0,1\n", ["--models", "uc"], "uc needs ratings above zero"),
         ("who,item,rating\n1,1,1\n", [], "which column holds the user"),
         (GOOD, ["--lists", "user,item\n1,tt01\n"], "is no item of the ratings"),
@@ -183,13 +183,13 @@ def test_with_a_test_file_only_its_pairs_judge_predictions():
     predictions = table("user item prediction", "ann,a,5 ann,b,3 ann,c,2")
     result = analysis.evaluate(FEW, predictions=predictions, test=table("user item rating", "ann,c,4"))
     assert result.accuracy["value"].tolist() == [2]
-    assert result.notes == ("2 predictions had no rating in the test file to be judged by.",)
+    assert result.notes == ("2 predictions had no withheld rating to be judged by.",)
 
 
 def test_what_flatters_or_harms_given_lists_is_noted():
     lists = table("user item", "ann,a ann,c bob,d")
-    result = analysis.evaluate(FEW, lists=lists, test=table("user item rating", "ann,c,4"))
-    assert all(words in " ".join(result.notes) for words in ("no list for 1 user", "In 1 place", "2 lists in"))
+    result = analysis.evaluate(FEW, lists=lists, test=table("user item rating", "ann,c,4 cy,c,4"))
+    assert all(words in " ".join(result.notes) for words in ("no list for 1 of 2 users", "In 1 place", "2 lists in"))
     assert result.table[["ci_low", "ci_high"]].to_numpy().tolist() == [[0, 1]]  # novelty's own range
 
 

@@ -98,20 +98,24 @@ def test_hits_on_a_given_split_by_hand():
     )
     test = table([("u", "d", 5), ("u", "e", 1), ("v", "e", 4)], "user item rating")
     lists = table([("u", "c"), ("u", "d"), ("v", "c"), ("w", "a")], "user item")
-    found = analysis.evaluate(train, lists=lists, test=test).accuracy.set_index("metric")
+    accuracy = analysis.evaluate(train, lists=lists, test=test, relevant="any").accuracy
+    found = accuracy.set_index("metric").loc[["hr@10", "ndcg@10"]]
     gain = 1 / np.log2(3)
     assert found[["value", "users"]].to_numpy().ravel().tolist() == pytest.approx([0.5, 2, gain / (1 + gain) / 2, 2])
 
 
 def test_models_are_compared_by_paired_tests():
     result = analysis.evaluate(tastes(), "popular,sc")
-    wide = result.users.pivot(index="user", columns="model", values="ndcg@10")
+    wide = result.users.pivot(index="user", columns="model", values="ndcg@10").dropna()
     (row,) = result.comparisons.query("metric == 'ndcg@10'").itertuples()
     test = stats.ttest_rel(wide["popular"], wide["sc"])
     assert [row.p, row.ci_low, row.ci_high] == pytest.approx([test.pvalue, *test.confidence_interval()])
 
 
 @given(st.lists(st.sampled_from([-np.inf, 0, 1, 2.5]), min_size=1, max_size=9), st.integers(1, 10))
-def test_top_items_is_a_stable_sort(scores, length):
-    best = sorted((i for i, score in enumerate(scores) if score > -np.inf), key=lambda i: -scores[i])[:length]
-    assert top_items(np.array([scores], float), length)[0].tolist() == best + [-1] * (length - len(best))
+def test_top_items_are_the_best_in_order(scores, length):
+    best = sorted((score for score in scores if score > -np.inf), reverse=True)[:length]
+    items = top_items(np.array([scores], float), length)[0].tolist()
+    assert [scores[item] for item in items[: len(best)]] == best
+    assert len(set(items[: len(best)])) == len(best)
+    assert items[len(best) :] == [-1] * (length - len(best))

@@ -50,7 +50,7 @@ def of_lists():
     ]
     lists = pd.DataFrame(rows, columns=["model", "user", "item"])
     test = RATINGS.groupby("user").tail(3)
-    return analysis.evaluate(RATINGS.drop(test.index), test=test, lists=lists, genome=genome(35))
+    return analysis.evaluate(RATINGS.drop(test.index), test=test, lists=lists, genome=genome(35), relevant="any")
 
 
 def pairs_of(predicted):
@@ -65,17 +65,18 @@ def pairs_of(predicted):
 
 def test_means_of_lists_and_hits_have_students_interval(of_lists):
     table = pd.concat([of_lists.table, of_lists.accuracy.rename(columns={"value": "mean"})])
-    assert len(table) == 3 * 5
+    assert len(table) == 3 * 8
     for row in table.itertuples():
-        values = of_lists.users.query("model == @row.model")[row.metric]
-        assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(values)
+        by_user = of_lists.users.pivot(index="user", columns="model", values=row.metric).dropna()
+        assert len(by_user) == (30 if "@" in row.metric else 25)
+        assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(by_user[row.model])
 
 
 def test_lists_are_counted_and_coverage_is_the_share_of_items_with_a_vector(of_lists):
     with_vector = (of_lists.lists["item"].astype(int) <= 35).groupby(of_lists.lists["model"]).mean()
     rows = of_lists.table.query("metric == 'diversity'")
     assert rows["coverage"].tolist() == pytest.approx(with_vector.tolist())
-    assert rows[["lists", "empty"]].to_numpy().tolist() == [[30, 0], [30, 0], [25, 0]]
+    assert rows[["lists", "empty"]].to_numpy().tolist() == [[30, 0], [30, 0], [30, 5]]
 
 
 def test_a_user_who_rated_everything_has_an_empty_list():
@@ -118,7 +119,7 @@ def test_consistency_and_tau(predicted, of_predictions):
         assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(taus[row.model])
 
 
-@pytest.mark.parametrize(("name", "metrics"), [("of_lists", 5), ("of_predictions", 2)])
+@pytest.mark.parametrize(("name", "metrics"), [("of_lists", 8), ("of_predictions", 2)])
 def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric(name, metrics, request):
     result = request.getfixturevalue(name)
     assert result.comparisons["metric"].nunique() == metrics
@@ -126,7 +127,7 @@ def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric
         assert list(zip(rows["a"], rows["b"], strict=True)) == list(combinations(result.models, 2))
         by_user = result.users.pivot(index="user", columns="model", values=metric)
         for row in rows.itertuples():
-            a, b = by_user[[row.a, row.b]].dropna().to_numpy().T
+            a, b = by_user.dropna()[[row.a, row.b]].to_numpy().T
             assert [row.estimate, row.ci_low, row.ci_high, row.users] == mean_with_interval(a - b)
             assert row.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
         assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
@@ -170,6 +171,7 @@ def test_the_data_set_is_counted(of_lists):
         "ratings": 360,
         "sparsity": pytest.approx(1 - 360 / (30 * items)),
         "withheld": 90,
+        "possible hits": 90,
         "items with a vector": RATINGS.query("item <= 35")["item"].nunique(),
     }
 

@@ -63,11 +63,11 @@ def test_an_offline_run_keeps_the_lists_that_it_reads(tmp_path):
     ratings = write(tmp_path / "ratings.csv", tastes(20, 30, 10))
     out = tmp_path / "out"
     analysis.write_offline_report(analysis.evaluate(ratings, "popular", split="none"), out)
-    before = contents(out)
-    done = run("offline", ratings, "--lists", out / "tables" / "lists.csv", "--top", 3, "--out", out)
+    before = contents(tmp_path)
+    done = run("offline", ratings, "--lists", tmp_path / "out-private" / "lists.csv", "--top", 3, "--out", out)
     assert done.status == 2
     assert "is an input" in done.err
-    assert contents(out) == before
+    assert contents(tmp_path) == before
 
 
 @pytest.fixture

@@ -2,54 +2,85 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, number
+from analysis.cli.options import (
+    Dates,
+    Figures,
+    Format,
+    Jobs,
+    Scheduler,
+    Seed,
+    errors_name_flags,
+    file,
+    number,
+    with_flags,
+)
 from analysis.cli.progress import showing_progress
 
+_RATINGS = "User, item, and perhaps rating and time.  [default: simulated ones]"
 _MODELS = (
-    'popular, sc, uc, pure-svd, funk-svd, als (the default six) and user-knn; with the extra "deep", ncf, bert4rec, '
-    "sse-pt, glocal-k and ripplenet. Settings follow a name, as in pure-svd:fraction=0.15."
+    "popular, sc, uc, pure-svd, funk-svd, als, ease, item-knn, implicit-als and user-knn; with the extra "
+    '"deep", ncf, bert4rec, sse-pt, glocal-k and ripplenet. Settings follow a name, as in pure-svd:fraction=0.15.  '
+    "[default: quick ones that suit the data]"
 )
-_SPLITS = "holdout (the default: each user's latest 20%, or a random one), random, last, pairs, folds:K or none."
+_SPLITS = (
+    "holdout (the default: each user's latest 20%, or a random one), random, last, time, time:DATE, pairs, folds:K "
+    "or none."
+)
+_RELEVANT = "The lowest withheld rating that is a hit.  [default: the top quarter of the scale]"
+_SEEDS = "How often to train each seeded model. With one seed, nothing is claimed about it."
+_OUT = "The report's folder. Files with identifiers go to DIR-private."
 
 
+def _column(text: str) -> Any:
+    return Option(metavar="COL", help=text, show_default=False)
+
+
+@errors_name_flags
 def offline(
-    ratings: Annotated[Path | None, Argument(help="User, item, rating and time.  [default: simulated ones]")] = None,
+    ratings: Annotated[Path | None, Argument(help=_RATINGS)] = None,
     models: Annotated[str | None, Option(metavar="A,B", help=_MODELS)] = None,
     lists: Annotated[Path | None, file("Anyone's lists: model, user, rank, item.")] = None,
     predictions: Annotated[Path | None, file("Anyone's predictions: model, user, item, prediction.")] = None,
     genome: Annotated[Path | None, file("The Tag Genome, or genres or tags.  [default: beside the ratings]")] = None,
     graph: Annotated[Path | None, file("A knowledge graph's triples, for ripplenet.")] = None,
     item_map: Annotated[Path | None, file("Each item's entity.  [default: beside the graph]")] = None,
+    user: Annotated[str | None, _column("The column of users, if its name is unusual.")] = None,
+    item: Annotated[str | None, _column("The column of items.")] = None,
+    rating: Annotated[str | None, _column("The column of ratings, or none to take each row as an interaction.")] = None,
+    time: Annotated[str | None, _column("The column of times, or none to ignore them.")] = None,
+    dates: Dates = None,
     split: Annotated[str | None, Option(metavar="KIND", help=_SPLITS)] = None,
     test: Annotated[Path | None, file("The ratings to withhold, in place of --split.")] = None,
-    dates: Dates = None,
-    top: Annotated[int, number("The length of a list.")] = 8,
+    relevant: Annotated[str | None, Option(metavar="RATING|any", help=_RELEVANT)] = None,
+    cutoffs: Annotated[str, Option(metavar="K,K", help="The ranks at which hits and coverage are counted.")] = "10",
+    top: Annotated[int, number("The length of the saved lists, and of those for novelty and the like.")] = 8,
     min_ratings: Annotated[int | None, number("Ratings that make an item a candidate.  [default: up to 20]")] = None,
     users: Annotated[Path | None, file("Save only these users' lists.")] = None,
     epochs: Annotated[int | None, number("The most epochs, for every model that has them.")] = None,
     every: Annotated[int | None, number("Measure the deep models' lists after every so many epochs.")] = None,
     settings: Annotated[Path | None, file("TOML with a table of settings for each model.")] = None,
     checkpoints: Annotated[Path | None, Option(metavar="DIR", help="Keep the deep models' checkpoints here.")] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="The report's folder.")] = Path("reports", "offline"),
+    out: Annotated[Path, Option(metavar="DIR", help=_OUT)] = Path("reports", "offline"),
     to: Format = "html",
     figures: Figures = "",
     seed: Seed = 0,
+    seeds: Annotated[int, number(_SEEDS)] = 1,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Judge recommenders from rating data alone, and write a report."""
-    from analysis.report.folder import STATE, check_inputs
-    from analysis.report.offline import write_offline_report
+    from analysis.evaluation import evaluate
+    from analysis.report.folder import STATE
+    from analysis.report.offline import check_folders, private_folder, write_offline_report
     from analysis.report.output import check_output
-    from analysis.stats.analyses.offline import evaluate
 
     check_output(out, to, figures)
-    check_inputs(out, filter(None, [ratings, lists, predictions, genome, test, users]))
-    unfinished = out / STATE / "checkpoints"  # so that the same command goes on where it was interrupted
+    check_folders(out, filter(None, [ratings, lists, predictions, genome, test, users]))
+    unfinished = private_folder(out) / STATE / "checkpoints"  # so that the same command goes on where it stopped
     with showing_progress() as progress:
         result = evaluate(
             ratings,
@@ -59,9 +90,15 @@ def offline(
             genome=genome,
             graph=graph,
             item_map=item_map,
+            user=user,
+            item=item,
+            rating=rating,
+            time=time,
+            dates=dates,
             split=split,
             test=test,
-            dates=dates,
+            relevant=relevant,
+            cutoffs=cutoffs,
             top=top,
             min_ratings=min_ratings,
             users=users,
@@ -70,10 +107,14 @@ def offline(
             settings=settings,
             checkpoints=checkpoints or (None if scheduler else unfinished),
             seed=seed,
+            seeds=seeds,
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
         )
     written = write_offline_report(result, out, to=to, figures=figures)
     shutil.rmtree(unfinished, ignore_errors=True)
-    print(*written.notes, f"Wrote {written.path}{' from simulated ratings' * (ratings is None)}", sep="\n")
+    for note in written.notes:
+        print(with_flags(note, offline))
+    print(f"Wrote {written.path}" if ratings else f"Wrote {written.path} from simulated ratings")
+    print(f"The tables with users' identifiers are in {written.private}. Share the report without that folder.")

@@ -1,11 +1,18 @@
 """The options that several commands share."""
 
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ParamSpec
 
 from typer import Option
+from typer.models import OptionInfo
 
 from analysis.errors import InputError
+
+Parameters = ParamSpec("Parameters")
 
 Format = Annotated[str, Option(metavar="html|qmd|docx|pdf", help="Word and PDF need Quarto.")]
 Figures = Annotated[str, Option(metavar="pdf,svg", help="Also save the figures as vector files.", show_default=False)]
@@ -29,3 +36,23 @@ def new_file(path: Path) -> Path:
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's work. Name another place with --out, or move it.")
     return path
+
+
+def with_flags(message: str, command: Callable[..., None]) -> str:
+    """The library's messages name arguments, as in `slope_sd`. Here they are named as they are typed."""
+    typed = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        is_option = isinstance(parameter.annotation.__metadata__[0], OptionInfo)
+        typed[name] = "--" + name.replace("_", "-") if is_option else name.upper()
+    return re.sub(r"`(\w+)`", lambda quoted: typed.get(quoted[1], quoted[0]), message)
+
+
+def errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
+    @wraps(command)
+    def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
+        try:
+            command(*arguments, **options)
+        except InputError as error:
+            raise InputError(with_flags(str(error), command)) from None
+
+    return run

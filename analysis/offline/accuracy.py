@@ -1,45 +1,167 @@
-"""How well lists and predictions fit the withheld ratings. Each function gives a value per user."""
+"""How well lists and predictions fit the withheld ratings. Each function but the catalogue's gives a value per user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.errors import InputError, quote
 from analysis.offline.ratings import Ratings
+from analysis.readers.numbers import parse_number
 
 CUTOFF = 10
+ANY = "any"  # the rule under which every withheld item is a hit
+RANKING_METRICS = {"hr": "HR", "ndcg": "NDCG", "recall": "Recall", "mrr": "MRR", "map": "MAP"}
 
 
-def hits(lists: np.ndarray, users: np.ndarray, test: Ratings) -> dict[str, np.ndarray]:
-    """HR is 1 if any withheld item is in the top 10. NDCG sums 1 / log2(rank + 1) over those, against the best case."""
-    found = test.find(users[:, None], lists[:, :CUTOFF]) >= 0
-    gains, withheld = 1 / np.log2(np.arange(CUTOFF) + 2), np.append(np.diff(test.starts), 0)[users]
-    ideal = np.append(np.nan, gains.cumsum())[withheld.clip(max=CUTOFF)]
-    return {"hr@10": np.where(withheld, found.any(axis=1), np.nan), "ndcg@10": found @ gains[: found.shape[1]] / ideal}
+def title(metric: str) -> str:
+    """A metric's name in sentences and figures, such as "NDCG@10" for "ndcg@10"."""
+    name, at, cutoff = metric.partition("@")
+    titles = RANKING_METRICS | {"rmse": "RMSE", "tau": "Kendall's tau"}
+    return titles.get(name, name) + at + cutoff
+
+
+def lowest_hit(ratings: Ratings, relevant: float | str | None = None) -> float:
+    """Find the lowest withheld rating that counts as a hit.
+
+    Parameters
+    ----------
+    ratings : Ratings
+        The whole data set, which shows the scale.
+    relevant : float or "any", optional
+        That rating, or "any" to count every withheld item. The default is the top quarter of the scale.
+
+    Returns
+    -------
+    float
+        Minus infinity if every withheld item counts, as it does for interactions without ratings.
+    """
+    highest = ratings.rating.max()
+    if relevant is None:
+        if ratings.implicit:
+            return -np.inf
+        # A scale starts at 1 or below, even if nobody in these data gave its lowest rating.
+        lowest = min(ratings.rating.min(), 1)
+        top_quarter = highest - (highest - lowest) / 4
+        return float(ratings.rating[ratings.rating >= top_quarter].min())
+    if str(relevant).lower() == ANY:
+        return -np.inf
+    threshold = parse_number(str(relevant))
+    if threshold is None:
+        raise InputError(f'`relevant` must be the lowest rating that is a hit, or "{ANY}", and not {quote(relevant)}.')
+    if threshold > highest:
+        raise InputError(f"No rating reaches {threshold:g}. Set `relevant` to {highest:g} or less.")
+    return threshold
+
+
+def hits(
+    lists: np.ndarray, users: np.ndarray, relevant: Ratings, cutoffs: Sequence[int] = (CUTOFF,)
+) -> dict[str, np.ndarray]:
+    """Score each list against its user's relevant items.
+
+    A user has R relevant items, and h_r is 1 if the item at rank r is one of them. With sums over r from 1 to k:
+
+    - HR@k is 1 if any h_r is 1.
+    - NDCG@k = sum(h_r / log2(r + 1)), over the same sum for a list that starts with all R items.
+    - Recall@k = sum(h_r) / R.
+    - MRR@k is 1 / r for the first r with h_r = 1, or else 0.
+    - MAP@k = sum(h_r (h_1 + ... + h_r) / r) / R.
+
+    These are RecTools' definitions, with `divide_by_achievable=True` for NDCG.
+
+    Parameters
+    ----------
+    lists : numpy.ndarray
+        A row of items for each list, by rank, with -1 for an empty place. An empty list scores 0.
+    users : numpy.ndarray
+        Each list's user.
+    relevant : Ratings
+        The withheld ratings that count as hits.
+    cutoffs : sequence of int
+        Each value of k.
+
+    Returns
+    -------
+    dict
+        Each list's values under names such as "ndcg@10". They are NaN for a user without a relevant item.
+    """
+    ranks = np.arange(1, max(cutoffs) + 1)
+    is_hit = np.zeros((len(lists), len(ranks)), bool)
+    is_hit[:, : lists.shape[1]] = relevant.find(users[:, None], lists[:, : len(ranks)]) >= 0
+    n_relevant = relevant.per_user[users]
+    divisor = n_relevant.clip(min=1)
+    discount = 1 / np.log2(ranks + 1)
+
+    values = {}
+    for k in cutoffs:
+        hit = is_hit[:, :k]
+        ideal_gain = discount.cumsum()[divisor.clip(max=k) - 1]
+        precision = hit.cumsum(axis=1) / ranks[:k]
+        values[f"hr@{k}"] = hit.any(axis=1)
+        values[f"ndcg@{k}"] = hit @ discount[:k] / ideal_gain
+        values[f"recall@{k}"] = hit.sum(axis=1) / divisor
+        values[f"mrr@{k}"] = (hit / ranks[:k]).max(axis=1)
+        values[f"map@{k}"] = (hit * precision).sum(axis=1) / divisor
+    return {metric: np.where(n_relevant > 0, value, np.nan) for metric, value in values.items()}
+
+
+def distinct_items(lists: np.ndarray, cutoff: int) -> int:
+    """Count the items that are in anyone's top k. Catalogue coverage is their share of all items."""
+    top = lists[:, :cutoff]
+    return len(np.unique(top[top >= 0]))
 
 
 def squared_errors(predictions: np.ndarray, test: Ratings, scale: tuple[float, float]) -> np.ndarray:
-    """Their sum, after clipping the predictions to the scale."""
-    return np.bincount(test.user, (predictions.clip(*scale) - test.rating) ** 2, len(test.users))
+    """Sum each user's squared errors, after clipping the predictions to the scale."""
+    errors = predictions.clip(*scale) - test.rating
+    return np.bincount(test.user, errors**2, len(test.users))
 
 
-def discordance(predictions: np.ndarray, user: np.ndarray, level: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Pairs of one user's ratings, and how many of them the predictions reverse. A tie counts half.
+@dataclass(frozen=True, eq=False)
+class Discordance:
+    """Pairs of one user's ratings at different points of the scale, and those that the predictions reverse."""
 
-    The result is (pairs, discordant) by users by lower levels, against the top level. In the top level's own place
-    are the totals over all pairs of different levels.
+    top_pairs: np.ndarray  # users by lower points: the pairs of a top rating and one at that point
+    top_discordant: np.ndarray
+    pairs: np.ndarray  # of each user, over all points
+    discordant: np.ndarray
+
+    @property
+    def tau(self) -> np.ndarray:
+        """Kendall's tau = 1 - 2 discordant / pairs, or NaN for a user without a pair."""
+        return 1 - 2 * self.discordant / np.where(self.pairs > 0, self.pairs, np.nan)
+
+
+def discordance(predictions: np.ndarray, user: np.ndarray, level: np.ndarray, users: int, points: int) -> Discordance:
+    """Count the pairs in which the lower rating has the higher prediction. A tie counts half.
+
+    Parameters
+    ----------
+    predictions, user, level : numpy.ndarray
+        Each rating's prediction, its user, and its place on the scale from 0.
+    users, points : int
+        The number of users, and of points on the scale.
     """
     order = np.lexsort((predictions, user))
-    predictions, user, level = predictions[order], user[order], level[order]
-    users, top = shape[0], shape[1] - 1
-    # Equal predictions of one user form a run. A rating outscores the runs before its own, and half of its own.
-    run = np.cumsum(np.append(True, (np.diff(user) != 0) | (predictions[1:] != predictions[:-1]))) - 1
-    last_run = run[np.searchsorted(user, user, "right") - 1]
-    sizes = np.bincount(user.astype(np.int64) * shape[1] + level, minlength=users * shape[1]).reshape(shape)
-    found = np.zeros((2, *shape))
+    predictions = predictions[order]
+    user = user[order]
+    level = level[order]
+    # Equal predictions of one user form a run. A rating is outscored by the user's later runs, and by half of its own.
+    starts_run = np.ones(len(user), bool)
+    starts_run[1:] = (user[1:] != user[:-1]) | (predictions[1:] != predictions[:-1])
+    run = starts_run.cumsum() - 1
+    users_last_run = run[np.searchsorted(user, user, "right") - 1]
+    at_level = np.bincount(user.astype(np.int64) * points + level, minlength=users * points).reshape(users, points)
+
+    top = points - 1
+    top_discordant = np.zeros((users, top))
+    pairs = np.zeros(users)
+    discordant = np.zeros(users)
     for low in range(top):
-        own = np.bincount(run, level == low)
-        above = own.cumsum()[last_run] - own.cumsum()[run] + own[run] / 2
-        found[:, :, low] = sizes[:, top] * sizes[:, low], np.bincount(user, above * (level == top), users)
-        found[:, :, top] += (
-            sizes[:, low + 1 :].sum(axis=1) * sizes[:, low],
-            np.bincount(user, above * (level > low), users),
-        )
-    return found
+        in_run = np.bincount(run, level == low)
+        up_to_run = in_run.cumsum()
+        outscored_by = up_to_run[users_last_run] - up_to_run[run] + in_run[run] / 2
+        top_discordant[:, low] = np.bincount(user, outscored_by * (level == top), users)
+        discordant += np.bincount(user, outscored_by * (level > low), users)
+        pairs += at_level[:, low + 1 :].sum(axis=1) * at_level[:, low]
+    return Discordance(at_level[:, [top]] * at_level[:, :top], top_discordant, pairs, discordant)

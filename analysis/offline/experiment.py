@@ -1,22 +1,32 @@
-"""Read an experiment's inputs, check them all, and run its grid of models and folds."""
+"""Read an experiment's inputs, check them all, and run its grid of models, seeds and folds."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.errors import InputError, count, listing
-from analysis.offline.accuracy import CUTOFF
-from analysis.offline.given import Lists, open_table, read_lists, read_predictions
-from analysis.offline.models import Recommender, make_models
-from analysis.offline.ratings import Data, Ratings, read_together, required
+from analysis.offline import notes
+from analysis.offline.given import open_table, read_lists, read_predictions
+from analysis.offline.models import (
+    DEFAULT,
+    ChecksRatings,
+    Recommender,
+    TrainsWithValidation,
+    is_seeded,
+    make_models,
+    predicts_ratings,
+)
+from analysis.offline.ratings import ColumnNames, Data, Ratings, read_together, required
 from analysis.offline.splits import Split, make_split
 from analysis.offline.trial import Setup, Trial, judge_lists, judge_predictions, run_trial
-from analysis.offline.vectors import Vectors, read_vectors, vectors_beside
 from analysis.parallel import run_all
 from analysis.readers.source import Source
 
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[str, int, int], None]  # the current step, the trials done, and their total
+
+_DEFAULT_WITHOUT_RATINGS = ("popular", "pure-svd", "item-knn", "ease", "implicit-als")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,137 +36,263 @@ class Given:
     trials: list[Trial]
     sources: list[Source]
     notes: list[str]
+    shared_pairs: np.ndarray | None = None  # whether every model with given predictions has one of each rating
+    partial: frozenset[str] = frozenset()  # the models that lack a prediction which another model has
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Everything that was measured, before any statistic."""
+
+    setup: Setup
+    models: Mapping[str, Recommender]  # those that were trained here
+    trials: list[Trial]
+    baseline: list[Trial]  # of Funk SVD over five folds, if lists were measured during training
+    partial_predictions: frozenset[str]  # the models that lack a prediction which another model has
+    seeds: int  # of each seeded model
+    sources: tuple[Source, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All models: first the trained ones, then those from files."""
+        return tuple(dict.fromkeys(trial.model for trial in self.trials))
+
+    @property
+    def seeded(self) -> tuple[str, ...]:
+        return tuple(name for name, model in self.models.items() if is_seeded(model))
+
+
+def default_models(ratings: Ratings) -> Sequence[str]:
+    return _DEFAULT_WITHOUT_RATINGS if ratings.implicit else DEFAULT
 
 
 def load_ratings(
-    data: Ratings | Data, test: Data | None, split: str, seed: int, dates: str | None
-) -> tuple[Ratings, Split]:
+    data: Ratings | Data, test: Data | None, columns: ColumnNames, dates: str | None
+) -> tuple[Ratings, Split | None]:
+    """Read the ratings. With a test file, they include its ratings, and it gives the split."""
     if isinstance(data, Ratings):
-        if test is not None:
-            raise InputError("With `test`, give the ratings as a file or a data frame too.")
-        return data, make_split(data, split, seed)
-    ratings, file = read_together([data] if test is None else [data, test], {}, dates=dates)
+        if test is not None or any(columns.values()):
+            raise InputError("With `test` or the names of columns, give `ratings` as a file or a data frame.")
+        return data, None
     if test is None:
-        return ratings, make_split(ratings, split, seed)
-    if file.all():
+        ratings, _ = read_together([data], columns, dates=dates)
+        return ratings, None
+    ratings, file = read_together([data, test], columns, dates=dates)
+    in_test = file == 1
+    if in_test.all():
         raise InputError("The test file has every rating, so none is left for training. Name another file.")
-    return ratings, Split(file.astype(int) - 1, "the ratings in the given test file")
-
-
-def load_vectors(genome: Data | None, ratings: Ratings, how: str = "with --genome") -> tuple[Vectors | None, list[str]]:
-    """A file that was only found beside the ratings may be about something else, so it cannot stop the run."""
-    if genome is not None:
-        return (vectors := read_vectors(genome, ratings)), list(vectors.notes)
-    reason = "Nothing describes the items."
-    if beside := ratings.sources and vectors_beside(ratings.sources[0].path):
-        try:
-            return load_vectors(beside, ratings)
-        except InputError as error:
-            reason = f"The file beside the ratings was not used. {error}"
-    return None, [f"Diversity and serendipity were left out. {reason} Name a genome, genres or tags {how}."]
-
-
-def _list_notes(setup: Setup, lists: Lists, source: str, tested: bool) -> Iterator[str]:
-    """What keeps these lists from being compared with others at face value."""
-    ratings, known = setup.ratings, lists.user >= 0
-    if strangers := int((~known).sum()):
-        yield f"{count(strangers, 'list')} in {source} had a user without ratings, and no history."
-    if absent := len(ratings.users) - len(np.unique(lists.user[known])):
-        yield f"{source} has no list for {count(absent, 'user')}. Its means are over the others."
-    rows = ratings.find(lists.user[:, None], lists.items[:, : setup.top])
-    if seen := int(((rows >= 0) & ((setup.split.fold[rows] < 0) | (not tested))).sum()):
-        yield f"In {count(seen, 'place')}, {source} lists an item that its user had rated, which lowers serendipity."
-    if tested and (short := int((lists.lengths < CUTOFF).sum())):
-        yield f"{count(short, 'list')} in {source} had under {CUTOFF} items, and so less chance of a hit."
-    if not tested and (setup.split.fold >= 0).any():
-        yield f"{source} may have been made from the withheld ratings, so it gets no HR or NDCG. Use --test for those."
-
-
-def judge_given(setup: Setup, lists: Data | None, predictions: Data | None, tested: bool) -> Given:
-    """`tested` says that the split came from a file, so that whoever made these could keep to it."""
-    given, ratings = Given([], [], []), setup.ratings
-    if lists is not None:
-        table, sources = open_table(lists)
-        found = read_lists(table, ratings, max(setup.top, CUTOFF))
-        given.trials.extend(judge_lists(setup, found, fold, tested) for fold in range(setup.split.folds))
-        given.sources.extend(sources)
-        given.notes.extend(_list_notes(setup, found, table.source, tested))
-    if predictions is not None:
-        table, sources = open_table(predictions)
-        by_model, notes = read_predictions(table, ratings, (setup.split.fold >= 0) | (not tested))
-        given.trials.extend(judge_predictions(ratings, name, *rows) for name, rows in by_model.items())
-        given.sources.extend(sources)
-        given.notes.extend(notes)
-        if not tested:
-            given.notes.append(
-                f"All rated pairs in {table.source} were taken as withheld from whatever predicted them. "
-                "To judge every model on the same pairs, name those with --test."
-            )
-    return given
+    return ratings, Split(np.where(in_test, 0, -1), "the ratings in the given test file")
 
 
 def chosen_users(data: Data, ratings: Ratings) -> np.ndarray:
-    table = open_table(data)[0]
+    """Read a table of users, and give their identifiers as the ratings spell them."""
+    table, _ = open_table(data)
     column = table.columns[0] if len(table.columns) == 1 else required(table, "user")
-    if ((numbers := ratings.numbers("user", column)) < 0).any():
+    numbers = ratings.numbers("user", column)
+    if (numbers < 0).any():
         raise table.error(column, numbers < 0, "this user has no ratings, so there can be no list. Remove the row.")
     return ratings.users[numbers]
 
 
-def check_models(setup: Setup, models: Mapping[str, Recommender], given: Given) -> None:
+def run_experiment(
+    setup: Setup,
+    models: Mapping[str, Recommender],
+    *,
+    lists: Data | None,
+    predictions: Data | None,
+    split_was_given: bool,
+    seed: int,
+    seeds: int,
+    scheduler: str | None,
+    progress: Progress,
+) -> Experiment:
+    """Judge what was made elsewhere, and then train and judge the models. Every input is checked before any training.
+
+    Parameters
+    ----------
+    setup : Setup
+        The data, the split and the rules of the metrics.
+    models : mapping
+        The recommenders to train, by name.
+    lists, predictions : path or pandas.DataFrame or None
+        What was made elsewhere.
+    split_was_given : bool
+        Whether the split came from a file, so that whoever made those could keep to it.
+    seed : int
+        The seed of the baseline's folds.
+    seeds : int
+        How often to train each seeded model.
+    scheduler : str or None
+        The address of a Dask scheduler.
+    progress : callable
+        It is told of each step.
+    """
+    given_lists = _judge_given_lists(setup, lists, split_was_given)
+    given_predictions = _judge_given_predictions(setup, predictions, split_was_given, beside_ours=bool(models))
+    given_trials = [*given_lists.trials, *given_predictions.trials]
+    setup = replace(setup, shared_pairs=given_predictions.shared_pairs)
+    _check_models(setup, models, {trial.model for trial in given_trials})
+
+    trials = list(_run_grid(setup, models, seeds, scheduler, progress))
+    baseline = _baseline_trials(setup, seed, scheduler, progress) if setup.every else []
+    sources = list(setup.ratings.sources)
+    for described in (setup.vectors, setup.graph):
+        if described:
+            sources += described.sources
+    return Experiment(
+        setup=setup,
+        models=models,
+        trials=[*trials, *given_trials],
+        baseline=baseline,
+        partial_predictions=given_predictions.partial,
+        seeds=seeds,
+        sources=(*sources, *given_lists.sources, *given_predictions.sources),
+        notes=(
+            *setup.ratings.notes,
+            *notes.on_hits(setup, [*trials, *given_trials]),
+            *given_lists.notes,
+            *given_predictions.notes,
+            *notes.on_training(setup, models, trials),
+        ),
+    )
+
+
+def _judge_given_lists(setup: Setup, data: Data | None, split_was_given: bool) -> Given:
+    if data is None:
+        return Given([], [], [])
+    table, sources = open_table(data)
+    lists = read_lists(table, setup.ratings, setup.longest_list)
+    trials = [
+        judge_lists(setup, lists, name, fold, with_hits=split_was_given)
+        for name in lists.model.texts
+        for fold in range(setup.split.folds)
+    ]
+    return Given(trials, sources, list(notes.on_given_lists(setup, lists, table.source, split_was_given)))
+
+
+def _judge_given_predictions(setup: Setup, data: Data | None, split_was_given: bool, beside_ours: bool) -> Given:
+    """`beside_ours` says that models are trained here too, which predict every withheld rating."""
+    if data is None:
+        return Given([], [], [])
+    if setup.ratings.implicit:
+        raise InputError(
+            "The data have no ratings that differ, so there is nothing to predict. Give the scores as `lists`."
+        )
+    table, sources = open_table(data)
+    has_split = bool(setup.split.withheld.any())
+    judged = setup.split.withheld if has_split else np.ones(len(setup.ratings), bool)
+    predictions = read_predictions(table, setup.ratings, judged)
+
+    predicted = {name: ~np.isnan(values) for name, values in predictions.by_model.items()}
+    by_all = np.logical_and.reduce(list(predicted.values()))
+    if not by_all.any():
+        raise InputError(
+            f"{table.source}: no pair is predicted by all of {listing(predicted)}, so they cannot be compared. "
+            "Predict the same pairs with each model, or judge each in a run of its own."
+        )
+    by_any = judged if beside_ours and has_split else np.logical_or.reduce(list(predicted.values()))
+    # Users without training data are in no comparison, so their pairs may be left out.
+    has_training = np.bincount(setup.ratings.user[setup.split.fold != 0], minlength=len(setup.ratings.users)) > 0
+    expected = by_any & has_training[setup.ratings.user]
+    partial = frozenset(name for name, own in predicted.items() if (expected & ~own).any())
+
+    setup = replace(setup, shared_pairs=by_all)
+    trials = [
+        judge_predictions(setup, values, name, fold)
+        for name, values in predictions.by_model.items()
+        for fold in range(setup.split.folds)
+    ]
+    remarks = list(predictions.notes)
+    for name, own in predicted.items():
+        if name in partial:
+            remarks.append(f"{name} predicts only {own.sum():,} of {count(int(by_any.sum()), 'withheld rating')}.")
+    if partial:
+        remarks.append(f"All predictions are judged on the {count(int(by_all.sum()), 'pair')} that every model has.")
+    if not split_was_given:
+        remarks.append(
+            f"The pairs in {table.source} were taken as withheld from whatever predicted them. "
+            "To state which ratings were withheld, give them as `test`."
+        )
+    return Given(trials, sources, remarks, by_all, partial)
+
+
+def _check_models(setup: Setup, models: Mapping[str, Recommender], given: set[str]) -> None:
     """Refuse before any training what would stop a later model."""
-    if not models and not given.trials:
-        raise InputError("There is nothing to judge. Name models, lists or predictions.")
-    if twins := set(models) & {name for trial in given.trials for name in trial.users["model"].unique()}:
+    if not models and not given:
+        raise InputError("There is nothing to judge. Name `models`, `lists` or `predictions`.")
+    twins = sorted(given.intersection(models))
+    if twins:
         raise InputError(f"{listing(twins)} names both a model to train and one in a file. Rename that in the file.")
-    if setup.every and not any(hasattr(model, "train_epochs") for model in models.values()):
-        raise InputError("--every follows the deep models through their epochs. Name one with --models.")
+    if setup.every and not any(isinstance(model, TrainsWithValidation) for model in models.values()):
+        raise InputError("`every` follows the deep models through their epochs. Name one in `models`.")
     if models and setup.minimum:
-        most = min(int(setup.parts(fold)[0].raters.max()) for fold in range(setup.split.folds))
+        most = min(int(setup.parts(fold).train.raters.max()) for fold in range(setup.split.folds))
         if most < setup.minimum:
-            raise InputError(f"No item has {setup.minimum:,} ratings in training. Set --min-ratings to {most} or less.")
-    for model in models.values():
-        if hasattr(model, "train_epochs"):
-            model.check(setup.ratings, setup.graph)  # type: ignore[attr-defined]
-        elif hasattr(model, "check"):
+            raise InputError(f"No item has {setup.minimum:,} ratings in training. Set `min_ratings` to {most} or less.")
+    for name, model in models.items():
+        if setup.ratings.implicit and predicts_ratings(model):
+            raise InputError(
+                f"{name} predicts ratings, and the data have none that differ, so all its scores would tie. "
+                f"Choose `models` that rank interactions, such as {', '.join(_DEFAULT_WITHOUT_RATINGS)}."
+            )
+        if isinstance(model, TrainsWithValidation):
+            model.check(setup.ratings, setup.graph)
+        elif isinstance(model, ChecksRatings):
             model.check(setup.ratings)
 
 
+def _with_each_seed(model: Recommender, seeds: int) -> list[Recommender]:
+    """The model as it is, and then copies with further seeds if it has one.
+
+    Those seeds are drawn from the first. Counting up from it would give models with the seeds 1 and 2 runs in common.
+    """
+    if not is_seeded(model):
+        return [model]
+    runs = [model]
+    for seed in np.random.default_rng(model.seed).integers(2**31, size=seeds - 1):  # type: ignore[attr-defined]
+        run = copy(model)
+        object.__setattr__(run, "seed", int(seed))  # a researcher's own model may be a frozen dataclass
+        runs.append(run)
+    return runs
+
+
 def _quiet(text: str) -> None:
-    pass
+    """A worker of a cluster cannot report its steps."""
 
 
-def run_grid(
-    setup: Setup, models: Mapping[str, Recommender], scheduler: str | None, progress: Progress
+def _run_grid(
+    setup: Setup, models: Mapping[str, Recommender], seeds: int, scheduler: str | None, progress: Progress
 ) -> Iterator[Trial]:
-    grid = [(name, model, fold) for name, model in models.items() for fold in range(setup.split.folds)]
+    grid = [
+        (name, run, fold, seed)
+        for name, model in models.items()
+        for seed, run in enumerate(_with_each_seed(model, seeds))
+        for fold in range(setup.split.folds)
+    ]
     done = 0
 
-    def reporter(name: str, fold: int) -> Callable[[str], None]:
-        label = f"{name}, fold {fold + 1}" if setup.split.folds > 1 else name
-        return _quiet if scheduler else lambda text: progress(f"{label}: {text}", done, len(grid))
+    def reporter(name: str, fold: int, seed: int) -> Callable[[str], None]:
+        if scheduler:
+            return _quiet
+        label = name
+        if seeds > 1 and is_seeded(models[name]):
+            label += f", seed {seed + 1} of {seeds}"
+        if setup.split.folds > 1:
+            label += f", fold {fold + 1}"
+        return lambda text: progress(f"{label}: {text}", done, len(grid))
 
     # A deep model uses every core itself, and PyTorch's random numbers belong to the whole process.
-    deep = any(hasattr(model, "train_epochs") for model in models.values())
-    tasks = [(setup, name, model, fold, reporter(name, fold)) for name, model, fold in grid]
-    for trial in run_all(run_trial, tasks, 1 if deep else setup.jobs, scheduler, "threads"):
+    has_deep = any(isinstance(model, TrainsWithValidation) for model in models.values())
+    tasks = [(setup, name, run, fold, seed, reporter(name, fold, seed)) for name, run, fold, seed in grid]
+    for trial in run_all(run_trial, tasks, 1 if has_deep else setup.jobs, scheduler, "threads"):
         if scheduler:
-            progress(str(trial.about["model"]), done, len(grid))
+            progress(trial.model, done, len(grid))
         done += 1
         yield trial
 
 
-def training_notes(setup: Setup, models: Mapping[str, Recommender], trials: Sequence[Trial]) -> Iterator[str]:
-    """What too few epochs left out."""
-    for log in (trial.epochs for trial in trials if trial.epochs is not None and trial.epochs["fold"][0] == 1):
-        name = log["model"][0]
-        if log["epoch"][log["kept"]].item() <= (first := getattr(models[name], "early_epochs", 0)):
-            yield f"{name} was kept before its second stage, which begins after epoch {first} (setting: pretraining)."
-        if setup.every and len(log) < setup.every:
-            yield f"{name} ran for {count(len(log), 'epoch')}, so --every {setup.every} never measured its lists."
-
-
-def baseline_trials(setup: Setup, seed: int, scheduler: str | None, progress: Progress) -> list[Trial]:
+def _baseline_trials(setup: Setup, seed: int, scheduler: str | None, progress: Progress) -> list[Trial]:
     """The line in the first paper's Figure 1: Funk SVD over five folds."""
-    folds = replace(setup, split=make_split(setup.ratings, "folds:5", seed), every=None)
-    return list(run_grid(folds, make_models(["funk-svd"], {}, seed=seed), scheduler, progress))
+    folds = replace(setup, split=make_split(setup.ratings, "folds:5", seed), shared_pairs=None, every=None)
+    return list(_run_grid(folds, make_models(["funk-svd"], {}, seed=seed), 1, scheduler, progress))

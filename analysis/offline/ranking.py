@@ -4,13 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from analysis.errors import InputError
 from analysis.offline.models import Recommender
 from analysis.offline.ratings import Ratings
 
-CELLS = 500_000  # of scores in a block
 MIN_RATINGS = 20
+
+_FEWEST_CANDIDATES = 100
+_SCORES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,40 +24,74 @@ class Ranked:
 
 def usual_minimum(train: Ratings) -> int:
     """Twenty ratings make an item a candidate, or fewer where that would leave under a hundred candidates."""
-    return int(min(MIN_RATINGS, np.sort(train.raters[train.raters > 0])[-100:][0]))
+    most_rated = np.sort(train.raters[train.raters > 0])[-_FEWEST_CANDIDATES:]
+    return int(min(MIN_RATINGS, most_rated[0]))
 
 
-def top_items(scores: np.ndarray, length: int) -> np.ndarray:
-    """Each row's best columns, of those above minus infinity. Ties go to the earlier column."""
-    cut = max(scores.shape[1] - length, 0)
-    lowest = np.partition(scores, cut, axis=1)[:, [cut]]
-    row, column = np.divmod(np.flatnonzero(scores >= lowest.clip(np.finfo(scores.dtype).min)), scores.shape[1])
-    order = np.lexsort((-scores[row, column], row))
-    rank = np.arange(len(row)) - np.searchsorted(row, row)
+def tie_order(user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """A sort key for items with equal scores.
+
+    It is a hash of the user's and the item's numbers. So it is the same for every model, and favours neither early
+    rows nor low numbers, which often belong to old and popular items.
+    """
+    return pd.util.hash_array((user.astype(np.int64) << 32) + item)
+
+
+def top_items(scores: np.ndarray, length: int, first_user: int = 0) -> np.ndarray:
+    """Give each row's best columns, of those above minus infinity, and then -1. Rows are users from `first_user` on."""
+    items = scores.shape[1]
+    last_place = max(items - length, 0)
+    threshold = np.partition(scores, last_place, axis=1)[:, [last_place]]
+    threshold = threshold.clip(min=np.finfo(scores.dtype).min)
+    # Ties at the threshold can leave a row more contenders than places.
+    row, item = np.divmod(np.flatnonzero(scores >= threshold), items)
+    best_first = np.lexsort((tie_order(first_user + row, item), -scores[row, item], row))
+    place = np.arange(len(row)) - np.searchsorted(row, row)
+    fits = place < length
     lists = np.full((len(scores), length), -1, np.int32)
-    lists[row[rank < length], rank[rank < length]] = column[order][rank < length]
+    lists[row[fits], place[fits]] = item[best_first][fits]
     return lists
 
 
 def rank_items(model: Recommender, train: Ratings, test: Ratings, length: int, minimum: int, jobs: int = 1) -> Ranked:
-    """Candidates are the items with `minimum` ratings in `train`, less those that the user rated there."""
-    n, step = len(train.users), max(CELLS // len(train.items), 1)
-    barred, starts, test_starts = np.where(train.raters < minimum, -np.inf, 0), train.starts, test.starts
+    """Make every user's list, and predict the withheld ratings.
 
-    def block(start: int) -> tuple[np.ndarray, np.ndarray]:
-        stop = min(start + step, n)
+    Parameters
+    ----------
+    model : Recommender
+        A model that was fitted to `train`.
+    train, test : Ratings
+        Nobody is recommended an item that they rated in `train`. The ratings in `test` are predicted.
+    length : int
+        The length of a list.
+    minimum : int
+        The number of ratings in `train` that makes an item a candidate.
+    jobs : int
+        The number of threads.
+    """
+    users = len(train.users)
+    users_at_once = max(_SCORES_AT_ONCE // len(train.items), 1)
+    # The least of this and a score is minus infinity for all but candidates. Single precision stays so, for speed.
+    ceiling = np.where(train.raters >= minimum, np.inf, -np.inf).astype(np.float32)
+
+    def rank_block(start: int) -> Ranked:
+        stop = min(start + users_at_once, users)
         scores = np.asarray(model.score(np.arange(start, stop)))
         if scores.shape != (stop - start, len(train.items)) or np.isnan(scores).any():
             raise InputError(
                 f"{type(model).__name__} must give a number for each of the users and each of the {len(train.items):,} "
                 "items, and did not. If its training diverged, lower its learning rate."
             )
-        seen, withheld = slice(starts[start], starts[stop]), slice(test_starts[start], test_starts[stop])
+        withheld = slice(test.starts[start], test.starts[stop])
         predictions = scores[test.user[withheld] - start, test.item[withheld]]
-        scores = scores + barred
+        scores = np.minimum(scores, ceiling, order="C")
+        seen = slice(train.starts[start], train.starts[stop])
         scores[train.user[seen] - start, train.item[seen]] = -np.inf
-        return top_items(scores, length), predictions
+        return Ranked(top_items(scores, length, start), predictions)
 
     with ThreadPoolExecutor(jobs) as threads:
-        lists, predictions = zip(*threads.map(block, range(0, n, step)), strict=True)
-    return Ranked(np.concatenate(lists), np.concatenate(predictions).astype(float))
+        blocks = list(threads.map(rank_block, range(0, users, users_at_once)))
+    return Ranked(
+        lists=np.concatenate([block.lists for block in blocks]),
+        predictions=np.concatenate([block.predictions for block in blocks]).astype(float),
+    )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,40 +14,71 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.errors import InputError, count, quote
+from analysis.errors import InputError, count, listing, quote
 from analysis.readers.cells import frame_table
 from analysis.readers.datasets import named_if_number, read_dataset
 from analysis.readers.keys import Matcher, identifiers
-from analysis.readers.numbers import plain_numbers, quantities, read_numbers
-from analysis.readers.roles import column_for, has_role
+from analysis.readers.numbers import parse_number, plain_numbers, quantities, read_numbers
+from analysis.readers.roles import column_for, is_role
 from analysis.readers.source import Source, source_of
-from analysis.readers.table import Column, Table, stack, text_column
+from analysis.readers.table import Column, Table, fold, stack, text_column
 from analysis.readers.times import times
 
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+ColumnNames: TypeAlias = Mapping[str, str | None]  # by role: user, item, rating and time
+
+_NO_COLUMN = "none"  # in place of a column's name
+_EARLIEST_TIME = 1e7  # below dates written as 19700101, and below Unix times since April 1970
+_LARGEST_UNNAMED_RATING = 100
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ratings:
-    """Sorted by user and item. A part of a data set keeps all of its users and items, so that numbers agree."""
+    """One rating for each pair of a user and an item, sorted by user and then by item.
 
-    users: np.ndarray  # names
+    A part of a data set keeps all of its users and items, so that their numbers agree between parts.
+
+    Attributes
+    ----------
+    users, items : numpy.ndarray
+        The identifiers. A user's or an item's number is its place here.
+    user, item : numpy.ndarray
+        The number of each rating's user and item.
+    rating : numpy.ndarray
+        Each rating. It is 1 throughout if the file has none.
+    time : numpy.ndarray or None
+        Each rating's time, or None without usable times.
+    implicit : bool
+        Whether the whole data set only says who interacted with what, since it has no ratings that differ.
+    notes : tuple of str
+        What was decided while reading.
+    """
+
+    users: np.ndarray
     items: np.ndarray
-    user: np.ndarray  # per rating: indexes users
+    user: np.ndarray
     item: np.ndarray
     rating: np.ndarray
-    time: np.ndarray | None = None  # None without usable times
+    time: np.ndarray | None = None
     sources: tuple[Source, ...] = ()
     simulated: bool = False
+    implicit: bool = False
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.rating)
 
     def __repr__(self) -> str:
-        sizes = count(len(self), "rating"), count(len(self.users), "user"), count(len(self.items), "item")
-        return "<Ratings: {} by {} of {}>".format(*sizes)
+        return f"<Ratings: {self.size_in_words}>"
+
+    @property
+    def size_in_words(self) -> str:
+        rows = count(len(self), "interaction" if self.implicit else "rating")
+        return f"{rows} by {count(len(self.users), 'user')} of {count(len(self.items), 'item')}"
 
     def take(self, rows: np.ndarray) -> Ratings:
+        """Keep the ratings that a mask or rising row numbers select."""
         time = None if self.time is None else self.time[rows]
         return replace(self, user=self.user[rows], item=self.item[rows], rating=self.rating[rows], time=time)
 
@@ -56,7 +88,13 @@ class Ratings:
         return np.searchsorted(self.user, np.arange(len(self.users) + 1))
 
     @cached_property
+    def per_user(self) -> np.ndarray:
+        """Each user's number of ratings."""
+        return np.diff(self.starts)
+
+    @cached_property
     def raters(self) -> np.ndarray:
+        """Each item's number of ratings."""
         return np.bincount(self.item, minlength=len(self.items))
 
     @cached_property
@@ -66,38 +104,92 @@ class Ratings:
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
         """Users by items, holding the ratings or another value for each of them."""
-        values = self.rating if values is None else values
+        if values is None:
+            values = self.rating
         return sparse.csr_array((values, self.item, self.starts), shape=(len(self.users), len(self.items)))
 
     def find(self, user: np.ndarray, item: np.ndarray) -> np.ndarray:
-        """The row of each pair, or -1."""
+        """The row of each pair, or -1 where there is no such rating."""
         wanted = user.astype(np.int64) * len(self.items) + item
+        if not len(self):
+            return np.full(wanted.shape, -1)
         rows = np.searchsorted(self.pairs, wanted).clip(max=len(self) - 1)
-        return np.where((self.pairs[rows] == wanted) & (user >= 0) & (item >= 0), rows, -1)
+        exists = (self.pairs[rows] == wanted) & (user >= 0) & (item >= 0)
+        return np.where(exists, rows, -1)
 
     def ranks(self, key: np.ndarray) -> np.ndarray:
         """Each rating's place among its user's, from 0, in the order of a key from 0 to below 1."""
-        ranks = np.empty(len(self), np.intp)
-        ranks[np.argsort(self.user + key)] = np.arange(len(self)) - self.starts[self.user]
-        return ranks
+        return self._places(np.argsort(self.user + key))
 
     @cached_property
     def age(self) -> np.ndarray:
         """0 for each user's latest rating, 1 for the one before, and so on."""
         assert self.time is not None
         # Ratings of one moment take an arbitrary order. The items' own would put the old and popular ones first.
-        order = np.lexsort((pd.util.hash_array(self.pairs), -self.time, self.user))
-        age = np.empty(len(self), np.intp)
-        age[order] = np.arange(len(self)) - self.starts[self.user]
-        return age
+        arbitrary = pd.util.hash_array(self.pairs)
+        return self._places(np.lexsort((arbitrary, -self.time, self.user)))
 
-    @cached_property
-    def _matchers(self) -> dict[str, Matcher]:
-        return {"user": Matcher([text_column("", self.users)]), "item": Matcher([text_column("", self.items)])}
+    def _places(self, order: np.ndarray) -> np.ndarray:
+        """Each rating's place among its user's, in an order that is by user first."""
+        places = np.empty(len(self), np.intp)
+        places[order] = np.arange(len(self)) - self.starts[self.user]
+        return places
 
-    def numbers(self, role: str, column: Column) -> np.ndarray:
-        """The number of the "user" or "item" in each cell of another table, or -1."""
-        return self._matchers[role].match([column])
+    def numbers(self, role: str, column: Column, exact: bool = False) -> np.ndarray:
+        """The number of the "user" or "item" in each cell of another table, or -1.
+
+        People type their own identifiers, so unless `exact` is set, a user may be in another letter case, as long as
+        no two users differ only in that.
+        """
+        names = self.users if role == "user" else self.items
+        ours = text_column("", names)
+        codes, distinct = identifiers(stack([ours, column]), keep_case=True)
+        number_of_code = np.full(len(distinct) + 1, -1)  # the last one serves blank cells
+        number_of_code[codes[: len(names)]] = np.arange(len(names))
+        numbers = number_of_code[codes[len(names) :]]
+        if exact or role != "user" or (numbers >= 0).all() or len(set(map(fold, names))) < len(names):
+            return numbers
+        return Matcher([ours]).match([column])
+
+
+def read_ratings(
+    data: Data,
+    *,
+    user: str | None = None,
+    item: str | None = None,
+    rating: str | None = None,
+    time: str | None = None,
+    **options: str | None,
+) -> Ratings:
+    """Read ratings, or interactions without ratings.
+
+    Identifiers keep their letter case. Of a pair that is repeated, the first interaction or the latest rating is kept.
+
+    Parameters
+    ----------
+    data : path or pandas.DataFrame
+        A row for each rating, with its user, its item and perhaps its value and time.
+    user, item, rating, time : str, optional
+        The names of those columns, where they are unusual. `rating="none"` reads every row as an interaction, and
+        `time="none"` ignores the times.
+    **options : str
+        `encoding`, `sheet`, `decimal` and `dates`, as for any table.
+
+    Returns
+    -------
+    Ratings
+
+    Raises
+    ------
+    InputError
+        If a column is unclear, a cell cannot be read, or a pair has two ratings and neither is later.
+    """
+    names = {"user": user, "item": item, "rating": rating, "time": time}
+    ratings, _ = read_together([data], names, log=False, **options)
+    return ratings
+
+
+# Tables and columns, for this module and for the readers of lists, vectors and logins.
 
 
 def table_of(frame: pd.DataFrame) -> Table:
@@ -114,7 +206,11 @@ def parts_of(data: Data, unnamed: Sequence[str], numeric: int, **options: str | 
 
 
 def required(table: Table, role: str, named: str | None = None) -> Column:
-    column = column_for(table, role, named)
+    """The column with this role, which must have no blank cell."""
+    return _filled(table, column_for(table, role, named), role)
+
+
+def _filled(table: Table, column: Column, role: str) -> Column:
     if not column.filled.all():
         raise table.error(column, ~column.filled, f"the {role} is missing. Fill it in, or delete the row.")
     return column
@@ -127,67 +223,232 @@ def complete_numbers(table: Table, column: Column) -> np.ndarray:
     return values
 
 
-def _times(table: Table, named: str | None) -> np.ndarray:
-    """Only their order matters, so any numbers will do."""
-    if not named and not has_role(table, "time"):
-        return np.full(len(table), np.nan)
-    column = column_for(table, "time", named)
-    if (plain := plain_numbers(table, column)) is not None:
+# Reading
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The rows of one or more files, in their own order."""
+
+    user: Column
+    item: Column
+    rating: np.ndarray  # NaN without a column of ratings
+    time: np.ndarray  # NaN where there is none
+    line: np.ndarray
+    file: np.ndarray
+
+
+def _columns_without_header(first_row: list[str]) -> Sequence[str]:
+    """Name the columns of a file whose first row is already data."""
+    cells = [cell.strip('" ') for cell in first_row]
+    numbers = [parse_number(cell.replace(",", ".")) for cell in cells]
+    if len(cells) == 2 and None not in numbers:
+        return ("user", "item")
+    if len(cells) < 3:
+        return ()
+    third = numbers[2]
+    if _DATE.match(cells[2]) or (third is not None and third >= _EARLIEST_TIME):
+        return ("user", "item", "time")
+    if third is not None:
+        return ("user", "item", "rating", "time")
+    return ()
+
+
+def _ask(table: Table, role: str, among: Sequence[Column], names: ColumnNames) -> InputError:
+    remedy = f'Call it "{role}"'
+    if role in names:  # the caller has such an argument
+        remedy += f", or name it with `{role}`"
+    remedy += "."
+    if role == "rating" and role in names:
+        remedy += f' If the rows are interactions without ratings, set `rating` to "{_NO_COLUMN}".'
+    candidates = listing(column.name for column in among)
+    return InputError(f"{table.source}: which column holds the {role} is not clear among {candidates}. {remedy}")
+
+
+def _find_columns(table: Table, names: ColumnNames) -> dict[str, Column]:
+    """The columns by their roles. The rating and the time may be absent."""
+    columns: dict[str, Column] = {}
+    for role, name in names.items():
+        if not name or (name == _NO_COLUMN and role in ("rating", "time")):
+            continue
+        if table[name] in columns.values():
+            raise InputError(f"{table.source}: the column {quote(name)} was named twice. Give each role its own.")
+        columns[role] = table[name]
+
+    for role in ("user", "item", "time", "rating"):
+        if names.get(role):
+            continue
+        free = [column for column in table.columns if column not in columns.values()]
+        usual = [column for column in free if is_role(column.name, role)]
+        if len(usual) == 1:
+            columns[role] = usual[0]
+        elif usual or role in ("user", "item"):
+            raise _ask(table, role, usual or table.columns, names)
+        elif role == "rating":
+            # Ratings under an unusual name must not pass for interactions, or one star would count as a liking.
+            numeric = [column for column in free if any(parse_number(text[:1]) is not None for text in column.counts)]
+            if numeric:
+                raise _ask(table, role, numeric, names)
+    return columns
+
+
+def _rating_values(table: Table, column: Column) -> np.ndarray:
+    values = complete_numbers(table, column)
+    if np.median(values) >= _EARLIEST_TIME:
+        raise InputError(
+            f"{table.source}: the column {quote(column.name)} holds values such as {values[0]:.0f}, which are times "
+            'and not ratings. Call it "time".'
+        )
+    if table.form.startswith("no header") and values.max() > _LARGEST_UNNAMED_RATING:
+        raise InputError(
+            f"{table.source} has no header, and its third column reaches {values.max():g}, so it may hold times or "
+            'counts. Add a header that calls it "rating" or "time".'
+        )
+    return values
+
+
+def _time_values(table: Table, column: Column) -> np.ndarray:
+    """Any numbers will do, since mostly their order matters. Dates become seconds since 1970."""
+    plain = plain_numbers(table, column)
+    if plain is not None:
         return plain
-    return quantities(table, column) if len(read_numbers(table, column)) == len(column.counts) else times(table, column)
+    if len(read_numbers(table, column)) == len(column.counts):
+        return quantities(table, column)
+    return times(table, column)
+
+
+def _read_part(table: Table, names: ColumnNames, file: int, log: bool) -> _Rows:
+    columns = _find_columns(table, names)
+    user = _filled(table, columns["user"], "user")
+    item = _filled(table, columns["item"], "item")
+    absent = np.full(len(table), np.nan)
+    rating = _rating_values(table, columns["rating"]) if "rating" in columns else absent
+    if log:
+        time = times(table, required(table, "time", names.get("time")))
+    else:
+        time = _time_values(table, columns["time"]) if "time" in columns else absent
+    return _Rows(user, item, rating, time, table.lines, np.full(len(table), file, np.int8))
+
+
+def _read_rows(
+    files: Sequence[Data], names: ColumnNames, log: bool, options: Mapping[str, str | None]
+) -> tuple[_Rows, list[Source]]:
+    parts = []
+    sources = []
+    for file, data in enumerate(files):
+        if isinstance(data, pd.DataFrame):
+            parts.append(_read_part(table_of(data), names, file, log))
+            continue
+        rows = 0
+        for table in read_dataset(Path(data), _columns_without_header, **options):
+            parts.append(_read_part(table, names, file, log))
+            rows += len(table)
+        sources.append(source_of(table, Path(data), rows))
+    together = _Rows(
+        user=stack([part.user for part in parts]),
+        item=stack([part.item for part in parts]),
+        rating=np.concatenate([part.rating for part in parts]),
+        time=np.concatenate([part.time for part in parts]),
+        line=np.concatenate([part.line for part in parts]),
+        file=np.concatenate([part.file for part in parts]),
+    )
+    return together, sources
+
+
+def _name_of(data: Data) -> str:
+    return "The data frame" if isinstance(data, pd.DataFrame) else Path(data).name
+
+
+def _refuse_two_ratings(rows: _Rows, earlier: np.ndarray, later: np.ndarray, files: Sequence[Data]) -> None:
+    """`earlier` and `later` are rows of one file with the same pair. Only a time can say which rating holds."""
+    differ = rows.rating[earlier] != rows.rating[later]
+    unclear = np.flatnonzero(differ & ~(rows.time[earlier] < rows.time[later]))
+    if not len(unclear):
+        return
+    first = earlier[unclear[0]]
+    second = later[unclear[0]]
+    user = rows.user.texts[rows.user.codes[first]]
+    item = rows.item.texts[rows.item.codes[first]]
+    raise InputError(
+        f"{_name_of(files[rows.file[first]])}: user {quote(user)} rated item {quote(item)} in rows {rows.line[first]} "
+        f"and {rows.line[second]} ({count(len(unclear), 'such pair')} in all). The ratings differ, and no time says "
+        "which is later. Keep one rating for each pair."
+    )
+
+
+def _one_row_per_pair(
+    rows: _Rows, pairs: np.ndarray, files: Sequence[Data], implicit: bool, log: bool
+) -> tuple[np.ndarray, list[str]]:
+    """The rows to keep, in the order of their pairs, and notes on the others."""
+    order = np.argsort(pairs, kind="stable")
+    if np.diff(pairs[order]).all():
+        return order, []
+
+    # The row to keep comes last. Models recommend what is new to a user, so an interaction dates from its first time.
+    keeps_first = implicit and not log
+    order = np.lexsort((-rows.time if keeps_first else rows.time, rows.file, pairs))
+    superseded = np.flatnonzero(np.diff(pairs[order]) == 0)
+    earlier = order[superseded]
+    later = order[superseded + 1]
+    same_file = rows.file[earlier] == rows.file[later]
+    if not implicit and not log:
+        _refuse_two_ratings(rows, earlier[same_file], later[same_file], files)
+    kept = np.delete(order, superseded)
+
+    notes = []
+    if same_file.any():
+        rule = "at its first time" if keeps_first else "with its latest rating"
+        notes.append(f"{count(int(same_file.sum()), 'row')} repeated a user and an item. A pair counts once, {rule}.")
+    in_both = int((~same_file).sum())
+    if 0 < in_both < np.count_nonzero(rows.file[kept]):  # a test file may well be a part of the other
+        notes.append(f"{count(in_both, 'withheld pair')} also stood in the training file, and got removed from there.")
+    return kept, notes
+
+
+def _times_are_usable(ratings: Ratings) -> bool:
+    """Every rating must have a time, and the times must put most users' ratings in some order."""
+    if ratings.time is None or np.isnan(ratings.time).any():
+        return False
+    moves_on = (np.diff(ratings.user) == 0) & (np.diff(ratings.time) != 0)
+    users_in_order = len(np.unique(ratings.user[1:][moves_on]))
+    users_with_several = int((ratings.per_user > 1).sum())
+    return 2 * users_in_order >= max(users_with_several, 1)
 
 
 def read_together(
-    files: Sequence[Data], names: dict[str, str | None], *, log: bool = False, **options: str | None
+    files: Sequence[Data], names: ColumnNames, *, log: bool = False, **options: str | None
 ) -> tuple[Ratings, np.ndarray]:
-    """The ratings of several files, and the file of each. A pair that two files have belongs to the later one.
+    """Read the ratings of several files, and give the file of each. A pair that two files have belongs to the later.
 
-    In a `log`, every rating has a date, and one that was changed counts as it was last.
+    In a `log`, every row has a date, and a repeated pair counts as it was last.
     """
-    users, items, numbers, sources = [], [], [], []
-    for n, data in enumerate(files):
-        rows = 0
-        for part in parts_of(data, ("user", "item", "rating", "time"), 2, **options):
-            users.append(required(part, "user", names.get("user")))
-            items.append(required(part, "item", names.get("item")))
-            rating = complete_numbers(part, column_for(part, "rating", names.get("rating")))
-            time = times(part, required(part, "time")) if log else _times(part, names.get("time"))
-            numbers.append((rating, time, part.lines, np.full(len(part), n, np.int8)))
-            rows += len(part)
-        sources += [] if isinstance(data, pd.DataFrame) else [source_of(part, Path(data), rows)]
-    (user, user_names), (item, item_names) = identifiers(stack(users)), identifiers(stack(items))
-    rating, time, lines, file = map(np.concatenate, zip(*numbers, strict=True))
-    pairs = user * len(item_names) + item
-    order = np.lexsort((time, pairs)) if log else np.argsort(pairs, kind="stable")
-    again = np.flatnonzero(np.diff(pairs[order]) == 0)
-    if not log and len(twice := again[file[order[again]] == file[order[again + 1]]]):
-        first, second = order[twice[0] : twice[0] + 2]
-        source = files[file[first]]
+    rows, sources = _read_rows(files, names, log, options)
+    notes = []
+    unrated = np.isnan(rows.rating)
+    if unrated.all():
+        rows = replace(rows, rating=np.ones(len(unrated)))
+        notes.append("The data have no ratings, so each row was taken as an interaction.")
+    elif unrated.any():
         raise InputError(
-            f"{'The data frame' if isinstance(source, pd.DataFrame) else Path(source).name}: user "
-            f"{quote(user_names[user[first]])} rated item {quote(item_names[item[first]])} in rows {lines[first]} and "
-            f"{lines[second]} ({count(len(twice), 'repeated pair')} in all). Keep one rating for each pair."
+            f"{_name_of(files[rows.file[unrated][0]])} has no ratings, and the other file has. Give it its ratings, "
+            f'or set `rating` to "{_NO_COLUMN}" to read both as interactions.'
         )
-    order = np.delete(order, again)
-    user, item, time = user[order].astype(np.int32), item[order].astype(np.int32), time[order]
-    # Times are of use if all are there, and if they put most users' ratings in some order.
-    same = np.diff(user) == 0
-    ordered = len(np.unique(user[1:][same & (np.diff(time) != 0)]))
-    usable = not np.isnan(time).any() and 2 * ordered >= max(int((np.bincount(user) > 1).sum()), 1)
+    implicit = bool(np.ptp(rows.rating) == 0)
+
+    user, users = identifiers(rows.user, keep_case=True)
+    item, items = identifiers(rows.item, keep_case=True)
+    kept, on_repeats = _one_row_per_pair(rows, user * len(items) + item, files, implicit, log)
     ratings = Ratings(
-        user_names, item_names, user, item, rating[order], time if usable or log else None, tuple(sources)
+        users=users,
+        items=items,
+        user=user[kept].astype(np.int32),
+        item=item[kept].astype(np.int32),
+        rating=rows.rating[kept],
+        time=rows.time[kept],
+        sources=tuple(sources),
+        implicit=implicit,
+        notes=(*notes, *on_repeats),
     )
-    return ratings, file[order]
-
-
-def read_ratings(
-    data: Data,
-    *,
-    user: str | None = None,
-    item: str | None = None,
-    rating: str | None = None,
-    time: str | None = None,
-    **options: str | None,
-) -> Ratings:
-    """From a file or a data frame. Columns with unusual names are named here, as are a file's encoding or dates."""
-    return read_together([data], {"user": user, "item": item, "rating": rating, "time": time}, log=False, **options)[0]
+    if not log and not _times_are_usable(ratings):
+        ratings = replace(ratings, time=None)
+    return ratings, rows.file[kept]

@@ -125,9 +125,9 @@ def rounded_identifiers(column: Column) -> list[str]:
     return [text for text, rows in column.counts.items() if rows > 1 and _ROUNDED.fullmatch(text)]
 
 
-def identifiers(column: Column) -> Identifiers:
+def identifiers(column: Column, keep_case: bool = False) -> Identifiers:
     """A column's distinct identifiers, in an order that the order of the rows does not change."""
-    keys = _keys(column).compared
+    keys = _exact_keys(column) if keep_case else _keys(column).compared
     distinct = keys.drop_null().unique()
     # Sorting on length first puts numbers in their order, at a fraction of the cost of `natural`.
     lengths = pa.table([pc.utf8_length(distinct), distinct], ["length", "text"])

@@ -1,26 +1,22 @@
-"""Run an offline evaluation: read ratings, train and judge recommenders, and gather the result tables.
+"""The result of an offline evaluation, from what its experiment measured.
 
 The statistics behind the tables are in `offline_summaries`.
 """
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, Unsupported
-from analysis.example import EXAMPLE
-from analysis.offline import experiment
-from analysis.offline.graph import read_graph
-from analysis.offline.models import DEFAULT, Models, make_models, read_model_settings
-from analysis.offline.ratings import Data, Ratings, read_ratings
-from analysis.offline.trial import Setup, Trial
-from analysis.parallel import cores
+from analysis.errors import Unsupported, count
+from analysis.offline import metrics
+from analysis.offline.experiment import Experiment
+from analysis.offline.models import describe, settings_of
+from analysis.offline.trial import Setup
 from analysis.readers.source import Source
 from analysis.stats.analyses import offline_summaries as summaries
 from analysis.stats.result import Result
@@ -30,42 +26,53 @@ if TYPE_CHECKING:
 
     from analysis.figures.frame import Target
 
-File = str | os.PathLike[str]
-_LONGEST_LIST = 1000
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Offline(Result):
     """Recommenders judged from rating data alone.
 
+    Means and comparisons are over the users who have training data. Only `users` and `lists` hold identifiers.
+
     Attributes
     ----------
     table : pandas.DataFrame
-        model, metric (novelty, diversity, serendipity), mean, ci_low, ci_high, users (who have a value),
-        lists, empty, and coverage (the share of the listed items that the metric could judge).
+        model, metric (novelty, diversity, serendipity), mean, ci_low, ci_high, users (for whom every model has a
+        value), lists, empty, and coverage (the share of the listed items that the metric could judge).
     accuracy : pandas.DataFrame
-        model, metric (rmse, hr@10, ndcg@10), value, ci_low, ci_high, users.
+        model, metric (rmse, and hr@k, ndcg@k, recall@k, mrr@k, map@k), value, ci_low, ci_high, users, and coverage
+        (the share of the withheld ratings with a prediction, or of those users with a list).
+    cold_start : pandas.DataFrame
+        As `accuracy`, for the users without training data.
+    coverage : pandas.DataFrame
+        model, metric (lists, predictions, catalogue@k), value, covered, total.
     consistency : pandas.DataFrame
         model, high, low, pairs, discordant, rate, ci_low, ci_high, users, tau.
     tau : pandas.DataFrame
         model, mean, ci_low, ci_high, users; over all pairs of different ratings.
     comparisons : pandas.DataFrame
-        metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm.
+        metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm, se, df, claimed. A difference from a seeded
+        model that was trained once has no interval and no test.
     users : pandas.DataFrame
-        model, user, and each metric.
+        model, user, each metric (averaged over folds and seeds), and cold (the user had no training data).
     lists : pandas.DataFrame
-        model, user, rank, item; from the first fold.
+        model, user, rank, item; from the first fold and seed.
     epochs : pandas.DataFrame
-        model, fold, epoch, loss, validation, kept, and the list metrics where they were measured.
+        model, fold, epoch, loss, validation, kept, the list metrics where they were measured, and run (which of the
+        model's seeds, from 1).
     baseline : pandas.DataFrame
         As `table`, for Funk SVD over five folds. It is empty without `every`.
     trained : pandas.DataFrame
-        model, settings, minimum (the ratings that made an item a candidate), seconds.
+        model, settings, minimum (the ratings that made an item a candidate), seconds (of the first run), seeds (0 for
+        a model without random numbers), description.
     dataset : pandas.DataFrame
         quantity, value.
+    selective : mapping
+        For each metric, the models that left out something which another model has. They are never called best.
     """
 
     accuracy: pd.DataFrame
+    cold_start: pd.DataFrame
+    coverage: pd.DataFrame
     consistency: pd.DataFrame
     tau: pd.DataFrame
     comparisons: pd.DataFrame
@@ -76,9 +83,15 @@ class Offline(Result):
     models: tuple[str, ...]
     trained: pd.DataFrame
     dataset: pd.DataFrame
+    selective: Mapping[str, frozenset[str]]
     setup: Setup
     sources: tuple[Source, ...]
     seed: int
+
+    @property
+    def one_seed(self) -> tuple[str, ...]:
+        """The seeded models that were trained once, and about which nothing is claimed."""
+        return tuple(self.trained["model"][self.trained["seeds"] == 1])
 
     def plot(self, *, ax: Target = None) -> Figure:
         """Draw each model's mean on each metric, with its interval."""
@@ -104,167 +117,82 @@ class Offline(Result):
         return over_epochs(self.epochs, self.baseline, self.models, ax)
 
 
-def evaluate(
-    ratings: Ratings | Data | None = None,
-    models: Models | None = None,
-    *,
-    lists: Data | None = None,
-    predictions: Data | None = None,
-    genome: Data | None = None,
-    graph: File | None = None,
-    item_map: File | None = None,
-    split: str | None = None,
-    test: Data | None = None,
-    dates: str | None = None,
-    top: int = 8,
-    min_ratings: int | None = None,
-    users: Data | None = None,
-    epochs: int | None = None,
-    every: int | None = None,
-    settings: File | None = None,
-    checkpoints: File | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: experiment.Progress = lambda step, done, total: None,
-) -> Offline:
-    """Train and judge recommenders, or judge lists and predictions that were made elsewhere.
-
-    docs/offline.md defines the file formats, splits, metrics and models.
+def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None, notes: Sequence[str]) -> Offline:
+    """Compute the result tables of an experiment.
 
     Parameters
     ----------
-    ratings : Ratings, path or pandas.DataFrame, optional
-        User, item, rating and perhaps time. Without them, simulated ratings are used.
-    models : str, sequence or mapping, optional
-        The recommenders to train. The default is six classical ones, or none if `lists` or `predictions`
-        are given.
-    lists : path or pandas.DataFrame, optional
-        Lists to judge: model, user, rank, item.
-    predictions : path or pandas.DataFrame, optional
-        Predictions to judge: model, user, item, prediction.
-    genome : path or pandas.DataFrame, optional
-        The Tag Genome, genres or tags. The default is such a file beside the ratings.
-    graph, item_map : path, optional
-        A knowledge graph's triples, and each item's entity in it.
-    split : str, optional
-        Which ratings are withheld. The default is "holdout", or "none" if no model is trained.
-    test : path or pandas.DataFrame, optional
-        The ratings to withhold, in place of `split`.
-    dates : str, optional
-        "day-first" or "month-first", where the dates do not show which.
-    top : int, default 8
-        The length of a list.
-    min_ratings : int, optional
-        The training ratings that make an item a candidate. The default is up to 20.
-    users : path or pandas.DataFrame, optional
-        The users whose lists are kept. The metrics still cover everyone.
-    epochs : int, optional
-        The most epochs, for every model that has them.
-    every : int, optional
-        Measure the deep models' lists after every so many epochs.
-    settings : path, optional
-        A TOML file with a table of settings for each model.
-    checkpoints : path, optional
-        The folder that keeps the deep models' checkpoints.
-    seed : int, default 0
-        The seed of the split and the models.
-    jobs : int, optional
-        The number of cores to use.
-    scheduler : str, optional
-        The address of a Dask scheduler that runs the trials.
-    progress : callable, optional
-        It is called with the current step, the number of trials done and their total.
-
-    Returns
-    -------
-    Offline
-        Each metric's mean over users, and paired comparisons of the models.
-
-    Raises
-    ------
-    InputError
-        If an option or a file cannot be used.
-
-    Examples
-    --------
-    >>> analysis.evaluate(models="popular,sc").comparisons
+    experiment : Experiment
+        What was measured.
+    seed : int
+        The seed, for the record.
+    chosen_users : numpy.ndarray or None
+        The identifiers of the users whose lists are kept, or None for everyone's.
+    notes : sequence of str
+        Notes to put before the experiment's own.
     """
-    _check_numbers(top, seed, counts=[min_ratings, epochs, every])
-    if split and test is not None:
-        raise InputError("A given test file is a split already. Leave out one of the two.")
-    if models is None:
-        models = DEFAULT if lists is None and predictions is None else ()
-    model_settings = read_model_settings(Path(settings)) if settings else {}
-    recommenders = make_models(models, model_settings, seed=seed, epochs=epochs)
+    setup = experiment.setup
+    users = summaries.per_user(experiment.trials)
+    values = summaries.measured(users)
+    one_seed = experiment.seeded if experiment.seeds == 1 else ()
+    selective = summaries.selective_models(values, experiment.partial_predictions)
 
-    # Read and check every input before any training.
-    if ratings is None:
-        ratings = replace(read_ratings(EXAMPLE / "simulated-ratings.csv"), simulated=True)
-        if genome is None:
-            genome = EXAMPLE / "simulated-films.csv"
-    if not split:
-        split = "holdout" if recommenders else "none"
-    ratings, withheld = experiment.load_ratings(ratings, test, split, seed, dates)
-    vectors = None
-    vector_notes: list[str] = []
-    if recommenders or lists is not None:
-        vectors, vector_notes = experiment.load_vectors(genome, ratings)
-    setup = Setup(
-        ratings=ratings,
-        split=withheld,
-        vectors=vectors,
-        graph=read_graph(Path(graph), ratings, _optional_path(item_map)) if graph else None,
-        top=top,
-        minimum=min_ratings,
-        every=every,
-        checkpoints=_optional_path(checkpoints),
-        jobs=cores(jobs),
-    )
-    given = experiment.judge_given(setup, lists, predictions, tested=test is not None)
-    chosen_users = None if users is None else experiment.chosen_users(users, ratings)
-    experiment.check_models(setup, recommenders, given)
-
-    trials = [*experiment.run_grid(setup, recommenders, scheduler, progress), *given.trials]
-    baseline_users = pd.DataFrame()
-    if every:
-        baseline_users = summaries.per_user(experiment.baseline_trials(setup, seed, scheduler, progress))
-
-    each_user = summaries.per_user(trials)
-    names = tuple(each_user["model"].unique())
-    kept_lists = _stacked([trial.lists for trial in trials], ["model", "user", "rank", "item"])
+    baseline = summaries.Measured({}, ())
+    if experiment.baseline:
+        baseline = summaries.measured(summaries.per_user(experiment.baseline))
+    lists = _stacked([trial.lists for trial in experiment.trials], ["model", "user", "rank", "item"])
     if chosen_users is not None:
-        kept_lists = kept_lists[kept_lists["user"].isin(chosen_users)]
+        lists = lists[lists["user"].isin(chosen_users)]
     return Offline(
-        table=summaries.summarise_lists(each_user),
-        accuracy=summaries.summarise_accuracy(each_user),
-        consistency=summaries.summarise_consistency(trials),
-        tau=summaries.summarise_tau(each_user),
-        comparisons=summaries.compare_models(each_user, names),
-        users=each_user.filter(["model", "user", *summaries.USER_METRICS]).reset_index(drop=True),
-        lists=kept_lists,
-        epochs=_stacked([trial.epochs for trial in trials], ["model", "fold", "epoch"]),
-        baseline=summaries.summarise_lists(baseline_users),
-        models=names,
-        trained=_trained(trials),
-        dataset=summaries.describe_dataset(setup),
+        table=summaries.summarise_lists(values),
+        accuracy=summaries.summarise_accuracy(values),
+        cold_start=summaries.summarise_accuracy(summaries.measured(users, cold=True)),
+        coverage=summaries.summarise_coverage(values, experiment.trials, len(setup.ratings.items)),
+        consistency=summaries.summarise_consistency(experiment.trials),
+        tau=summaries.summarise_tau(values),
+        comparisons=summaries.compare_models(values, one_seed, selective),
+        users=_named_users(users, setup),
+        lists=lists,
+        epochs=_epochs(experiment),
+        baseline=summaries.summarise_lists(baseline),
+        models=experiment.names,
+        trained=_trained(experiment),
+        dataset=summaries.describe_dataset(setup, users),
+        selective=selective,
         setup=setup,
-        sources=(*_sources(setup), *given.sources),
+        sources=experiment.sources,
         seed=seed,
-        notes=(*vector_notes, *given.notes, *experiment.training_notes(setup, recommenders, trials)),
+        notes=(*notes, *experiment.notes, *_notes_on_comparisons(experiment, users, values, one_seed)),
     )
 
 
-def _check_numbers(top: int, seed: int, counts: Sequence[int | None]) -> None:
-    counts_are_positive = all(count is None or count >= 1 for count in counts)
-    if not (0 < top <= _LONGEST_LIST and seed >= 0 and counts_are_positive):
-        raise InputError(
-            f"top must be from 1 to {_LONGEST_LIST:,}; min_ratings, epochs and every 1 or more; and the seed 0 or more."
+def _notes_on_comparisons(
+    experiment: Experiment, users: pd.DataFrame, values: summaries.Measured, one_seed: Sequence[str]
+) -> Iterator[str]:
+    cold = users["user"][users["cold"]].nunique()
+    if cold:
+        yield f"{count(cold, 'user')} had no training data. Their accuracy is reported apart, and is in no comparison."
+    unshared = [
+        metric for metric in metrics.NAMES if len(values.own_scores(metric)) > 1 and values.shared_users(metric).empty
+    ]
+    if unshared:
+        yield (
+            f"No user has a value of {', '.join(unshared)} from every model. Each model's mean is over its own users, "
+            "so the means cannot be compared."
+        )
+    if one_seed and len(experiment.names) > 1:
+        yield (
+            f"One seed was used for {', '.join(one_seed)}, and another seed would give other figures, so no difference "
+            "from them is tested. To test them, set `seeds` to 5 or more."
         )
 
 
-def _optional_path(file: File | None) -> Path | None:
-    return Path(file) if file else None
+def _named_users(users: pd.DataFrame, setup: Setup) -> pd.DataFrame:
+    """Average each user's metrics over the seeds, and name the users who have any."""
+    names = list(summaries.metric_names(users))
+    table = users.groupby(["model", "cold", "user"], sort=False, as_index=False)[names].mean()
+    table["user"] = setup.ratings.users[table["user"]]
+    return table.dropna(subset=names, how="all")[["model", "user", *names, "cold"]].reset_index(drop=True)
 
 
 def _stacked(tables: Sequence[pd.DataFrame | None], first_columns: list[str]) -> pd.DataFrame:
@@ -276,16 +204,30 @@ def _stacked(tables: Sequence[pd.DataFrame | None], first_columns: list[str]) ->
     return stacked[[*first_columns, *stacked.columns.drop(first_columns)]]
 
 
-def _trained(trials: Sequence[Trial]) -> pd.DataFrame:
-    """Describe each trained model by its first fold."""
-    folds = [trial.about for trial in trials if trial.about]
-    return pd.DataFrame(folds, columns=["model", "settings", "minimum", "seconds"]).drop_duplicates("model")
+def _epochs(experiment: Experiment) -> pd.DataFrame:
+    logs = [
+        trial.training.epochs.assign(model=trial.model, fold=trial.fold + 1, run=trial.seed + 1)
+        for trial in experiment.trials
+        if trial.training and trial.training.epochs is not None
+    ]
+    return _stacked(logs, ["model", "fold", "epoch"])
 
 
-def _sources(setup: Setup) -> list[Source]:
-    sources = list(setup.ratings.sources)
-    if setup.vectors:
-        sources += setup.vectors.sources
-    if setup.graph:
-        sources += setup.graph.sources
-    return sources
+def _trained(experiment: Experiment) -> pd.DataFrame:
+    """Describe each trained model by its first run."""
+    rows = []
+    for trial in experiment.trials:
+        if not trial.training or trial.fold or trial.seed:
+            continue
+        model = experiment.models[trial.model]
+        rows.append(
+            {
+                "model": trial.model,
+                "settings": ", ".join(f"{name}={value}" for name, value in settings_of(model).items()),
+                "minimum": trial.training.minimum,
+                "seconds": trial.training.seconds,
+                "seeds": experiment.seeds if trial.model in experiment.seeded else 0,
+                "description": describe(model),
+            }
+        )
+    return pd.DataFrame(rows, columns=["model", "settings", "minimum", "seconds", "seeds", "description"])

@@ -1,63 +1,69 @@
-"""The statistics of an offline evaluation: each metric's mean over users, and paired comparisons of models.
+"""The statistics of an offline evaluation: each metric's mean, and paired comparisons of models.
 
-The user is the unit of every interval and test. Nothing here reads a file or trains a model.
+All models are judged on the same users and pairs. Intervals and tests allow for the sampling of users, and for the
+variance over seeds where there are several. Nothing here reads a file or trains a model.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from analysis.offline import metrics
 from analysis.offline.trial import Setup, Trial
-from analysis.stats.estimators.multiplicity import holm
+from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.estimators.seeds import users_and_seeds_error
 from analysis.stats.model.inference import Estimates, t_estimates
 
-HITS = ("hr@10", "ndcg@10")
-USER_METRICS = (*metrics.NAMES, "rmse", *HITS, "tau")
 _INTERVAL = ["ci_low", "ci_high", "users"]
+_OF_PREDICTIONS = ("rmse", "tau")
+
+Scores: TypeAlias = pd.DataFrame  # of one model on one metric: users by seeds, without missing values
 
 
-@dataclass(frozen=True)
-class _Mean:
-    """A mean over users, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-    users: int
-
-    def columns(self, name: str) -> dict[str, float]:
-        """Give the cells of a table's row, with the mean under this name."""
-        return {name: self.value, "ci_low": self.low, "ci_high": self.high, "users": self.users}
+def direction(metric: str) -> int:
+    """1 if a higher value is better, and -1 if a lower one is."""
+    return -1 if metric == "rmse" else 1
 
 
-def _estimate_mean(values: pd.Series) -> Estimates:
-    """The mean of the n values that are not missing has the error sd / sqrt(n), on n - 1 degrees of freedom."""
-    return t_estimates(values.mean(), values.sem(), max(values.count() - 1, 1))
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """Each model's values for one group of users.
 
-
-def _mean_over_users(values: pd.Series, least: float = -np.inf, most: float = np.inf) -> _Mean:
-    """Student's interval is cut to the range that the metric can take."""
-    mean = _estimate_mean(values)
-    interval = mean.interval()
-    low, high = np.clip([interval.low, interval.high], least, most)
-    return _Mean(float(mean.estimate), low, high, values.count())
-
-
-def _pooled_rmse(squared_error: pd.Series, withheld: pd.Series) -> _Mean:
-    """Estimate the RMSE over all withheld ratings, with an interval that treats users as the unit.
-
-    User u has n_u ratings, whose squared errors sum to s_u. MSE = sum_u s_u / sum_u n_u is a ratio, so
-    its error is that of the mean of the linearised values MSE + (s_u - MSE n_u) / mean(n) (Cochran,
-    1977, chapter 6). The limits of the RMSE are the roots of those of the MSE.
+    Attributes
+    ----------
+    by_model : dict
+        For each model, a table of users by (column, seed). Its columns are metrics and the counts behind them.
+    metrics : tuple of str
+        The metrics that any model has, in the order of the report.
     """
-    mse = squared_error.sum() / withheld.sum()
-    linearised = mse + (squared_error - mse * withheld) / withheld.mean()
-    mean = _mean_over_users(linearised, least=0)
-    return _Mean(np.sqrt(mean.value), np.sqrt(mean.low), np.sqrt(mean.high), mean.users)
+
+    by_model: dict[str, pd.DataFrame]
+    metrics: tuple[str, ...]
+
+    def own_scores(self, column: str) -> dict[str, Scores]:
+        """The values of each model that has any."""
+        scores = {model: table[column].dropna() for model, table in self.by_model.items() if column in table}
+        return {model: values for model, values in scores.items() if len(values)}
+
+    def shared_users(self, metric: str) -> pd.Index:
+        """The users for whom all of those models have a value."""
+        indexes = [values.index for values in self.own_scores(metric).values()]
+        shared = indexes[0] if indexes else pd.Index([])
+        for index in indexes[1:]:
+            shared = shared.intersection(index)
+        return shared
+
+    def scores(self, metric: str) -> dict[str, Scores]:
+        """The values of the shared users. If there are none, as where each user saw one model, each model's own."""
+        own = self.own_scores(metric)
+        shared = self.shared_users(metric)
+        if shared.empty:
+            return own
+        return {model: values.loc[shared] for model, values in own.items()}
 
 
 def per_user(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -66,87 +72,158 @@ def per_user(trials: Sequence[Trial]) -> pd.DataFrame:
     Parameters
     ----------
     trials : sequence of Trial
-        At least one run of a model on a fold.
+        At least one.
 
     Returns
     -------
     pandas.DataFrame
-        A row per model and user, with the metrics that any trial has and the counts behind them.
+        model, seed, cold (the user had no training data), user (their number), the metrics that any trial has, and
+        the counts behind them.
     """
-    users = pd.concat([trial.users for trial in trials])
-    runs = sum(trial.users["model"].nunique() for trial in trials)
-    if runs > users["model"].nunique():
-        users = users.groupby(["model", "user"], sort=False, as_index=False).mean()
-    if "withheld" in users:
-        users["rmse"] = np.sqrt(users["squared_error"] / users["withheld"])
+    users = pd.concat([trial.users.assign(model=trial.model, seed=trial.seed) for trial in trials])
+    users = users.groupby(["model", "seed", "cold", "user"], sort=False, as_index=False).mean()
+    if "squared_error" in users:
+        users["rmse"] = np.sqrt(users["squared_error"] / users["compared"].where(users["compared"] > 0))
     return users
 
 
-def summarise_lists(users: pd.DataFrame) -> pd.DataFrame:
-    """Average the novelty, diversity and serendipity of each model's lists.
+def metric_names(users: pd.DataFrame) -> tuple[str, ...]:
+    """Name the metrics among the columns of `per_user`, in the order of the report."""
+    of_hits = [column for column in users if "@" in column]
+    return tuple(metric for metric in (*metrics.NAMES, "rmse", *of_hits, "tau") if metric in users)
 
-    Parameters
-    ----------
-    users : pandas.DataFrame
-        The result of `per_user`.
 
-    Returns
-    -------
-    pandas.DataFrame
-        model, metric, mean, ci_low, ci_high, users (who have a value), lists, empty (lists without an
-        item), and coverage (the share of the listed items that the metric could judge).
+def measured(users: pd.DataFrame, cold: bool = False) -> Measured:
+    """Arrange the rows of `per_user` by model, for the users with training data or for those without."""
+    rows = users[users["cold"] == cold].drop(columns="cold")
+    by_model = {}
+    for model, own in rows.groupby("model", sort=False):
+        by_model[str(model)] = own.drop(columns="model").pivot(index="user", columns="seed")
+    return Measured(by_model, metric_names(users))
+
+
+def _estimate(user_values: pd.Series, *models: Scores) -> Estimates:
+    """The mean of values that were made from these models' scores."""
+    error = users_and_seeds_error(user_values.to_numpy(), [scores.mean().to_numpy() for scores in models])
+    return t_estimates(user_values.mean(), error.se, error.df)
+
+
+def _mean(scores: Scores, name: str, least: float = -np.inf, most: float = np.inf) -> dict[str, float]:
+    """The cells of a table's row, with the mean under this name. The interval is cut to the metric's range."""
+    mean = _estimate(scores.mean(axis=1), scores)
+    interval = mean.interval()
+    low, high = np.clip([interval.low, interval.high], least, most)
+    return {name: float(mean.estimate), "ci_low": low, "ci_high": high, "users": len(scores)}
+
+
+def _pooled_rmse(squared_error: Scores, pairs: Scores) -> dict[str, float]:
+    """Estimate the RMSE over all shared pairs, with an interval that treats users as the unit.
+
+    User u has n_u ratings, whose squared errors sum to s_u. MSE = sum_u s_u / sum_u n_u is a ratio, so
+    its error is that of the mean of the linearised values MSE + (s_u - MSE n_u) / mean(n) (Cochran,
+    1977, chapter 6). The limits of the RMSE are the roots of those of the MSE.
     """
-    return pd.DataFrame(
-        _list_rows(users), columns=["model", "metric", "mean", *_INTERVAL, "lists", "empty", "coverage"]
-    )
+    mse = squared_error.to_numpy().sum() / pairs.to_numpy().sum()
+    linearised = mse + (squared_error - mse * pairs) / pairs.to_numpy().mean()
+    cells = _mean(linearised, "value", least=0)
+    return cells | {key: np.sqrt(max(cells[key], 0)) for key in ("value", "ci_low", "ci_high")}
 
 
-def _list_rows(users: pd.DataFrame) -> Iterator[dict[str, object]]:
-    if "listed" not in users:
-        return
-    measured = [metric for metric in metrics.NAMES if metric in users]
-    for model, own in users.dropna(subset="listed").groupby("model", sort=False):
-        items_listed = max(own["listed"].sum(), 1)
-        for metric in measured:
-            most = 1 if metric == "novelty" else 2  # the others are 1 less a correlation or a cosine
-            yield {
-                "model": model,
-                "metric": metric,
-                **_mean_over_users(own[metric], 0, most).columns("mean"),
-                "lists": len(own),
-                "empty": int((own["listed"] == 0).sum()),
-                "coverage": own[f"{metric}_items"].sum() / items_listed,
-            }
+def _in_order(rows: list[dict[str, object]], values: Measured, columns: list[str]) -> pd.DataFrame:
+    """A table whose rows are model by model."""
+    models: list[object] = list(values.by_model)
+    return pd.DataFrame(sorted(rows, key=lambda row: models.index(row["model"])), columns=columns)
 
 
-def summarise_accuracy(users: pd.DataFrame) -> pd.DataFrame:
-    """Estimate each model's RMSE, hit rate and NDCG, where it has them.
-
-    Parameters
-    ----------
-    users : pandas.DataFrame
-        The result of `per_user`.
+def summarise_lists(values: Measured) -> pd.DataFrame:
+    """Average the novelty, diversity and serendipity of each model's lists, over the users that all models share.
 
     Returns
     -------
     pandas.DataFrame
-        model, metric, value, ci_low, ci_high, users.
+        model, metric, mean, ci_low, ci_high, users (behind the mean), lists (one for each user), empty (those that
+        are missing or have no item), and coverage (the share of the listed items that the metric could judge).
+    """
+    rows: list[dict[str, object]] = []
+    for metric in values.metrics:
+        if metric not in metrics.NAMES:
+            continue
+        scores = values.scores(metric)
+        most = 1 if metric == "novelty" else 2  # the others are 1 less a correlation or a cosine
+        for model, listed in values.own_scores("listed").items():
+            judged = values.by_model[model][f"{metric}_items"]
+            rows.append(
+                {
+                    "model": model,
+                    "metric": metric,
+                    **(_mean(scores[model], "mean", 0, most) if model in scores else {"users": 0}),
+                    "lists": len(listed),
+                    "empty": int((listed == 0).all(axis=1).sum()),
+                    "coverage": judged.to_numpy().sum() / (listed.to_numpy().sum() or 1),
+                }
+            )
+    return _in_order(rows, values, ["model", "metric", "mean", *_INTERVAL, "lists", "empty", "coverage"])
+
+
+def summarise_accuracy(values: Measured) -> pd.DataFrame:
+    """Estimate each model's RMSE, and its HR, NDCG, Recall, MRR and MAP at each cut-off, where it has them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        model, metric, value, ci_low, ci_high, users, and coverage: the share of the withheld ratings that the model
+        predicts, or of those users for whom it has a list.
+    """
+    rows: list[dict[str, object]] = []
+    for metric in values.metrics:
+        if metric != "rmse" and "@" not in metric:
+            continue
+        for model, scores in values.scores(metric).items():
+            table = values.by_model[model]
+            own = table.loc[scores.index]
+            if metric == "rmse":
+                cells = _pooled_rmse(own["squared_error"], own["compared"])
+                coverage = table["predicted"].to_numpy().sum() / table["withheld"].to_numpy().sum()
+            else:
+                cells = _mean(scores, "value", 0, 1)
+                coverage = (own["has_list"] > 0).to_numpy().mean()
+            rows.append({"model": model, "metric": metric, **cells, "coverage": coverage})
+    return _in_order(rows, values, ["model", "metric", "value", *_INTERVAL, "coverage"])
+
+
+def summarise_coverage(values: Measured, trials: Sequence[Trial], items: int) -> pd.DataFrame:
+    """Count what each model covers.
+
+    Parameters
+    ----------
+    values : Measured
+        Of the users with training data.
+    trials : sequence of Trial
+        Catalogue coverage is averaged over a model's folds and seeds.
+    items : int
+        The number of items in the data set.
+
+    Returns
+    -------
+    pandas.DataFrame
+        model, metric, value (covered / total), covered, total. The metric is "lists" for users with a list,
+        "predictions" for withheld ratings with a prediction, and "catalogue@k" for items in anyone's top k.
     """
     rows = []
-    for model, own in users.groupby("model", sort=False):
-        if _has_values(own, "rmse"):
-            predicted = own.dropna(subset="rmse")
-            rmse = _pooled_rmse(predicted["squared_error"], predicted["withheld"])
-            rows.append({"model": model, "metric": "rmse", **rmse.columns("value")})
-        for metric in HITS:
-            if _has_values(own, metric):
-                mean = _mean_over_users(own[metric], 0, 1)
-                rows.append({"model": model, "metric": metric, **mean.columns("value")})
-    return pd.DataFrame(rows, columns=["model", "metric", "value", *_INTERVAL])
-
-
-def _has_values(users: pd.DataFrame, metric: str) -> bool:
-    return metric in users and users[metric].count() > 0
+    for model, table in values.by_model.items():
+        own = [trial for trial in trials if trial.model == model and trial.distinct_items]
+        if own:
+            rows.append((model, "lists", (table["has_list"] > 0).any(axis=1).sum(), len(table)))
+        first_runs = [trial.users for trial in trials if trial.model == model and trial.seed == 0]
+        counts = [users[~users["cold"]] for users in first_runs if "predicted" in users]
+        if counts:
+            totals = pd.concat(counts)[["predicted", "withheld"]].sum()
+            rows.append((model, "predictions", totals["predicted"], totals["withheld"]))
+        for cutoff, distinct in pd.DataFrame([trial.distinct_items for trial in own]).mean().items():
+            rows.append((model, f"catalogue@{cutoff}", distinct, items))
+    coverage = pd.DataFrame(rows, columns=["model", "metric", "covered", "total"])
+    coverage.insert(2, "value", coverage["covered"] / coverage["total"])
+    return coverage
 
 
 def summarise_consistency(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -157,7 +234,7 @@ def summarise_consistency(trials: Sequence[Trial]) -> pd.DataFrame:
     Parameters
     ----------
     trials : sequence of Trial
-        A user's pairs are summed over the folds.
+        A user's pairs are summed over the folds, and averaged over the seeds.
 
     Returns
     -------
@@ -169,90 +246,106 @@ def summarise_consistency(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def _consistency_rows(trials: Sequence[Trial]) -> Iterator[dict[str, object]]:
-    tables = [trial.pairs for trial in trials if trial.pairs is not None]
+    tables = [trial.pairs.assign(model=trial.model, seed=trial.seed) for trial in trials if trial.pairs is not None]
     if not tables:
         return
     for model, own in pd.concat(tables).groupby("model", sort=False):
         for (high, low), rows in own.groupby(["high", "low"]):
-            by_user = rows.groupby("user")[["pairs", "discordant"]].sum()
-            rate = _mean_over_users(by_user["discordant"] / by_user["pairs"], 0, 1)
+            counts = rows.pivot_table(["pairs", "discordant"], index="user", columns="seed", aggfunc="sum")
+            rate = _mean(counts["discordant"] / counts["pairs"], "rate", 0, 1)
             yield {
                 "model": model,
                 "high": high,
                 "low": low,
-                "pairs": by_user["pairs"].sum(),
-                "discordant": by_user["discordant"].sum(),
-                **rate.columns("rate"),
-                "tau": 1 - 2 * rate.value,
+                "pairs": int(counts["pairs"].sum().mean()),
+                "discordant": counts["discordant"].sum().mean(),
+                **rate,
+                "tau": 1 - 2 * rate["rate"],
             }
 
 
-def summarise_tau(users: pd.DataFrame) -> pd.DataFrame:
+def summarise_tau(values: Measured) -> pd.DataFrame:
     """Average Kendall's tau, which each user has over all their pairs of different ratings.
-
-    Parameters
-    ----------
-    users : pandas.DataFrame
-        The result of `per_user`.
 
     Returns
     -------
     pandas.DataFrame
         model, mean, ci_low, ci_high, users.
     """
-    rows = []
-    if "tau" in users:
-        for model, values in users.dropna(subset="tau").groupby("model", sort=False)["tau"]:
-            rows.append({"model": model, **_mean_over_users(values, -1, 1).columns("mean")})
+    rows = [{"model": model, **_mean(scores, "mean", -1, 1)} for model, scores in values.scores("tau").items()]
     return pd.DataFrame(rows, columns=["model", "mean", *_INTERVAL])
 
 
-def compare_models(users: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
-    """Compare each pair of models by a paired t test, on the users who have a value for both.
+def selective_models(values: Measured, partial_predictions: Collection[str]) -> dict[str, frozenset[str]]:
+    """Find, for each metric, the models that could have gained by leaving something out.
+
+    A model that predicts only the easy pairs, or lists only its most novel items, would win on what it shares with
+    the others. Hits need no such care, since whatever is left out is a miss.
+    """
+    lengths = pd.DataFrame({model: listed.mean(axis=1) for model, listed in values.own_scores("listed").items()})
+    longest = lengths.max(axis=1)
+    short_lists = frozenset(str(model) for model in lengths if (lengths[model] < longest).any())
+    selective = dict.fromkeys(values.metrics, frozenset[str]())
+    selective |= dict.fromkeys(metrics.NAMES, short_lists)
+    selective |= dict.fromkeys(_OF_PREDICTIONS, frozenset(partial_predictions))
+    return selective
+
+
+def compare_models(
+    values: Measured, one_seed: Collection[str], selective: Mapping[str, Collection[str]]
+) -> pd.DataFrame:
+    """Compare each pair of models on the users that all models share.
+
+    The test is a paired t test over users, whose error also holds each model's variance over seeds. See
+    `users_and_seeds_error`.
 
     Parameters
     ----------
-    users : pandas.DataFrame
-        The result of `per_user`.
-    models : sequence of str
-        The models, in the order in which they are paired.
+    values : Measured
+        Of the users with training data.
+    one_seed : collection of str
+        The seeded models that were trained once. Their variance is unknown, so their differences get no test.
+    selective : mapping
+        For each metric, the models that are never claimed to be better. See `selective_models`.
 
     Returns
     -------
     pandas.DataFrame
-        metric, a, b, estimate (a - b), ci_low, ci_high, users, p, and p_holm, with Holm's correction
-        within each metric.
+        metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm (with Holm's correction within each metric),
+        se, df, and claimed: whether the difference holds after Holm's correction across the whole table, and the
+        better model left nothing out.
     """
-    table = pd.DataFrame(_paired_tests(users, models), columns=["metric", "a", "b", "estimate", *_INTERVAL, "p"])
-    return table.assign(p_holm=table.groupby("metric")["p"].transform(holm))
+    rows = []
+    for metric in values.metrics:
+        if len(values.shared_users(metric)) < 2:
+            continue
+        scores = values.scores(metric)
+        for a, b in combinations(scores, 2):
+            differences = scores[a].mean(axis=1) - scores[b].mean(axis=1)
+            if a in one_seed or b in one_seed:
+                estimate = t_estimates(differences.mean(), np.nan, np.nan)
+            else:
+                estimate = _estimate(differences, scores[a], scores[b])
+            better = a if direction(metric) * differences.mean() > 0 else b
+            cells = {name: float(value) for name, value in estimate.columns().items()}
+            is_fair = better not in selective[metric]
+            rows.append({"metric": metric, "a": a, "b": b, **cells, "users": len(differences), "claimed": is_fair})
+    columns = ["metric", "a", "b", "estimate", *_INTERVAL, "p", "p_holm", "se", "df", "claimed"]
+    table = pd.DataFrame(rows, columns=columns)
+    table["p_holm"] = table.groupby("metric")["p"].transform(holm)
+    table["claimed"] = table["claimed"].astype(bool) & (holm(table["p"]) < ALPHA)
+    return table
 
 
-def _paired_tests(users: pd.DataFrame, models: Sequence[str]) -> Iterator[dict[str, object]]:
-    if len(models) < 2:
-        return
-    measured = [metric for metric in USER_METRICS if metric in users]
-    by_user = users.pivot(index="user", columns="model", values=measured)
-    for metric in measured:
-        for a, b in combinations(models, 2):
-            difference = by_user[metric, a] - by_user[metric, b]
-            if difference.count() < 2:
-                continue
-            yield {
-                "metric": metric,
-                "a": a,
-                "b": b,
-                **_mean_over_users(difference).columns("estimate"),
-                "p": float(_estimate_mean(difference).p),
-            }
-
-
-def describe_dataset(setup: Setup) -> pd.DataFrame:
+def describe_dataset(setup: Setup, users: pd.DataFrame) -> pd.DataFrame:
     """Count the users, items and ratings, and what describes the items.
 
     Parameters
     ----------
     setup : Setup
         The data that all trials share.
+    users : pandas.DataFrame
+        The result of `per_user`.
 
     Returns
     -------
@@ -260,15 +353,18 @@ def describe_dataset(setup: Setup) -> pd.DataFrame:
         quantity and value. Sparsity is the share of the pairs of a user and an item that have no rating.
     """
     ratings = setup.ratings
-    users = len(ratings.users)
-    items = len(ratings.items)
+    withheld = setup.split.withheld
     facts = {
-        "users": users,
-        "items": items,
+        "users": len(ratings.users),
+        "items": len(ratings.items),
         "ratings": len(ratings),
-        "sparsity": 1 - len(ratings) / users / items,
-        "withheld": int((setup.split.fold >= 0).sum()),
+        "sparsity": 1 - len(ratings) / len(ratings.users) / len(ratings.items),
+        "withheld": int(withheld.sum()),
     }
+    if withheld.any():
+        facts["possible hits"] = int(np.count_nonzero(ratings.rating[withheld] >= setup.lowest_hit))
+    if users["cold"].any():
+        facts["users without training data"] = users["user"][users["cold"]].nunique()
     if setup.vectors:
         facts["items with a vector"] = int((setup.vectors.row >= 0).sum())
     if setup.graph:
