@@ -73,42 +73,59 @@ class BuiltIn:
 
 BUILT_IN = {
     "popular": BuiltIn(
-        "simple",
+        "recommenders.popular",
         "Popular",
         "The popularity baseline ranks items by their number of ratings, in the same order for everyone",
     ),
     "sc": BuiltIn(
-        "simple",
+        "recommenders.consistent",
         "ShiftConsistent",
         "Shift-consistent completion predicts a rating as the sum of a user's effect and an item's",
     ),
     "uc": BuiltIn(
-        "simple",
+        "recommenders.consistent",
         "UnitConsistent",
         "Unit-consistent completion predicts a rating as the product of a user's effect and an item's",
     ),
     "pure-svd": BuiltIn(
-        "factors",
+        "recommenders.pure_svd",
         "PureSVD",
         "PureSVD (Cremonesi et al., 2010) ranks items by a truncated singular value decomposition of the ratings, "
         "with unknown ratings as zero",
     ),
     "als": BuiltIn(
-        "factors",
+        "recommenders.als",
         "ALS",
         "Biased matrix factorisation predicts ratings, and is fitted by alternating least squares (Zhou et al., 2008)",
     ),
     "funk-svd": BuiltIn(
-        "compiled",
+        "recommenders.funk_svd",
         "FunkSVD",
         "Funk SVD (Koren et al., 2009) predicts ratings by biased matrix factorisation, and is fitted by stochastic "
         "gradient descent",
     ),
     "user-knn": BuiltIn(
-        "compiled",
+        "recommenders.user_knn",
         "UserKNN",
         "User-based nearest neighbours, as in Surprise (Hug, 2020), predicts a rating as the weighted mean of those "
         "given by the most similar users",
+    ),
+    "item-knn": BuiltIn(
+        "recommenders.item_knn",
+        "ItemKNN",
+        "Item-based nearest neighbours (Deshpande & Karypis, 2004) ranks items by the sum of their cosine "
+        "similarities to those in a user's history",
+    ),
+    "ease": BuiltIn(
+        "recommenders.ease",
+        "EASE",
+        "EASE (Steck, 2019) ranks items by a ridge regression of each item's interactions on those of all the others",
+    ),
+    "implicit-als": BuiltIn(
+        "recommenders.implicit_als",
+        "ImplicitALS",
+        "Implicit ALS (Hu et al., 2008) ranks items by a matrix factorisation of who interacted with what, in which "
+        "the observed pairs weigh more than the rest",
     ),
     "ncf": BuiltIn(
         "deep.ncf",
@@ -172,15 +189,15 @@ def describe(model: Recommender) -> str:
     else:
         return f"This model was supplied by the researcher, as the Python class {kind.__name__}."
 
-    # The seed and the device belong to a run, not to the model.
-    settings = [
-        f"{name.replace('_', ' ')} = {value:g}" if isinstance(value, float) else f"{name.replace('_', ' ')} = {value}"
-        for name, value in settings_of(model).items()
-        if name not in ("seed", "device")
-    ]
+    settings = settings_of(model)
+    for name in ("seed", "device", "max_items"):  # these belong to a run, not to the model
+        settings.pop(name, None)
+    if "fraction" in settings:  # PureSVD takes it in place of a number of factors
+        del settings["factors"]
     if not settings:
         return f"{entry.summary}."
-    return f"{entry.summary}. It was run with {', '.join(settings)}."
+    assignments = [f"{name.replace('_', ' ')} = {value}" for name, value in settings.items()]
+    return f"{entry.summary}. It was run with {', '.join(assignments)}."
 
 
 def make_models(models: Models, stored: Mapping[str, Any], **shared: Any) -> dict[str, Recommender]:

@@ -192,8 +192,8 @@ class _Network(nn.Module):
             global_kernel = (item_means @ self.to_kernel * self.scale).view(3, 3)
             hidden = encode(_convolve(ratings, global_kernel).relu())
 
-        squared_weights = sum(layer.weight.square().sum() for layer in layers)
-        squared_kernels = sum(layer.kernel.square().sum() for layer in layers)
+        squared_weights = torch.stack([layer.weight.square().sum() for layer in layers]).sum()
+        squared_kernels = torch.stack([layer.kernel.square().sum() for layer in layers]).sum()
         predictions = decoder.apply(hidden)
         penalty = (self.weight_penalty * squared_weights + self.kernel_penalty * squared_kernels) / 2
         return _Output(predictions, penalty)

@@ -1,0 +1,1 @@
+"""The recommenders that need no PyTorch. `analysis.offline.models` has their names."""
