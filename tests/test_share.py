@@ -243,7 +243,7 @@ DESIGNS = [
 @pytest.mark.parametrize("design", DESIGNS)
 def test_other_designs_give_the_same_results(design, tmp_path):
     study = design()
-    shared = analysis.share(study, tmp_path)
+    shared = analysis.share(study, tmp_path, keep={"age"} & set(study.features))
     assert shared.same_main_results, shared.results
     assert_same_results(study, tmp_path)
     assert "who00" not in everything(tmp_path)
@@ -251,7 +251,7 @@ def test_other_designs_give_the_same_results(design, tmp_path):
 
 @needs("Rscript")
 def test_r_sees_changed_data(tmp_path):
-    analysis.share(mixed_with_everything(), tmp_path)
+    analysis.share(mixed_with_everything(), tmp_path, keep=["age"])
     checked = check_in_r(tmp_path)
     assert checked.returncode == 0, checked.stdout[-2000:] + checked.stderr
     assert "trust ~ 0 + cell + centred(factor(position)) + centred(age) + (1 | participant)" in everything(tmp_path)
@@ -372,13 +372,17 @@ def test_rare_stimuli_lose_their_names(tmp_path):
     assert "film 1" in everything(tmp_path)
 
 
-def test_what_an_analysis_needs_is_kept_unless_coarsened_on_request(tmp_path):
+def test_an_age_that_an_analysis_needs_is_shared_only_as_the_user_chooses(tmp_path):
     path = surveyed(tmp_path, '[contrasts]\ncovariates = ["age", "gender"]')
-    outcome = run("share", path, "--out", tmp_path / "same")
+    undecided = run("share", path, "--out", tmp_path / "same")
+    assert undecided.status == 2
+    assert '"age" could single people out' in undecided.err
+    assert not (tmp_path / "same").exists()
+
+    outcome = run("share", path, "--out", tmp_path / "same", "--keep", "age")
     assert_same_results(analysis.load_study(path), tmp_path / "same")
     data = pd.read_csv(tmp_path / "same" / "data.csv")
     assert set(data) & set(FEATURES) == {"age", "gender"}
-    assert data.drop_duplicates("participant")["age"].mean() == pytest.approx(0)
     assert "nonbinary" not in everything(tmp_path / "same")
     assert "Before you publish" in outcome.out
 

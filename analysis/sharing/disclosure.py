@@ -2,7 +2,8 @@
 
 The rule is k-anonymity (Sweeney, 2002) with k = 5: at least five people hold each value of a feature, and each
 combination of the features of people. A feature that a declared analysis needs is the exception. It keeps what the
-results depend on, and the other features give way to it.
+results depend on, and the other features give way to it. If others could know its values, as with age, the user
+must choose between the results and the rule.
 """
 
 import re
@@ -96,8 +97,13 @@ def _needed_numbers(feature: Variable, needs: Needs) -> Version:
     """Centring changes no estimate or test. But a moderator's effects are reported at its values."""
     kept = f"Kept as {needs.role(feature.name)}"
     is_scale = len(np.unique(feature.values[~np.isnan(feature.values)])) <= _MOST_SCALE_POINTS
-    is_known = _KNOWN_TO_OTHERS.search(header_words(feature.name)) or _is_identifier(feature)
-    if not is_known and (is_scale or feature.name in needs.moderators):
+    if _KNOWN_TO_OTHERS.search(header_words(feature.name)) or _is_identifier(feature):
+        raise InputError(  # centring would not hide it, since the paper gives its mean
+            f"{quote(feature.name)} could single people out, but the results need it as {needs.role(feature.name)}. "
+            "Name it under coarsen (--coarsen), which changes those results a little, or under keep (--keep), which "
+            "publishes its exact values."
+        )
+    if is_scale or feature.name in needs.moderators:
         return Version(feature, f"{kept}, with its exact values.")
     centred = replace(feature, values=feature.values - np.nanmean(feature.values))
     return Version(centred, f"{kept}, but centred on its mean.")
