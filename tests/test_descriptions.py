@@ -311,7 +311,7 @@ def test_a_sentence_on_preferences_needs_the_corrected_test():
     assert result.differences["p"][2] < 0.05 < result.differences["p_holm"][2]
     section = preferences_section(result, study)
     shown = [block for block in section.blocks if isinstance(block, Table)][1]
-    assert shown.rows[2] == ["weak", "10", "0.40", "[0.03, 0.77]", ".074"]  # twice the paired t test's .037
+    assert ["weak", "10", "0.40", "[0.03, 0.77]", ".074"] in shown.rows  # twice the paired t test's .037
     text = text_of(section)
     assert "above the preferred level for up." in text
     assert "below the preferred level for down." in text

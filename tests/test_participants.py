@@ -27,7 +27,9 @@ def two_groups(people=60, **features):
 
 
 def text(result):
-    return plain(" ".join(block.text for block in participants_section(result).blocks if isinstance(block, Paragraph)))
+    return plain(
+        " ".join(block.text for block in participants_section(result, {}).blocks if isinstance(block, Paragraph))
+    )
 
 
 def test_the_table_by_hand():

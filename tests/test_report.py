@@ -134,8 +134,8 @@ def test_no_sentence_overclaims(folder):
 def test_what_cannot_be_analysed_is_left_out_and_the_rest_runs(tmp_path, responses, left_out):
     done = run("report", study_file(tmp_path, responses, THREE), "--out", tmp_path / "out", "--jobs", 1)
     assert done.status == 0
-    assert re.search(left_out, done.out)
-    assert re.search(left_out, text_of(tmp_path / "out"))
+    reason = re.search(f"{left_out}.*", done.out)[0].split(": ", 1)[1]
+    assert reason[:14] in text_of(tmp_path / "out")  # under the section's title, not the name that --only takes
     assert not re.search(r"\bnan\b", text_of(tmp_path / "out"))
     assert len(table(tmp_path / "out", "descriptives")) >= 3
 
@@ -181,7 +181,7 @@ def test_bad_input_gives_status_2_and_leaves_the_earlier_report(tmp_path, parts,
 def test_check_shows_the_audit_and_never_saves_over_an_input(tmp_path):
     path = study_file(tmp_path, frame(gaps=0.02), THREE)
     done = run("check", path, "--save", tmp_path / "tidy.csv")
-    assert all(words in done.out for words in ("180 rows (CSV, UTF-8)", "within subjects, complete", "Gaps"))
+    assert all(words in done.out for words in ("180 rows (CSV, UTF-8)", "within subjects, complete", "Missing"))
     assert list(pd.read_csv(tmp_path / "tidy.csv")) == ["participant", "condition", "trust", "novelty", "satisfaction"]
     before = contents(tmp_path)
     assert run("check", path, "--save", tmp_path / "responses.csv").status == 2

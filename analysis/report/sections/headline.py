@@ -16,7 +16,7 @@ from analysis.study.model import Variable
 if TYPE_CHECKING:
     import matplotlib.figure
 
-MEANS = {"binary": "rate", "duration": "geometric mean"}  # what a model's mean is, where it is no plain one
+MEANS = {"binary": "rate"}  # what a model's mean is, where it is no plain one
 _MOST_SHOWN = 20  # conditions, in the figure
 
 
@@ -89,7 +89,7 @@ def comparison_blocks(
     behind = means[paired_with_top(claimed)]
     level = means[paired_with_top(tested_pairs) & ~paired_with_top(claimed)]
     untested = means[~paired_with_top(tested_pairs) & (means["condition"] != top.condition)]
-    extreme = f"{'lowest' if measure.better == 'lower' else 'highest'} {MEANS.get(measure.kind, 'mean')}"
+    extreme = f"{'lowest' if measure.better == 'lower' else 'highest'} estimated {MEANS.get(measure.kind, 'mean')}"
     leader = bold(name(top.condition)) if len(behind) else name(top.condition)
     among = " in this sample" if behind.empty else ""
     opening = f"{subject(measure, words)}, {leader} had the {extreme}{among}: {with_interval(measure, top)}."
