@@ -40,10 +40,12 @@ def tie_order(user: np.ndarray, item: np.ndarray) -> np.ndarray:
 def top_items(scores: np.ndarray, length: int, first_user: int = 0) -> np.ndarray:
     """Give each row's best columns, of those above minus infinity, and then -1. Rows are users from `first_user` on."""
     items = scores.shape[1]
-    last_place = max(items - length, 0)
-    threshold = np.partition(scores, last_place, axis=1)[:, [last_place]]
+    # The best score of each group of columns is quick to find, and at least `length` items reach the length-th of them.
+    groups = min(max(256, 8 * length), items)
+    best_of_group = scores[:, : items - items % groups].reshape(len(scores), -1, groups).max(axis=1)
+    threshold = np.sort(best_of_group, axis=1)[:, [max(groups - length, 0)]]
     threshold = threshold.clip(min=np.finfo(scores.dtype).min)
-    # Ties at the threshold can leave a row more contenders than places.
+    # A row can have more contenders than places.
     row, item = np.divmod(np.flatnonzero(scores >= threshold), items)
     best_first = np.lexsort((tie_order(first_user + row, item), -scores[row, item], row))
     place = np.arange(len(row)) - np.searchsorted(row, row)

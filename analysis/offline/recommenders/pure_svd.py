@@ -30,8 +30,8 @@ class PureSVD:
         most = min(ratings.shape)
         wanted = self.factors if self.fraction is None else max(int(self.fraction * most), 1)
         vectors = _right_singular_vectors(ratings, min(wanted, most))
-        self._user_factors = ratings @ vectors
-        self._item_factors = vectors.T.copy()
+        self._user_factors = (ratings @ vectors).astype(np.float32)
+        self._item_factors = vectors.T.astype(np.float32, order="C")
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self._user_factors[users] @ self._item_factors
@@ -43,7 +43,7 @@ def _right_singular_vectors(matrix: sparse.csr_array, k: int) -> np.ndarray:
     shorter_side = min(n_rows, n_columns)
     if 20 * k < shorter_side and matrix.data.any():
         start = np.random.default_rng(0).random(shorter_side)  # the result does not depend on it
-        _, _, vectors = svds(matrix, k, v0=start)
+        _, _, vectors = svds(matrix.astype(np.float32), k, v0=start)
         return vectors.T
 
     # For many vectors, it is quicker to decompose the dense square on the shorter side than to iterate.
