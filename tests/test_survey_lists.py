@@ -166,6 +166,12 @@ def test_a_check_that_could_not_find_anything_says_so():
     assert "not checked for items that people have already rated" in succeed("kit a.csv l.csv --out unchecked").err
 
 
+def test_a_log_whose_identifiers_a_spreadsheet_has_grouped_is_refused():
+    log = write(Path("log.csv"), 'user,item\nann,7\nann,"1,500"\n')
+    with pytest.raises(InputError, match="thousands separator"):
+        kit_of({("A", "ann"): ["1500"], ("B", "ann"): ["8"]}, log=log)
+
+
 @needs_shared
 def test_the_walk_through_on_movielens_ends_with_full_unseen_and_distinct_lists():
     data = SHARED / "data" / "ratings" / "ml-latest-small"

@@ -130,11 +130,12 @@ def contact_table(assignment: StoredAssignment, shown: pd.DataFrame, details: Pa
     first_rows = np.sort(assignment.rows[:, 0])
     people = pd.Index(assignment.person.map(str, object)[first_rows])
     columns = {"participant": people.to_series()}
-    if assignment.table.find("batch"):
-        columns["batch"] = pd.Series(assignment.table["batch"].map(str, object)[first_rows], index=people)
 
     # The survey does not need these columns, so one that Qualtrics would refuse can be left out.
-    optional = _with_email(_read_details(people, details) if details else {}, people)
+    optional = {}
+    if assignment.table.find("batch"):
+        optional["batch"] = pd.Series(assignment.table["batch"].map(str, object)[first_rows], index=people)
+    optional |= _with_email(_read_details(people, details) if details else {}, people)
     for position, items in shown.groupby("position"):
         optional[f"list_{position}"] = items.groupby("participant")["title"].agg(" • ".join)  # for a mail merge
     warnings = []

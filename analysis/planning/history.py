@@ -1,5 +1,6 @@
 """What each participant has already rated, and so must not be shown."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,11 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.offline.ratings import Data, parts_of, required
-from analysis.readers.table import Column
+from analysis.readers.table import Column, Table, text_column
 
 ALREADY_RATED = "already-rated.csv"  # `select` writes it beside its ratings, which are only a part of the log
+
+_GROUPED_DIGITS = re.compile(r"\d{1,3}([,.' ]\d{3})+")
 
 Numbering = Callable[[Column], np.ndarray]  # gives each cell the number of its person or item, or -1
 
@@ -42,6 +45,19 @@ def further_logs(ratings: Data | None, log: Data | None) -> list[Data]:
     return logs
 
 
+def _numbers(table: Table, role: str, numbering: Numbering) -> np.ndarray:
+    """Number a log's users or items. If a spreadsheet made 1,500 of our 1500, the item would pass as unseen."""
+    column = required(table, role)
+    numbers = numbering(column)
+    grouped = [text for text in column.take(numbers < 0).counts if _GROUPED_DIGITS.fullmatch(text)]
+    if grouped:
+        is_ours = numbering(text_column("", (re.sub(r"\D", "", text) for text in grouped))) >= 0
+        if is_ours.any():
+            problem = "has a thousands separator, which the other files lack. Save the column as plain digits."
+            raise table.refuse(column, np.array(grouped, object)[is_ours], problem)
+    return numbers
+
+
 def read_history(logs: Sequence[Data], number_people: Numbering, number_items: Numbering) -> History:
     """Read the users and items of one or more logs. Ratings and times do not matter, and pairs may repeat."""
     people = []
@@ -52,8 +68,8 @@ def read_history(logs: Sequence[Data], number_people: Numbering, number_items: N
     for log in logs:
         has_participants = False
         for part in parts_of(log, ("user", "item", "rating", "time"), 2):
-            person = number_people(required(part, "user"))
-            item = number_items(required(part, "item"))
+            person = _numbers(part, "user", number_people)
+            item = _numbers(part, "item", number_items)
             is_ours = (person >= 0) & (item >= 0)
             people.append(person[is_ours])
             items.append(item[is_ours])
