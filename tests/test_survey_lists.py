@@ -33,7 +33,7 @@ def items_by_user(path):
 @pytest.fixture
 def selection():
     """Of the recent ratings, a has the most, then b, c, d and e. Ann rated a and c five years ago."""
-    recent = {"ann": "z", "bob": "abcde", "cyd": "abcd", "dan": "abc", "eve": "ab", "fay": "a"}
+    recent = {"ann": "z", "bob": "abcde", "cyd": "abcd", "dan": "abc", "eve": "ab", "gus": "ab", "fay": "a"}
     rows = [(user, item, 4, TODAY - n * DAY) for user, items in recent.items() for n, item in enumerate(items)]
     rows += [("ann", item, 1, TODAY - 1800 * DAY) for item in "ac"]
     log = pd.DataFrame(rows, columns=["user", "item", "rating", "time"])
@@ -170,6 +170,21 @@ def test_a_log_whose_identifiers_a_spreadsheet_has_grouped_is_refused():
     log = write(Path("log.csv"), 'user,item\nann,7\nann,"1,500"\n')
     with pytest.raises(InputError, match="thousands separator"):
         kit_of({("A", "ann"): ["1500"], ("B", "ann"): ["8"]}, log=log)
+
+
+def test_letter_case_tells_items_apart_and_never_gives_someone_anothers_list():
+    titles = write(Path("titles.csv"), "item,title\na,Small\nA,Capital\nb,Other\n")
+    log = write(Path("log.csv"), "user,item\nann,B\n")
+    kit_of({("A", "ann"): "ab", ("B", "ann"): "Ab"}, titles=titles, log=log)
+    assert set(pd.read_csv("kit/contacts.csv").filter(like="title_1").iloc[0]) == {"Small", "Capital"}
+    with pytest.raises(InputError, match="differ only in letter case"):
+        kit_of({("A", "ann"): "a", ("B", "ann"): "b", ("A", "Ann"): "c", ("B", "Ann"): "d"})
+
+
+def test_a_list_does_not_depend_on_who_else_takes_part():
+    everyone = analysis.recommend(tastes(), range(1, 21), "popular")  # whose scores have many ties
+    alone = analysis.recommend(tastes(), [20], "popular")
+    assert everyone.query("user == '20'")["item"].tolist() == alone["item"].tolist()
 
 
 @needs_shared

@@ -1,49 +1,34 @@
 """The commands that plan a study."""
 
 import datetime as dt
-import inspect
-import re
 import sys
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, ParamSpec
+from typing import Annotated
 
 from typer import Argument, Option
-from typer.models import OptionInfo
 
-from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, new_file, number
+from analysis.cli.options import (
+    Dates,
+    Figures,
+    Format,
+    Jobs,
+    Scheduler,
+    Seed,
+    errors_name_flags,
+    file,
+    new_file,
+    number,
+    with_flags,
+)
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, quote
-
-Parameters = ParamSpec("Parameters")
 
 _CHOOSE = "How many of which conditions each person gets. Repeat it for each group."
 _PEOPLE = "A table with a column participant or user, or a bare list."
 _LOG = "Further users and items that must not be shown to them, such as the whole log."
 
 
-def _with_flags(message: str, command: Callable[..., None]) -> str:
-    """The library's messages name arguments, as in `slope_sd`. Here they are named as they are typed."""
-    typed = {}
-    for name, parameter in inspect.signature(command).parameters.items():
-        is_option = isinstance(parameter.annotation.__metadata__[0], OptionInfo)
-        typed[name] = "--" + name.replace("_", "-") if is_option else name.upper()
-    return re.sub(r"`(\w+)`", lambda quoted: typed.get(quoted[1], quoted[0]), message)
-
-
-def _errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
-    @wraps(command)
-    def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
-        try:
-            command(*arguments, **options)
-        except InputError as error:
-            raise InputError(_with_flags(str(error), command)) from None
-
-    return run
-
-
-@_errors_name_flags
+@errors_name_flags
 def select(
     ratings: Annotated[Path, Argument(help="The log of ratings: user, item, rating, time.")],
     logins: Annotated[Path, Argument(help="The log of logins: user, time.")],
@@ -84,7 +69,7 @@ def select(
     print(f"Wrote {', '.join(files)} to {out}")
 
 
-@_errors_name_flags
+@errors_name_flags
 def recommend(
     ratings: Annotated[Path, Argument(help="The ratings to train on: user, item, rating and perhaps time.")],
     people: Annotated[Path, Argument(help=_PEOPLE)],
@@ -132,7 +117,7 @@ def recommend(
     print(f"Wrote {out}: lists by {count(lists['model'].nunique(), 'model')} for {people_count}")
 
 
-@_errors_name_flags
+@errors_name_flags
 def assign(
     people: Annotated[Path, Argument(help=_PEOPLE)],
     choose: Annotated[list[str], Option(metavar="K:A,B,...", help=_CHOOSE)],
@@ -167,7 +152,7 @@ def assign(
     print(f"{out} has {people_count} in {batch_count}.")
 
 
-@_errors_name_flags
+@errors_name_flags
 def kit(
     assignment: Annotated[Path, Argument(help="From `recstudy assign`.")],
     lists: Annotated[Path, Argument(help="From `recstudy recommend`, or your own: model, user, rank, item.")],
@@ -211,12 +196,12 @@ def kit(
     for note in written.notes:
         print(note)
     for warning in written.warnings:
-        print(f"Warning: {_with_flags(warning, kit)}", file=sys.stderr)
+        print(f"Warning: {with_flags(warning, kit)}", file=sys.stderr)
     print(f"Wrote the kit to {out}. Save the answers there as responses.csv, then run:")
     print(f"recstudy report {quote(out / 'study.toml', 500)}")
 
 
-@_errors_name_flags
+@errors_name_flags
 def power(
     effect: Annotated[float | None, Option(metavar="D", help="A difference in SDs, or a standardised path.")] = None,
     pilot: Annotated[Path | None, file("A study file whose people are resampled, in place of --effect.")] = None,

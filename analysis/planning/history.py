@@ -1,7 +1,7 @@
 """What each participant has already rated, and so must not be shown."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.offline.ratings import Data, parts_of, required
-from analysis.readers.table import Column, Table, text_column
+from analysis.offline.ratings import Data, Ratings, parts_of, required
+from analysis.readers.keys import identifiers
+from analysis.readers.table import Column, Table, stack, text_column
 
 ALREADY_RATED = "already-rated.csv"  # `select` writes it beside its ratings, which are only a part of the log
 
@@ -35,6 +36,19 @@ class History:
         return pd.MultiIndex.from_arrays([person, item]).isin(logged)
 
 
+def item_numbering(items: Sequence[str]) -> Numbering:
+    """Find cells among these distinct items. As in the ratings, letter case tells items apart."""
+    ours = text_column("", items)
+
+    def numbering(column: Column) -> np.ndarray:
+        both = identifiers(stack([ours, column]), keep_case=True)
+        number_of_code = np.full(len(both.names) + 1, -1)  # the last one serves blank cells
+        number_of_code[both.codes[: len(items)]] = np.arange(len(items))
+        return number_of_code[both.codes[len(items) :]]
+
+    return numbering
+
+
 def further_logs(ratings: Data | None, log: Data | None) -> list[Data]:
     """The logs besides the ratings: the one that was named, and the one that `select` left beside them."""
     logs = [] if log is None else [log]
@@ -43,6 +57,15 @@ def further_logs(ratings: Data | None, log: Data | None) -> list[Data]:
         if beside.is_file():
             logs.append(beside)
     return logs
+
+
+def _parts(log: Data | Ratings) -> Iterator[Table]:
+    if not isinstance(log, Ratings):
+        yield from parts_of(log, ("user", "item", "rating", "time"), 2)
+        return
+    columns = (Column("user", log.user, list(log.users)), Column("item", log.item, list(log.items)))
+    name = log.sources[0].path.name if log.sources else "the ratings"
+    yield Table(name, columns, lines=np.arange(1, len(log) + 1))
 
 
 def _numbers(table: Table, role: str, numbering: Numbering) -> np.ndarray:
@@ -58,7 +81,7 @@ def _numbers(table: Table, role: str, numbering: Numbering) -> np.ndarray:
     return numbers
 
 
-def read_history(logs: Sequence[Data], number_people: Numbering, number_items: Numbering) -> History:
+def read_history(logs: Sequence[Data | Ratings], number_people: Numbering, number_items: Numbering) -> History:
     """Read the users and items of one or more logs. Ratings and times do not matter, and pairs may repeat."""
     people = []
     items = []
@@ -67,7 +90,7 @@ def read_history(logs: Sequence[Data], number_people: Numbering, number_items: N
     sources = []
     for log in logs:
         has_participants = False
-        for part in parts_of(log, ("user", "item", "rating", "time"), 2):
+        for part in _parts(log):
             person = _numbers(part, "user", number_people)
             item = _numbers(part, "item", number_items)
             is_ours = (person >= 0) & (item >= 0)

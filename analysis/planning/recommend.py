@@ -22,7 +22,7 @@ from analysis.offline.models import (
     read_model_settings,
 )
 from analysis.offline.ranking import top_items, usual_minimum
-from analysis.offline.ratings import Data, Ratings, read_ratings
+from analysis.offline.ratings import Data, Ratings, read_together
 from analysis.planning.history import further_logs, read_history
 from analysis.planning.people import People, read_people
 
@@ -94,7 +94,7 @@ def _check_models(models: Mapping[str, Recommender], train: Ratings, graph: Grap
 def _best_unseen(name: str, model: Recommender, candidates: _Candidates, top: int) -> np.ndarray:
     """Participants by ranks: the items with the highest scores, among the candidates that are not seen."""
     block_size = max(_SCORES_PER_BLOCK // len(candidates.is_candidate), 1)
-    blocks = []
+    lists = []
     for start in range(0, len(candidates.users), block_size):
         block = slice(start, start + block_size)
         is_allowed = candidates.is_candidate & ~candidates.seen[block].toarray()
@@ -104,8 +104,11 @@ def _best_unseen(name: str, model: Recommender, candidates: _Candidates, top: in
                 f"{quote(name)} did not give a score for each user and item. If its training diverged, lower its "
                 "learning rate."
             )
-        blocks.append(top_items(np.where(is_allowed, scores, -np.inf), top))
-    return np.concatenate(blocks)
+        allowed_scores = np.where(is_allowed, scores, -np.inf)
+        # Ties are broken by the user's own number, so a list does not depend on who else takes part.
+        for user, own_scores in zip(candidates.users[block], allowed_scores, strict=True):
+            lists.append(top_items(np.atleast_2d(own_scores), top, first_user=user))
+    return np.concatenate(lists)
 
 
 def recommend(
@@ -183,7 +186,7 @@ def recommend(
     if not recommenders:
         raise InputError("Name at least one recommender in `models`.")
 
-    train = read_ratings(ratings, dates=dates)
+    train, _ = read_together([ratings], {}, dates=dates)
     users = _participants(people, train)
     minimum = min_ratings or usual_minimum(train)
     candidates = _Candidates(users, train.raters >= minimum, _seen_items(users, train, further_logs(ratings, log)))

@@ -8,10 +8,10 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.offline.given import open_table, ranked_rows
-from analysis.offline.ratings import Data, required
+from analysis.offline.ratings import Data, Ratings, required
 from analysis.planning.assign import StoredAssignment
-from analysis.planning.history import read_history
-from analysis.readers.keys import Matcher, categories
+from analysis.planning.history import item_numbering, read_history
+from analysis.readers.keys import Matcher, categories, identifiers
 from analysis.readers.table import text_column
 
 _LIST = ["participant", "position"]  # the columns that identify a list
@@ -24,7 +24,8 @@ class ShownLists:
     Attributes
     ----------
     table : pandas.DataFrame
-        participant, position, condition, rank, item. People come in the order of the assignment.
+        participant, position, condition, user (as the lists spell the participant), rank, item. People come in the
+        order of the assignment.
     overlap : pandas.DataFrame
         a, b, people, mean_shared, most_shared, same_items, as `WrittenKit` describes them.
     notes, warnings : tuple of str
@@ -45,20 +46,27 @@ class _LogCheck:
 
 
 def _assigned_lists(assignment: StoredAssignment, lists: Data) -> pd.DataFrame:
-    """Join the assignment to the lists: participant, position, condition and item, in the order of the ranks."""
+    """Join the assignment to the lists: participant, position, condition, user and item, in the order of the ranks."""
     table, _ = open_table(lists)
-    model, ranked = ranked_rows(table)[:2]
+    ranked = ranked_rows(table)
+    user = required(table, "user")
     pages = Matcher([assignment.condition, assignment.person])
-    page_of_item = pages.match([model, required(table, "user")])
+    page_of_item = pages.match([ranked.model, user])[ranked.order]
     has_no_list = ~np.isin(pages.groups, page_of_item)
     if has_no_list.any():
         condition = assignment.condition.map(str, object)[has_no_list][0]
         raise assignment.table.error(
             assignment.condition,
             has_no_list,
-            f"this person has no list by {quote(condition)}. {table.source} has lists by {listing(model.counts)}. "
-            "Make it, or assign those names.",
+            f"this person has no list by {quote(condition)}. {table.source} has lists by "
+            f"{listing(ranked.model.counts)}. Make it, or assign those names.",
         )
+    # The assignment takes "Ann" and "ann" for one person, whereas ratings and lists keep them apart.
+    lists_of_page = pd.Series(ranked.list_number).groupby(page_of_item).transform("nunique").to_numpy()
+    is_ambiguous = (lists_of_page > 1) & (page_of_item >= 0)
+    if is_ambiguous.any():
+        problem = "differ only in letter case. Spell each person in one way, and no two people alike."
+        raise table.refuse(user, user.take(ranked.order[is_ambiguous]).counts, problem)
 
     rows = assignment.rows[np.argsort(assignment.rows[:, 0])]
     people, positions = rows.shape
@@ -71,19 +79,24 @@ def _assigned_lists(assignment: StoredAssignment, lists: Data) -> pd.DataFrame:
             "page": pages.groups[rows.ravel()],
         }
     )
-    item_names = required(table, "item").map(str, object)
-    items = pd.DataFrame({"page": page_of_item[ranked], "item": item_names[ranked]})
+    items = pd.DataFrame(
+        {
+            "page": page_of_item,
+            "user": user.map(str, object)[ranked.order],
+            "item": required(table, "item").map(str, object)[ranked.order],
+        }
+    )
     # A left join keeps the order of the pages, and within each that of the ranks.
     return assigned.merge(items, on="page", how="left").drop(columns="page")
 
 
-def _check_against_logs(listed: pd.DataFrame, logs: Sequence[Data]) -> _LogCheck:
+def _check_against_logs(listed: pd.DataFrame, logs: Sequence[Data | Ratings]) -> _LogCheck:
     if not logs:
         warning = "The lists were not checked for items that people have already rated. Give the site's log as `log`."
         return _LogCheck(np.zeros(len(listed), bool), (), (warning,))
     people = Matcher([text_column("", listed["participant"])])
-    items = Matcher([text_column("", listed["item"])])
-    history = read_history(logs, lambda users: people.match([users]), lambda rated: items.match([rated]))
+    items = identifiers(text_column("", listed["item"]), keep_case=True)
+    history = read_history(logs, lambda users: people.match([users]), item_numbering(list(items.names)))
     sources = " and ".join(history.sources)
     warnings = []
     unknown = listed["participant"][~np.isin(people.groups, history.known_people)].unique()
@@ -95,7 +108,7 @@ def _check_against_logs(listed: pd.DataFrame, logs: Sequence[Data]) -> _LogCheck
     if not history.knows_items:
         warnings.append(f"No listed item occurs in {sources}. Check that the files identify items alike.")
     note = f"No list shows an item that its person has in {sources}."
-    return _LogCheck(history.holds(people.groups, items.groups), (note,), tuple(warnings))
+    return _LogCheck(history.holds(people.groups, items.codes), (note,), tuple(warnings))
 
 
 def _refuse_short_lists(listed: pd.DataFrame) -> None:
@@ -127,7 +140,7 @@ def _refuse_short_lists(listed: pd.DataFrame) -> None:
 
 def _shared_items(shown: pd.DataFrame) -> pd.DataFrame:
     """A row for each pair of one person's lists: participant, a, b, shared and is_same."""
-    item = Matcher([text_column("", shown["item"])]).groups
+    item = identifiers(text_column("", shown["item"]), keep_case=True).codes
     lists = shown.assign(item=item).groupby([*_LIST, "condition"], sort=False)["item"].agg(frozenset).reset_index()
     pairs = lists.merge(lists, on="participant", suffixes=("_a", "_b"))
     pairs = pairs[pairs["condition_a"] < pairs["condition_b"]]
@@ -169,7 +182,7 @@ def _overlap(pairs: pd.DataFrame) -> pd.DataFrame:
 def shown_lists(
     assignment: StoredAssignment,
     lists: Data,
-    logs: Sequence[Data],
+    logs: Sequence[Data | Ratings],
     *,
     top: int | None,
     length_by_condition: bool,
@@ -194,7 +207,7 @@ def shown_lists(
 
     unseen = listed[~listed["is_seen"]]
     ranked = unseen.assign(rank=unseen.groupby(_LIST).cumcount() + 1)
-    shown = ranked.loc[ranked["rank"] <= ranked["length"], [*_LIST, "condition", "rank", "item"]]
+    shown = ranked.loc[ranked["rank"] <= ranked["length"], [*_LIST, "condition", "user", "rank", "item"]]
     pairs = _shared_items(shown)
     if not allow_same_items:
         _refuse_same_items(pairs)

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
+from analysis.planning.history import item_numbering
 from analysis.planning.qualtrics import LONGEST_VALUE
 from analysis.readers.datasets import item_columns, read_dataset
-from analysis.readers.keys import Matcher
 from analysis.readers.roles import column_for
 from analysis.readers.table import Table, plain, stack, text_column
 
@@ -65,17 +65,17 @@ def _row_of_each_item(items: Sequence[str], parts: Sequence[Table]) -> np.ndarra
     """Find the items in the table of titles, which must give each of them one title."""
     described = stack([column_for(part, "item") for part in parts])
     titles = stack([column_for(part, "title") for part in parts])
-    wanted = Matcher([text_column("", items)])
-    rows = pd.DataFrame({"item": wanted.match([described]), "title": titles.map(str, object)})
+    numbering = item_numbering(items)
+    rows = pd.DataFrame({"item": numbering(described), "title": titles.map(str, object)})
     rows = rows[(rows["item"] >= 0) & (rows["title"] != "")].drop_duplicates()
     source = parts[0].source
     ambiguous = rows.index[rows["item"].duplicated()]
     if len(ambiguous):
         names = described.take(ambiguous.to_numpy()).counts
         raise InputError(f"{source} has several titles for the item {listing(names)}. Keep one row for each item.")
-    row_of_item = np.full(len(wanted), -1)
+    row_of_item = np.full(len(items), -1)
     row_of_item[rows["item"]] = rows.index
-    row = row_of_item[wanted.groups]
+    row = row_of_item[numbering(text_column("", items))]
     if (row < 0).any():
         raise InputError(f"{source} has no title for the item {listing(np.array(items)[row < 0])}. Add it.")
     return row

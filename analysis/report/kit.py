@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from analysis.errors import InputError
-from analysis.offline.vectors import load_vectors
 from analysis.offline.given import open_table, read_lists
-from analysis.offline.ratings import Data, read_ratings
+from analysis.offline.ratings import Data, Ratings, read_together
+from analysis.offline.vectors import load_vectors
 from analysis.planning import qualtrics
 from analysis.planning.assign import read_assignment
 from analysis.planning.contacts import contact_table
@@ -72,12 +72,13 @@ def _preview(pages: Sequence[Page], contact: pd.Series) -> bytes:
     return environment.get_template("questionnaire.html").render(pages=pages, example_list=example_list).encode()
 
 
-def _check_metric_inputs(lists: File, ratings: File, genome: File | None) -> None:
-    """Read these files as the report will. If they do not fit, that must show before people have answered."""
-    rated = read_ratings(ratings)
+def _read_as_the_report_will(lists: File, ratings: File, genome: File | None) -> Ratings:
+    """Read the ratings. If the lists or the genome do not fit them, that must show before people have answered."""
+    rated, _ = read_together([ratings], {})
     table, _ = open_table(lists)
     read_lists(table, rated, None)
     load_vectors(genome, rated)
+    return rated
 
 
 def _lists_keys(folder: Path, ratings: File | None, genome: File | None) -> dict[str, str]:
@@ -161,10 +162,10 @@ def write_kit(
     if genome is not None and ratings is None:
         raise InputError("`genome` serves only to compute the lists' metrics. Give `ratings` too, or leave it out.")
     assigned = read_assignment(assignment)
-    logs: list[Data] = further_logs(ratings, log)
+    logs: list[Data | Ratings] = []
     if ratings is not None:
-        _check_metric_inputs(lists, ratings, genome)
-        logs = [ratings, *logs]
+        logs.append(_read_as_the_report_will(lists, ratings, genome))
+    logs += further_logs(ratings, log)
     shown = shown_lists(
         assigned, lists, logs, top=top, length_by_condition=length_by_condition, allow_same_items=allow_same_items
     )
@@ -182,7 +183,7 @@ def write_kit(
     }
     if ratings is not None or top is not None:
         # The report needs the lists as people saw them. Their own file may hold more, or be replaced.
-        as_lists = shown.table.rename(columns={"condition": "model", "participant": "user"})
+        as_lists = shown.table.rename(columns={"condition": "model"})
         files[_SHOWN_LISTS] = csv_bytes(as_lists[["model", "user", "rank", "item"]])
     warnings = [*shown.warnings, *appearance.warnings, *people.warnings]
     if len(files["contacts.csv"]) > qualtrics.LARGEST_FILE:
