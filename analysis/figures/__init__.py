@@ -4,7 +4,7 @@ Lengths are in ems, which are multiples of the style's font size, so a figure gr
 """
 
 NO_GLYPHS = (
-    "No installed font has all the characters of this study's names. The figures show boxes in their place, with a "
-    "code that tells the names apart. Install a font for their script, such as Noto Sans CJK for Chinese, Japanese "
-    "and Korean, and run this again."
+    "No installed font has all the characters of this study's names. Figures and PDFs show boxes in their place. "
+    "In a figure, a code tells the names apart. Install a font for their script, such as Noto Sans CJK for Chinese, "
+    "Japanese and Korean, and run this again."
 )

@@ -28,7 +28,8 @@ def _draw_matrix(ax: Axes, table: pd.DataFrame, measures: list[str], first_row: 
     texts = np.full(shape, "", object)
     survives = np.zeros(shape, bool)
     for row in table.dropna(subset="estimate").itertuples():
-        cell = (measures.index(row.y) - first_row, measures.index(row.x))
+        earlier, later = sorted([measures.index(row.x), measures.index(row.y)])
+        cell = (later - first_row, earlier)
         values[cell] = row.estimate
         texts[cell] = coefficient(row.estimate)
         survives[cell] = row.p_holm < 0.05

@@ -6,6 +6,7 @@ A sentence cites by name, since the numbers are known only once the document is 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from analysis.report.document import CITATION, Block, Bullets, Document, Figure, Paragraph, Section, Table, link, plain
 
@@ -57,7 +58,12 @@ def _with_numbers(sections: Sequence[Section]) -> Iterator[Section]:
 
 
 def _links(exhibits: Sequence[Exhibit]) -> str:
-    return ", ".join(link(exhibit.label) for exhibit in exhibits)
+    """A figure of several pages is named by its first and its last."""
+    references = []
+    for _, group in groupby(exhibits, key=_target):
+        first, *rest = [link(page.label) for page in group]
+        references.append(f"{first} to {rest[-1]}" if len(rest) > 1 else ", ".join([first, *rest]))
+    return ", ".join(references)
 
 
 def _mention_the_rest(blocks: Sequence[Block]) -> list[Block]:

@@ -1,11 +1,13 @@
 """The goal comes first wherever the report lists measures. The CSV files keep the study file's order."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import pandas as pd
 
 Analysed = TypeVar("Analysed")
+Value = TypeVar("Value")
 
 _NAMING_MEASURES = ("measure", "target", "x", "y")
 
@@ -14,6 +16,10 @@ def goal_rows_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
     naming = [column for column in _NAMING_MEASURES if column in table]
     is_other = (table[naming] != goal).all(axis=1)
     return table.iloc[is_other.to_numpy().argsort(kind="stable")]
+
+
+def goal_key_first(by_measure: Mapping[str, Value], goal: str) -> dict[str, Value]:
+    return dict(sorted(by_measure.items(), key=lambda entry: entry[0] != goal))
 
 
 def goal_first(result: Analysed, goal: str) -> Analysed:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.report.document import Figure, Section, bold
 from analysis.report.glossary import Glossary
-from analysis.report.order import goal_rows_first
+from analysis.report.order import goal_first
 from analysis.report.wording import bullets, number, prose, series
 from analysis.stats.analyses.advice import Advice
 
@@ -53,7 +53,8 @@ def _directions(measures: list[str], words: Glossary) -> str:
 
 
 def advice_section(result: Advice, goal: str, words: Glossary) -> Section:
-    parts = goal_rows_first(result.table, goal).groupby("condition", sort=False)
+    in_order = goal_first(result, goal)
+    parts = in_order.table.groupby("condition", sort=False)
     advised = [" ".join([f"{bold(condition)}.", *_sentences(rows, goal, words)]) for condition, rows in parts]
     how_to_prioritise = (
         "Among its weak measures, the one to look at first has the largest shortfall, weighted by its association "
@@ -69,5 +70,5 @@ def advice_section(result: Advice, goal: str, words: Glossary) -> Section:
         *bullets(advised, see=["figure:advice"]),
     ]
     if (result.table["standing"] != "").any():
-        blocks.append(Figure("advice", "Where each condition is strong and weak.", "", result.plot))
+        blocks.append(Figure("advice", "Where each condition is strong and weak.", "", in_order.plot))
     return Section("advice", "Advice", blocks, {"advice": result.table})

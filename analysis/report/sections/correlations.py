@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.errors import count
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_rows_first
+from analysis.report.order import goal_key_first, goal_rows_first
 from analysis.report.wording import (
     NOTHING,
     N,
@@ -114,7 +114,7 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
             "correlations",
             "Correlations between the measures. Bold numbers, or dots, survive Holm's correction.",
             "",
-            replace(result, table=table).plot,
+            replace(result, table=table, measures=goal_key_first(result.measures, study.goal)).plot,
         ),
         show_table(
             "correlations",

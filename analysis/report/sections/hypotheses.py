@@ -1,5 +1,6 @@
 """The declared hypotheses, each with its estimate, interval and verdict."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,10 @@ def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | N
     if table["ci_low"].notna().any():
         verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
         caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
-        blocks.append(Figure("hypotheses", caption, f"{verdicts}.", result.plot))
+        estimated = replace(result, table=table.dropna(subset="ci_low"))
+        if len(estimated.table) < len(table):
+            caption += " A hypothesis without a single estimate is only in the table."
+        blocks.append(Figure("hypotheses", caption, f"{verdicts}.", estimated.plot))
     blocks += [
         prose(
             cite(tests, "figure:hypotheses"),

@@ -1,5 +1,6 @@
 """Which relations between measures are curved."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from analysis.errors import count
 from analysis.report.citations import cite
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_rows_first
+from analysis.report.order import goal_key_first, goal_rows_first
 from analysis.report.wording import P_HOLM, bullets, column, interval, number, p_value, prose, show_table
 from analysis.stats.analyses.quadratic import Quadratic, can_bend
 from analysis.study.model import Study
@@ -84,7 +85,7 @@ def quadratic_section(result: Quadratic, study: Study) -> Section:
             "A parabola for every ordered pair of measures, with its 95% band."
             + (" The bands are for these stimuli only." if study.stimulus else ""),
             " ".join([f"{verdict}.", *curves[:2]]),
-            result.plot,
+            replace(result, axes=goal_key_first(result.axes, study.goal)).plot,
         ),
         show_table(
             "quadratic",
