@@ -59,7 +59,8 @@ def test_ripplenet_learns_from_the_graph(tmp_path):
     # Everyone keeps to one director, and almost every film is rated once, so ratings alone tell nothing.
     rng = np.random.default_rng(0)
     rows = [(user, 1 + user % 20 + 20 * film, 5) for user in range(200) for film in rng.choice(40, 6, False)]
-    table, graph = pd.DataFrame(rows, columns=["user", "item", "rating"]), triples(tmp_path, 800, 20)
+    table = pd.DataFrame(rows, columns=["user", "item", "rating"])
+    graph = triples(tmp_path, 800, 20)
 
     def share_by_their_director():
         lists = analysis.evaluate(table, SMALL["ripplenet"], graph=graph, split="last", epochs=25).lists
@@ -101,7 +102,8 @@ def test_our_convolution_is_pytorchs():
 
     from analysis.offline.deep.glocal import _convolve
 
-    ratings, kernel = torch.rand(6, 5).round() * torch.rand(6, 5), torch.randn(3, 3)
+    ratings = torch.rand(6, 5).round() * torch.rand(6, 5)
+    kernel = torch.randn(3, 3)
     expected = torch.nn.functional.conv2d(ratings[None], kernel[None, None], padding=1)[0]
     torch.testing.assert_close(_convolve(ratings, kernel), expected)
 
@@ -128,8 +130,8 @@ def test_sse_pt_cannot_see_ahead():
 def test_no_withheld_rating_leaks(tmp_path, name):
     table = tastes(40)
     late = table.groupby("user")["time"].rank() > 20
-    train, test = table[~late], table[late]
-    test = test[test["item"].isin(train["item"])]
+    train = table[~late]
+    test = table[late & table["item"].isin(train["item"])]
     others = test[::2].assign(rating=1)
     lists = [
         analysis.evaluate(train, SMALL[name], test=rows, graph=triples(tmp_path), epochs=3).lists
@@ -141,7 +143,8 @@ def test_no_withheld_rating_leaks(tmp_path, name):
 @pytest.mark.parametrize("name", SMALL)
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, name):
     ratings = analysis.read_ratings(tastes(40))
-    graph, steps = read_graph(triples(tmp_path), ratings), []
+    graph = read_graph(triples(tmp_path), ratings)
+    steps = []
 
     def interrupt(text):
         if text.startswith("epoch 3"):
@@ -196,7 +199,9 @@ def test_the_figure_of_metrics_over_epochs_with_settings_from_a_file(tmp_path):
     baseline = analysis.evaluate(tastes(40), "funk-svd", split="folds:5", genome=genome()).table["mean"]
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out" / "tables" / "baseline.csv")["mean"], baseline, rtol=1e-5)
     assert (tmp_path / "out" / "figures" / "epochs.png").exists()
-    assert all(words in (tmp_path / "out" / "report.html").read_text("utf-8") for words in ("batch=256", "factors=4"))
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "batch = 256" in report
+    assert "factors = 4" in report
     assert not list((tmp_path / "out").rglob("*.pt"))
 
 

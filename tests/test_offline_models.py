@@ -63,7 +63,8 @@ def test_shifting_or_scaling_a_row_or_column_carries_through(name, change, seed,
 @settings(max_examples=12)
 def test_consensus_order(name, seed):
     """If all who rated two items put one above the other, so does every prediction."""
-    table, rng = tastes(15, 12, 6, seed), np.random.default_rng(seed)
+    table = tastes(15, 12, 6, seed)
+    rng = np.random.default_rng(seed)
     low = pd.DataFrame({"user": rng.choice(15, 4, False) + 1, "item": "worse", "rating": rng.integers(1, 4, 4)})
     found = scores(
         name, pd.concat([table, low, low.assign(item="better", rating=low["rating"] + rng.integers(1, 3, 4))])
@@ -287,7 +288,8 @@ def test_folds_and_pairs():
 
 def test_nothing_withheld_reaches_training_popularity_or_histories():
     table = withheld(tastes(), "holdout")
-    train, test = table[table["fold"] < 0], table[table["fold"] == 0]
+    train = table[table["fold"] < 0]
+    test = table[table["fold"] == 0]
     tags = pd.DataFrame({"item": range(1, 61), "genres": [f"g{n % 5}|h{n % 3}" for n in range(60)]})
     models = "popular,sc,uc,pure-svd,funk-svd,user-knn,als,ease,item-knn,implicit-als"
     results = [analysis.evaluate(train, models, test=rows, genome=tags) for rows in (test, test[::2].assign(rating=1))]
