@@ -14,6 +14,8 @@ from analysis.readers.table import Column, Table, text_column
 
 People = Data | Sequence[object]
 
+NAMED_PEOPLE = 100  # the most that a message names when it asks for people to be taken out
+
 
 def _is_identifier(cell: str) -> bool:
     """A cell with a digit or an @ is taken for a person. A plain word could as well be a header."""

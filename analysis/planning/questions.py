@@ -71,8 +71,8 @@ class Question:
     choices: tuple[str, ...] = ()  # none for free text
 
 
-# An instructed-response item (Meade & Craig, 2012). People who click through favour the middle and the ends of a
-# scale, or agree, so the right answer is none of those.
+# An instructed-response item (Meade & Craig, 2012). Its answer is neither the middle, nor an end, nor agreement,
+# so that someone who always gives one of those does not pass.
 ATTENTIVE_ANSWER = "Disagree"
 ATTENTION_CHECK = Question("attention", f"To show that you are reading, please choose {ATTENTIVE_ANSWER} here.", AGREE)
 

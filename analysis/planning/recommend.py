@@ -24,7 +24,7 @@ from analysis.offline.models import (
 from analysis.offline.ranking import top_items, usual_minimum
 from analysis.offline.ratings import Data, Ratings, read_together
 from analysis.planning.history import further_logs, read_history
-from analysis.planning.people import People, read_people
+from analysis.planning.people import NAMED_PEOPLE, People, read_people
 
 File = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]
@@ -75,10 +75,10 @@ def _refuse_too_few_candidates(candidates: _Candidates, train: Ratings, top: int
         return
     people = train.users[candidates.users[left < top]]
     raise InputError(
-        f"A list of {top} cannot be filled for {count(len(people), 'person', 'people')}: {listing(people)}. They have "
-        f"rated too many of the candidates, which are the {count(candidates.is_candidate.sum(), 'item')} with at "
-        f"least {count(minimum, 'rating')}. Train on more ratings, lower `min_ratings` or `top`, or take them out of "
-        "`people`."
+        f"A list of {top} cannot be filled for {count(len(people), 'person', 'people')}: "
+        f"{listing(people, NAMED_PEOPLE)}. They have rated too many of the candidates, which are the "
+        f"{count(candidates.is_candidate.sum(), 'item')} with at least {count(minimum, 'rating')}. Train on more "
+        "ratings, lower `min_ratings` or `top`, or take them out of `people`."
     )
 
 

@@ -68,7 +68,7 @@ def save_over_own(content: bytes, path: Path) -> None:
 def save_folder(files: Mapping[str, bytes], folder: Path) -> None:
     """Add files to a folder that has none of them: people may already have been sent what those hold."""
     if present := [name for name in files if (folder / name).exists()]:
-        raise InputError(f"{folder / present[0]} exists, and may be in use. Name another folder with --out.")
+        raise InputError(f"{folder / present[0]} exists, and may be in use. Name another folder.")
     with ExitStack() as undo:
         for name, content in files.items():
             save_bytes(content, folder / name)
