@@ -26,7 +26,7 @@ from analysis.readers.source import Source
 
 Progress = Callable[[str, int, int], None]  # the current step, the trials done, and their total
 
-_DEFAULT_WITHOUT_RATINGS = ("popular", "pure-svd", "item-knn", "ease", "implicit-als")
+_DEFAULT_WITHOUT_RATINGS = ("popular", "pure-svd", "item-knn", "ease")
 
 
 @dataclass(frozen=True, eq=False)

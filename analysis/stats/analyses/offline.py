@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, count
-from analysis.offline import metrics
 from analysis.offline.experiment import Experiment
 from analysis.offline.models import describe, settings_of
 from analysis.offline.trial import Setup
@@ -137,7 +136,7 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
     one_seed = experiment.seeded if experiment.seeds == 1 else ()
     selective = summaries.selective_models(values, experiment.partial_predictions)
 
-    baseline = summaries.Measured({}, ())
+    baseline = summaries.Measured({}, {}, ())
     if experiment.baseline:
         baseline = summaries.measured(summaries.per_user(experiment.baseline))
     lists = _stacked([trial.lists for trial in experiment.trials], ["model", "user", "rank", "item"])
@@ -172,13 +171,10 @@ def _notes_on_comparisons(
     cold = users["user"][users["cold"]].nunique()
     if cold:
         yield f"{count(cold, 'user')} had no training data. Their accuracy is reported apart, and is in no comparison."
-    unshared = [
-        metric for metric in metrics.NAMES if len(values.own_scores(metric)) > 1 and values.shared_users(metric).empty
-    ]
-    if unshared:
+    if values.unshared:
         yield (
-            f"No user has a value of {', '.join(unshared)} from every model. Each model's mean is over its own users, "
-            "so the means cannot be compared."
+            f"No user has a value of {', '.join(values.unshared)} from every model. Each model's mean is over its "
+            "own users, so the means cannot be compared."
         )
     if one_seed and len(experiment.names) > 1:
         yield (

@@ -6,6 +6,7 @@ variance over seeds where there are several. Nothing here reads a file or trains
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 from typing import TypeAlias
 
@@ -19,6 +20,7 @@ from analysis.stats.estimators.seeds import users_and_seeds_error
 from analysis.stats.model.inference import Estimates, t_estimates
 
 _INTERVAL = ["ci_low", "ci_high", "users"]
+_NO_VARIANCE = 1e-12
 _OF_PREDICTIONS = ("rmse", "tau")
 
 Scores: TypeAlias = pd.DataFrame  # of one model on one metric: users by seeds, without missing values
@@ -37,33 +39,16 @@ class Measured:
     ----------
     by_model : dict
         For each model, a table of users by (column, seed). Its columns are metrics and the counts behind them.
-    metrics : tuple of str
-        The metrics that any model has, in the order of the report.
+    scores : dict
+        For each metric, in the order of the report, the values of each model that has any. They are those of the users
+        for whom all of these models have one.
+    unshared : tuple of str
+        The metrics without such users, as where each user saw one model. Their scores are of each model's own users.
     """
 
     by_model: dict[str, pd.DataFrame]
-    metrics: tuple[str, ...]
-
-    def own_scores(self, column: str) -> dict[str, Scores]:
-        """The values of each model that has any."""
-        scores = {model: table[column].dropna() for model, table in self.by_model.items() if column in table}
-        return {model: values for model, values in scores.items() if len(values)}
-
-    def shared_users(self, metric: str) -> pd.Index:
-        """The users for whom all of those models have a value."""
-        indexes = [values.index for values in self.own_scores(metric).values()]
-        shared = indexes[0] if indexes else pd.Index([])
-        for index in indexes[1:]:
-            shared = shared.intersection(index)
-        return shared
-
-    def scores(self, metric: str) -> dict[str, Scores]:
-        """The values of the shared users. If there are none, as where each user saw one model, each model's own."""
-        own = self.own_scores(metric)
-        shared = self.shared_users(metric)
-        if shared.empty:
-            return own
-        return {model: values.loc[shared] for model, values in own.items()}
+    scores: dict[str, dict[str, Scores]]
+    unshared: tuple[str, ...]
 
 
 def per_user(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -99,18 +84,42 @@ def measured(users: pd.DataFrame, cold: bool = False) -> Measured:
     by_model = {}
     for model, own in rows.groupby("model", sort=False):
         by_model[str(model)] = own.drop(columns="model").pivot(index="user", columns="seed")
-    return Measured(by_model, metric_names(users))
+
+    scores = {}
+    unshared = []
+    for metric in metric_names(users):
+        own_scores = _of_each_model(by_model, metric)
+        if not own_scores:
+            continue
+        shared_users = reduce(pd.Index.intersection, [values.index for values in own_scores.values()])
+        if shared_users.empty:
+            unshared.append(metric)
+            scores[metric] = own_scores
+        else:
+            scores[metric] = {model: values.loc[shared_users] for model, values in own_scores.items()}
+    return Measured(by_model, scores, tuple(unshared))
+
+
+def _of_each_model(by_model: Mapping[str, pd.DataFrame], column: str) -> dict[str, Scores]:
+    """A column's values, for each model that has any."""
+    scores = {model: table[column].dropna() for model, table in by_model.items() if column in table}
+    return {model: values for model, values in scores.items() if len(values)}
+
+
+def _over_seeds(scores: Scores) -> pd.Series:
+    """Each user's mean."""
+    return pd.Series(scores.to_numpy().mean(axis=1), scores.index)
 
 
 def _estimate(user_values: pd.Series, *models: Scores) -> Estimates:
     """The mean of values that were made from these models' scores."""
-    error = users_and_seeds_error(user_values.to_numpy(), [scores.mean().to_numpy() for scores in models])
+    error = users_and_seeds_error(user_values.to_numpy(), [scores.to_numpy().mean(axis=0) for scores in models])
     return t_estimates(user_values.mean(), error.se, error.df)
 
 
 def _mean(scores: Scores, name: str, least: float = -np.inf, most: float = np.inf) -> dict[str, float]:
     """The cells of a table's row, with the mean under this name. The interval is cut to the metric's range."""
-    mean = _estimate(scores.mean(axis=1), scores)
+    mean = _estimate(_over_seeds(scores), scores)
     interval = mean.interval()
     low, high = np.clip([interval.low, interval.high], least, most)
     return {name: float(mean.estimate), "ci_low": low, "ci_high": high, "users": len(scores)}
@@ -129,12 +138,6 @@ def _pooled_rmse(squared_error: Scores, pairs: Scores) -> dict[str, float]:
     return cells | {key: np.sqrt(max(cells[key], 0)) for key in ("value", "ci_low", "ci_high")}
 
 
-def _in_order(rows: list[dict[str, object]], values: Measured, columns: list[str]) -> pd.DataFrame:
-    """A table whose rows are model by model."""
-    models: list[object] = list(values.by_model)
-    return pd.DataFrame(sorted(rows, key=lambda row: models.index(row["model"])), columns=columns)
-
-
 def summarise_lists(values: Measured) -> pd.DataFrame:
     """Average the novelty, diversity and serendipity of each model's lists, over the users that all models share.
 
@@ -145,13 +148,14 @@ def summarise_lists(values: Measured) -> pd.DataFrame:
         are missing or have no item), and coverage (the share of the listed items that the metric could judge).
     """
     rows: list[dict[str, object]] = []
-    for metric in values.metrics:
-        if metric not in metrics.NAMES:
-            continue
-        scores = values.scores(metric)
-        most = 1 if metric == "novelty" else 2  # the others are 1 less a correlation or a cosine
-        for model, listed in values.own_scores("listed").items():
-            judged = values.by_model[model][f"{metric}_items"]
+    for model, listed in _of_each_model(values.by_model, "listed").items():
+        table = values.by_model[model]
+        for metric in metrics.NAMES:
+            if metric not in table:
+                continue
+            scores = values.scores.get(metric, {})
+            most = 1 if metric == "novelty" else 2  # the others are 1 less a correlation or a cosine
+            judged = table[f"{metric}_items"]
             rows.append(
                 {
                     "model": model,
@@ -162,7 +166,7 @@ def summarise_lists(values: Measured) -> pd.DataFrame:
                     "coverage": judged.to_numpy().sum() / (listed.to_numpy().sum() or 1),
                 }
             )
-    return _in_order(rows, values, ["model", "metric", "mean", *_INTERVAL, "lists", "empty", "coverage"])
+    return pd.DataFrame(rows, columns=["model", "metric", "mean", *_INTERVAL, "lists", "empty", "coverage"])
 
 
 def summarise_accuracy(values: Measured) -> pd.DataFrame:
@@ -175,20 +179,21 @@ def summarise_accuracy(values: Measured) -> pd.DataFrame:
         predicts, or of those users for whom it has a list.
     """
     rows: list[dict[str, object]] = []
-    for metric in values.metrics:
-        if metric != "rmse" and "@" not in metric:
-            continue
-        for model, scores in values.scores(metric).items():
-            table = values.by_model[model]
-            own = table.loc[scores.index]
+    of_accuracy = [metric for metric in values.scores if metric == "rmse" or "@" in metric]
+    for model, table in values.by_model.items():
+        for metric in of_accuracy:
+            if model not in values.scores[metric]:
+                continue
+            scores = values.scores[metric][model]
+            users = scores.index
             if metric == "rmse":
-                cells = _pooled_rmse(own["squared_error"], own["compared"])
+                cells = _pooled_rmse(table["squared_error"].loc[users], table["compared"].loc[users])
                 coverage = table["predicted"].to_numpy().sum() / table["withheld"].to_numpy().sum()
             else:
                 cells = _mean(scores, "value", 0, 1)
-                coverage = (own["has_list"] > 0).to_numpy().mean()
+                coverage = (table["has_list"].loc[users] > 0).to_numpy().mean()
             rows.append({"model": model, "metric": metric, **cells, "coverage": coverage})
-    return _in_order(rows, values, ["model", "metric", "value", *_INTERVAL, "coverage"])
+    return pd.DataFrame(rows, columns=["model", "metric", "value", *_INTERVAL, "coverage"])
 
 
 def summarise_coverage(values: Measured, trials: Sequence[Trial], items: int) -> pd.DataFrame:
@@ -251,7 +256,7 @@ def _consistency_rows(trials: Sequence[Trial]) -> Iterator[dict[str, object]]:
         return
     for model, own in pd.concat(tables).groupby("model", sort=False):
         for (high, low), rows in own.groupby(["high", "low"]):
-            counts = rows.pivot_table(["pairs", "discordant"], index="user", columns="seed", aggfunc="sum")
+            counts = rows.groupby(["user", "seed"])[["pairs", "discordant"]].sum().unstack("seed")
             rate = _mean(counts["discordant"] / counts["pairs"], "rate", 0, 1)
             yield {
                 "model": model,
@@ -272,7 +277,8 @@ def summarise_tau(values: Measured) -> pd.DataFrame:
     pandas.DataFrame
         model, mean, ci_low, ci_high, users.
     """
-    rows = [{"model": model, **_mean(scores, "mean", -1, 1)} for model, scores in values.scores("tau").items()]
+    taus = values.scores.get("tau", {})
+    rows = [{"model": model, **_mean(scores, "mean", -1, 1)} for model, scores in taus.items()]
     return pd.DataFrame(rows, columns=["model", "mean", *_INTERVAL])
 
 
@@ -282,10 +288,11 @@ def selective_models(values: Measured, partial_predictions: Collection[str]) -> 
     A model that predicts only the easy pairs, or lists only its most novel items, would win on what it shares with
     the others. Hits need no such care, since whatever is left out is a miss.
     """
-    lengths = pd.DataFrame({model: listed.mean(axis=1) for model, listed in values.own_scores("listed").items()})
+    listed = _of_each_model(values.by_model, "listed")
+    lengths = pd.DataFrame({model: _over_seeds(own) for model, own in listed.items()})
     longest = lengths.max(axis=1)
     short_lists = frozenset(str(model) for model in lengths if (lengths[model] < longest).any())
-    selective = dict.fromkeys(values.metrics, frozenset[str]())
+    selective = dict.fromkeys(values.scores, frozenset[str]())
     selective |= dict.fromkeys(metrics.NAMES, short_lists)
     selective |= dict.fromkeys(_OF_PREDICTIONS, frozenset(partial_predictions))
     return selective
@@ -316,18 +323,21 @@ def compare_models(
         better model left nothing out.
     """
     rows = []
-    for metric in values.metrics:
-        if len(values.shared_users(metric)) < 2:
+    for metric, scores in values.scores.items():
+        if metric in values.unshared:
             continue
-        scores = values.scores(metric)
         for a, b in combinations(scores, 2):
-            differences = scores[a].mean(axis=1) - scores[b].mean(axis=1)
+            differences = _over_seeds(scores[a]) - _over_seeds(scores[b])
+            if len(differences) < 2:
+                continue
             if a in one_seed or b in one_seed:
                 estimate = t_estimates(differences.mean(), np.nan, np.nan)
             else:
                 estimate = _estimate(differences, scores[a], scores[b])
             better = a if direction(metric) * differences.mean() > 0 else b
             cells = {name: float(value) for name, value in estimate.columns().items()}
+            if estimate.se < _NO_VARIANCE < abs(estimate.estimate):
+                cells["p"] = 2.0 ** (1 - len(differences))  # the sign test's, where every user has the same difference
             is_fair = better not in selective[metric]
             rows.append({"metric": metric, "a": a, "b": b, **cells, "users": len(differences), "claimed": is_fair})
     columns = ["metric", "a", "b", "estimate", *_INTERVAL, "p", "p_holm", "se", "df", "claimed"]

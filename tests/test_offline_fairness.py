@@ -1,0 +1,247 @@
+"""An offline comparison cannot be won by leaving things out, by ties, by disliked items or by a lucky seed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT
+from scipy import stats
+from synthetic import tastes
+
+import analysis
+from analysis.offline.accuracy import lowest_hit
+from analysis.report.document import Bullets, plain
+from analysis.report.sections.offline_findings import findings_section
+from analysis.stats.estimators.seeds import users_and_seeds_error
+
+pytestmark = pytest.mark.filterwarnings("error")
+RECTOOLS = ROOT / "tests" / "stored_rectools"
+PEOPLE = [f"p{number}" for number in range(20)]
+FILMS = [f"f{number}" for number in range(20)]
+
+
+def table(columns, rows):
+    return pd.DataFrame(rows, columns=columns.split())
+
+
+# Everyone has rated one film, and a critic all the others. Everyone's withheld rating is five stars for f0.
+TRAIN = table("user item rating", [(p, "seen", 3) for p in PEOPLE] + [("critic", film, 2) for film in FILMS])
+TEST = table("user item rating", [(person, "f0", 5) for person in PEOPLE])
+
+
+def values(rows, metric, column="value"):
+    return rows[rows["metric"] == metric].set_index("model")[column].to_dict()
+
+
+def findings(result):
+    (sentences,) = [block.items for block in findings_section(result).blocks if isinstance(block, Bullets)]
+    return " ".join(map(plain, sentences))
+
+
+@pytest.mark.parametrize("relevant", ["4", "any"])
+def test_hits_and_catalogue_coverage_equal_rectools(relevant):
+    ratings = pd.read_csv(RECTOOLS / "simulated-ratings.csv")
+    train, test = (ratings[ratings["part"] == part] for part in ("train", "test"))
+    lists = RECTOOLS / "simulated-lists.csv"
+    result = analysis.evaluate(train, test=test, lists=lists, relevant=relevant, cutoffs=[1, 3, 10, 20])
+    ours = pd.concat([result.accuracy, result.coverage]).set_index("metric")["value"].drop("lists")
+    expected = pd.read_csv(RECTOOLS / "expected.csv").query("relevant == @relevant").set_index("metric")["value"]
+    assert ours.to_dict() == pytest.approx(expected.to_dict(), abs=1e-12)
+
+
+def test_a_missing_list_is_a_miss():
+    rows = [("few", person, "f0") for person in PEOPLE[:4]]
+    rows += [("all", person, "f0" if number < 10 else "f1") for number, person in enumerate(PEOPLE)]
+    result = analysis.evaluate(TRAIN, test=TEST, lists=table("model user item", rows))
+    assert values(result.accuracy, "hr@10") == {"all": 0.5, "few": 0.2}
+    assert values(result.accuracy, "hr@10", "coverage") == {"all": 1, "few": 0.2}
+    assert values(result.coverage, "lists", "covered") == {"all": 20, "few": 4}
+    assert values(result.table, "novelty", "users") == {"all": 4, "few": 4}
+    assert "few has no list for 16 of 20 users" in " ".join(result.notes)
+    assert "HR@10 was highest for all" in findings(result)
+
+
+def test_a_short_list_cannot_win_on_novelty():
+    rows = [("short", person, "f1") for person in PEOPLE]
+    rows += [("long", person, item) for person in PEOPLE for item in ("f1", "seen")]
+    result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
+    (row,) = result.comparisons.itertuples()
+    assert (row.a, row.estimate < 0, row.p < 0.001, row.claimed) == ("long", True, True, False)
+    assert "Leaving aside short" in findings(result)
+
+
+def test_lists_for_different_users_are_described_and_not_ranked():
+    rows = [("a" if number < 10 else "b", person, "f1") for number, person in enumerate(PEOPLE)]
+    result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
+    assert values(result.table, "novelty", "users") == {"a": 10, "b": 10}
+    assert result.comparisons.empty
+    assert "could not be compared" in findings(result)
+
+
+def test_predictions_are_judged_on_the_pairs_that_all_models_have():
+    rows = [("few", person, "f0", 4) for person in PEOPLE[:5]]
+    rows += [("all", person, "f0", 4.5 if number < 5 else 2) for number, person in enumerate(PEOPLE)]
+    result = analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
+    assert values(result.accuracy, "rmse") == pytest.approx({"all": 0.5, "few": 1})
+    assert values(result.accuracy, "rmse", "coverage") == {"all": 1, "few": 0.25}
+    assert "few predicts only 5 of 20" in " ".join(result.notes)
+    assert "lowest for all" in findings(result)
+
+
+def test_predicting_only_the_easy_pairs_wins_nothing():
+    ratings = tastes(40)
+    test = ratings.groupby("user").tail(5)
+    easy = test[test["rating"] == 3].assign(model="picky", prediction=3).drop(columns="rating")
+    result = analysis.evaluate(ratings, "sc", test=test, predictions=easy, jobs=1)
+    (row,) = result.comparisons.query("metric == 'rmse'").itertuples()
+    assert (row.b, row.estimate > 0, row.p < 1e-6, row.claimed) == ("picky", True, True, False)
+    assert set(values(result.accuracy, "rmse", "users").values()) == {easy["user"].nunique()}
+    assert "lowest for picky" not in findings(result)
+
+
+def test_predictions_without_a_common_pair_are_refused():
+    rows = [("a", "p0", "f0", 4), ("b", "p1", "f0", 4)]
+    with pytest.raises(analysis.InputError, match="no pair is predicted by all"):
+        analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
+
+
+def test_users_without_training_data_are_reported_apart():
+    newcomers = table("user item rating", [(f"new{number}", "f1", 5) for number in range(5)])
+    test = pd.concat([TEST, newcomers])
+    lists = test[["user"]].assign(item="f1")
+    result = analysis.evaluate(TRAIN, test=test, lists=lists)
+    assert result.accuracy.query("metric == 'hr@10'")[["value", "users"]].to_numpy().tolist() == [[0, 20]]
+    assert result.cold_start.query("metric == 'hr@10'")[["value", "users"]].to_numpy().tolist() == [[1, 5]]
+    assert result.table["users"].tolist() == [20]
+    assert set(result.users["user"][result.users["cold"]]) == set(newcomers["user"])
+
+
+def test_a_disliked_item_is_no_hit_unless_any_item_counts():
+    test = pd.concat([TEST, TEST.assign(item="f1", rating=1), TEST.assign(item="f2", rating=3)])
+    lists = pd.concat([TEST.assign(model="loved"), TEST.assign(model="hated", item="f1")])
+    lists = pd.concat([lists, TEST.assign(model="hated", item="f2")]).drop(columns="rating")
+    by_default = analysis.evaluate(TRAIN, test=test, lists=lists)
+    assert values(by_default.accuracy, "ndcg@10") == {"hated": 0, "loved": 1}
+    assert "NDCG@10 was highest for loved (1.000), reliably above hated" in findings(by_default)
+    for relevant, expected in [(3, [1 / 2, 1 / 2]), ("any", [2 / 3, 1 / 3])]:
+        accuracy = analysis.evaluate(TRAIN, test=test, lists=lists, relevant=relevant).accuracy
+        assert list(values(accuracy, "recall@10").values()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("scale", "expected"),
+    [
+        ([1, 2, 3, 4, 5], 4),
+        (np.arange(1, 11) / 2, 4),
+        ([0, 1], 1),
+        ([4, 5], 4),  # only the liked films of a five-star scale
+        (range(1, 11), 8),
+        ([-10, -2.5, 4.9, 5, 10], 5),
+        ([1], -np.inf),
+    ],
+)
+def test_a_hit_is_in_the_top_quarter_of_the_scale(scale, expected):
+    ratings = analysis.read_ratings(table("user item rating", [("u", item, r) for item, r in enumerate(scale)]))
+    assert lowest_hit(ratings) == expected
+
+
+@pytest.mark.parametrize("key", ["score", "rank"])
+def test_ties_favour_no_order_of_rows(key):
+    rows = [("up", person, film, 1) for person in PEOPLE for film in FILMS]
+    rows += [("down", person, film, 1) for person in PEOPLE for film in reversed(FILMS)]
+    result = analysis.evaluate(TRAIN, test=TEST, lists=table(f"model user item {key}", rows))
+    assert (result.comparisons["estimate"] == 0).all()
+    assert 0.2 <= values(result.accuracy, "hr@10")["up"] <= 0.8  # by chance, half of the users get f0 in their top 10
+    assert "40 lists in The data frame had tied" in " ".join(result.notes)
+
+
+def test_a_trained_models_ties_favour_no_item():
+    result = analysis.evaluate(TRAIN, "popular", test=TEST, jobs=1)  # each candidate has one rating
+    assert 0.2 <= values(result.accuracy, "hr@10")["popular"] <= 0.8
+    assert values(result.coverage, "catalogue@10", "covered")["popular"] >= len(FILMS)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "reciprocal_rank"),
+    [((1, 50), 0), ((1, 7), 1 / 7), ((0, 6), 1 / 7), ((3, 1), 1), ((1, 10**15), 0)],
+)
+def test_given_ranks_keep_their_value(ranks, reciprocal_rank):
+    lists = table("user item rank", [("p0", "f1", ranks[0]), ("p0", "f0", ranks[1])])
+    accuracy = analysis.evaluate(TRAIN, test=TEST[:1], lists=lists).accuracy
+    assert list(values(accuracy, "mrr@10").values()) == [pytest.approx(reciprocal_rank)]
+
+
+@dataclass
+class Lucky:
+    """Its seed alone decides how far it leans towards popular items, which moves all users' novelty together."""
+
+    seed: int
+    lean: float = 0
+
+    def fit(self, train):
+        rng = np.random.default_rng(self.seed)
+        self.scores = self.lean * np.log1p(train.raters) + rng.normal(size=len(train.items))
+
+    def score(self, users):
+        return np.tile(self.scores, (len(users), 1))
+
+
+@pytest.fixture(scope="module")
+def ratings():
+    return analysis.read_ratings(tastes(60, 60, 10))
+
+
+def test_with_one_seed_nothing_is_claimed(ratings):
+    result = analysis.evaluate(ratings, {"a": Lucky(1, -3), "b": Lucky(2), "popular": "popular", "sc": "sc"}, jobs=1)
+    is_fixed = result.comparisons["a"] == "popular"
+    assert result.comparisons.loc[~is_fixed, ["p", "ci_low", "ci_high"]].isna().all(axis=None)
+    assert not result.comparisons["claimed"][~is_fixed].any()
+    assert result.comparisons["claimed"][is_fixed].any()
+    assert "in this run, but one seed supports no claim" in findings(result).partition("Novelty was highest for a")[2]
+
+
+def test_the_error_of_a_difference_holds_the_variance_over_seeds(ratings):
+    seeds = []
+
+    class Recorded(Lucky):
+        def fit(self, train):
+            seeds.append(self.seed)
+            super().fit(train)
+
+    def novelty(model, **options):
+        result = analysis.evaluate(ratings, {"m": model, "popular": "popular"}, split="none", jobs=1, **options)
+        return result, result.users.pivot(index="user", columns="model", values="novelty")
+
+    result, _ = novelty(Recorded(1), seeds=4)
+    assert (seeds[0], len(set(seeds))) == (1, 4)
+    runs = [novelty(Lucky(seed))[1] for seed in seeds]
+    differences = pd.concat([run["m"] - run["popular"] for run in runs], axis=1)
+    (row,) = result.comparisons.itertuples()
+    assert row.estimate == pytest.approx(differences.mean(axis=None))
+    assert row.se == pytest.approx(np.hypot(differences.mean(axis=1).sem(), differences.mean().sem()))
+    assert row.se > 2 * differences.mean(axis=1).sem()
+    assert 3 < row.df < 4
+    assert row.p == pytest.approx(2 * stats.t.sf(abs(row.estimate) / row.se, row.df))
+
+
+def test_a_real_difference_is_claimed_over_several_seeds(ratings):
+    result = analysis.evaluate(ratings, {"a": Lucky(1, -9), "b": Lucky(2, 9)}, seeds=5, jobs=1)
+    assert "Novelty was highest for a" in findings(result)
+    assert "reliably above b" in findings(result).partition("Novelty")[2]
+
+
+@pytest.mark.parametrize(("seeds", "seeded_models"), [(2, 2), (3, 2), (2, 1), (3, 1)])
+def test_equal_models_are_called_different_in_at_most_seven_per_cent_of_runs(seeds, seeded_models):
+    # The seeds' share of the variance is about that at which Satterthwaite's own degrees of freedom do worst.
+    rng = np.random.default_rng(0)
+    runs = 3000
+    users = 40
+    scores = rng.normal(0, 0.7, (runs, seeded_models, 1, seeds)) + rng.normal(
+        0, 0.2, (runs, seeded_models, users, seeds)
+    )
+    differences = scores.mean(axis=3).sum(axis=1) + rng.normal(size=(runs, users))
+    se, df = np.transpose([users_and_seeds_error(differences[run], scores[run].mean(axis=1)) for run in range(runs)])
+    p = 2 * stats.t.sf(np.abs(differences.mean(axis=1)) / se, df)
+    assert 0.01 < np.mean(p < 0.05) <= 0.07
+    assert np.mean(stats.ttest_1samp(differences, 0, axis=1).pvalue < 0.05) > 0.3
