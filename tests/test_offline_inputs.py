@@ -39,12 +39,27 @@ def test_times_are_never_read_as_ratings(tmp_path, header, times):
         np.testing.assert_array_equal(ratings.time.argsort(), CLICKS.sort_values(["user", "item"])["time"].argsort())
 
 
+def test_a_title_with_a_date_is_no_row_of_data(tmp_path):
+    path = write(tmp_path / "r.csv", "Exported on 2023-03-17\n" + RATINGS.to_csv(index=False))
+    assert rows_of(analysis.read_ratings(path)) == rows_of(analysis.read_ratings(RATINGS))
+
+
 def test_interactions_get_hits_and_no_rmse():
     result = analysis.evaluate(CLICKS, jobs=1)
     assert {"popular", "ease"} <= set(result.models)
     assert set(result.accuracy["metric"]) == {"hr@10", "ndcg@10", "recall@10", "mrr@10", "map@10"}
     assert (result.tau.empty, set(result.accuracy["users"])) == (True, {30})
     assert "latest" in result.setup.split.description
+
+
+def test_likes_and_dislikes_run_with_the_default_models():
+    result = analysis.evaluate(RATINGS.assign(rating=(RATINGS["rating"] > 3).astype(int)), jobs=1)
+    assert (result.setup.lowest_hit, "sc" in result.models, "uc" in result.models) == (1, True, False)
+
+
+def test_counts_that_leave_few_hits_are_noted():
+    plays = RATINGS.assign(rating=np.where(RATINGS.index == 0, 5000, RATINGS["rating"]))
+    assert 'set `relevant` to "any"' in " ".join(analysis.evaluate(plays, "popular", jobs=1).notes)
 
 
 def test_a_repeated_interaction_counts_once_from_its_first_time():
@@ -58,9 +73,15 @@ def test_a_changed_rating_counts_as_it_was_last():
     assert (rows_of(ratings), ratings.time.tolist()) == ([("u", "a", 2), ("u", "b", 3)], [9, 3])
 
 
+def test_a_missing_time_is_noted():
+    ratings = analysis.read_ratings(table("user item rating time", "u,a,2,9 u,b,3,3 u,c,5,"))
+    assert (ratings.time, ratings.notes) == (None, ("1 row had no time, so none of the times was used.",))
+
+
 def test_identifiers_keep_their_case():
     train = table("user item rating", "ann,ab,5 Ann,ab,1 Ann,AB,4 bob,Ab,3 bob,x,3")
     assert sorted(rows_of(analysis.read_ratings(train))) == sorted(map(tuple, train.astype({"rating": int}).to_numpy()))
+    assert "2 items differed from another only in letter case" in analysis.read_ratings(train).notes[1]
     lists = table("model user item", "right,ann,AB right,ann,x wrong,ann,Ab wrong,ann,aB")
     result = analysis.evaluate(train, test=table("user item rating", "ann,AB,5"), lists=lists)
     assert result.accuracy.query("metric == 'hr@10'")["value"].tolist() == [1, 0]
@@ -129,6 +150,7 @@ def test_recboles_type_is_read_as_genres(tmp_path):
         (RATINGS, {"user": "item", "item": "item"}, "named twice"),
         (RATINGS, {"test": CLICKS[:5]}, "has no ratings, and the other file has"),
         (CLICKS, {"models": "funk-svd"}, "predicts ratings"),
+        (CLICKS, {"split": "pairs"}, "there are no pairs"),
         (CLICKS, {"predictions": CLICKS.assign(prediction=1)}, "nothing to predict"),
         (RATINGS, {"lists": table("user item rank", "1,1,-3")}, "cannot be negative"),
         (RATINGS, {"relevant": "good"}, "`relevant` must be"),

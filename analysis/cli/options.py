@@ -44,10 +44,13 @@ def with_flags(message: str, command: Callable[..., None]) -> str:
     for name, parameter in inspect.signature(command).parameters.items():
         is_option = isinstance(parameter.annotation.__metadata__[0], OptionInfo)
         typed[name] = "--" + name.replace("_", "-") if is_option else name.upper()
-    return re.sub(r"`(\w+)`", lambda quoted: typed.get(quoted[1], quoted[0]), message)
+    # The first alternative passes over users' own text, which stands in quotation marks.
+    return re.sub(r'"[^"]*"|`(\w+)`', lambda quoted: typed.get(quoted[1], quoted[0]), message)
 
 
 def errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
+    """Wrap a command, so that its errors name its flags. Every command is registered through this."""
+
     @wraps(command)
     def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
         try:

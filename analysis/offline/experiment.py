@@ -64,7 +64,12 @@ class Experiment:
 
 
 def default_models(ratings: Ratings) -> Sequence[str]:
-    return _DEFAULT_WITHOUT_RATINGS if ratings.implicit else DEFAULT
+    """Name the quick models that suit the data."""
+    if ratings.implicit:
+        return _DEFAULT_WITHOUT_RATINGS
+    if ratings.rating.min() <= 0:
+        return [name for name in DEFAULT if name != "uc"]  # it takes the ratings' logarithms
+    return DEFAULT
 
 
 def load_ratings(

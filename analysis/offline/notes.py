@@ -21,8 +21,8 @@ def on_hits(setup: Setup, trials: Sequence[Trial]) -> Iterator[str]:
     relevant = test.take(test.rating >= setup.lowest_hit)
     if len(relevant) < _FEW_HITS * len(test):
         yield (
-            f"Only {len(relevant):,} of {count(len(test), 'withheld rating')} reach {setup.lowest_hit:g}, and can be "
-            'hits. If the ratings are counts, as of plays, set `relevant` to "any" or to a lower number.'
+            f"A hit takes a rating of {setup.lowest_hit:g}, which {len(relevant):,} of the {len(test):,} withheld ones "
+            'reach. If the ratings are counts, as of plays, set `relevant` to "any" or to a lower number.'
         )
     minimum = next((trial.training.minimum for trial in trials if trial.training), None)
     if minimum and len(relevant):

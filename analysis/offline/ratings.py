@@ -147,7 +147,7 @@ class Ratings:
         number_of_code = np.full(len(distinct) + 1, -1)  # the last one serves blank cells
         number_of_code[codes[: len(names)]] = np.arange(len(names))
         numbers = number_of_code[codes[len(names) :]]
-        if exact or role != "user" or (numbers >= 0).all() or len(set(map(fold, names))) < len(names):
+        if exact or role != "user" or (numbers >= 0).all() or _case_variants(names):
             return numbers
         return Matcher([ours]).match([column])
 
@@ -247,7 +247,9 @@ def _columns_without_header(first_row: list[str]) -> Sequence[str]:
     if len(cells) < 3:
         return ()
     third = numbers[2]
-    if _DATE.match(cells[2]) or (third is not None and third >= _EARLIEST_TIME):
+    # A title such as "Exported on 2023-03-17" also has a date in third place, but no digit before it.
+    is_dated = _DATE.match(cells[2]) and re.search(r"\d", cells[0] + cells[1])
+    if is_dated or (third is not None and third >= _EARLIEST_TIME):
         return ("user", "item", "time")
     if third is not None:
         return ("user", "item", "rating", "time")
@@ -405,6 +407,18 @@ def _one_row_per_pair(
     return kept, notes
 
 
+def _case_variants(names: np.ndarray) -> int:
+    """Count the identifiers that are another one in a different letter case."""
+    return len(names) - len(set(map(fold, names)))
+
+
+def _notes_on_case(role: str, names: np.ndarray) -> list[str]:
+    variants = _case_variants(names)
+    if not variants:
+        return []
+    return [f"{count(variants, role)} differed from another only in letter case, and stayed apart."]
+
+
 def _times_are_usable(ratings: Ratings) -> bool:
     """Every rating must have a time, and the times must put most users' ratings in some order."""
     if ratings.time is None or np.isnan(ratings.time).any():
@@ -447,8 +461,11 @@ def read_together(
         time=rows.time[kept],
         sources=tuple(sources),
         implicit=implicit,
-        notes=(*notes, *on_repeats),
     )
+    notes += [*on_repeats, *_notes_on_case("user", users), *_notes_on_case("item", items)]
+    undated = int(np.isnan(rows.time[kept]).sum())
+    if 0 < undated < len(kept):
+        notes.append(f"{count(undated, 'row')} had no time, so none of the times was used.")
     if not log and not _times_are_usable(ratings):
         ratings = replace(ratings, time=None)
-    return ratings, rows.file[kept]
+    return replace(ratings, notes=tuple(notes)), rows.file[kept]

@@ -121,6 +121,8 @@ def _folds(ratings: Ratings, folds: int, rng: np.random.Generator) -> Split:
 
 def _pairs(ratings: Ratings, rng: np.random.Generator) -> np.ndarray:
     """Mark a random rating at each point of the scale, for the users who then have a pair and a training rating."""
+    if ratings.implicit:
+        raise InputError("The data have no ratings that differ, so there are no pairs. Choose another `split`.")
     points, level = levels(ratings.rating)
     shuffled = rng.permutation(len(ratings))
     user_and_level = ratings.user.astype(np.int64) * len(points) + level

@@ -237,7 +237,7 @@ def _range_of_rates(rates: pd.DataFrame) -> str:
         rows = rates[rates["low"] == low]
         ends = dict.fromkeys([percent(rows["rate"].min()), percent(rows["rate"].max())])
         parts.append(f"{' to '.join(ends)} of the pairs rated {rows['high'].iloc[0]:g} and {low:g}")
-    return f"The predictions reversed {series(parts)}, where chance is 50%."
+    return f"The predictions reversed {', and '.join(parts)}, where chance is 50%."
 
 
 def _training(result: Offline) -> Section:
