@@ -4,6 +4,7 @@ A notebook's cell is the analysis, then the HTML with its figure that the result
 """
 
 import argparse
+import io
 import shutil
 import sys
 import tomllib
@@ -86,7 +87,7 @@ def timings(people: int, shape: str, folder: Path, everything: bool) -> dict[str
         with suppress(analysis.Unsupported):
             results = []
             found[name] = once(lambda call=call, results=results: results.append(call()))
-            found[f"{name}: figure"] = once(lambda result=results[0]: result.plot().to_bytes("png"))
+            found[f"{name}: figure"] = once(lambda result=results[0]: result.plot().savefig(io.BytesIO()))
             found[f"{name}: notebook"] = found[name] + once(results[0]._repr_html_)
     found["recstudy check"] = cost([RECSTUDY, "check", path]).seconds
     for to in ("html", "qmd", "docx", "pdf")[: 1 if not everything else 4 if shutil.which("quarto") else 2]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import warnings
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
@@ -20,6 +20,10 @@ _fallbacks_in_use: set[str] = set()
 
 class MissingFontWarning(UserWarning):
     """No installed font has some character of a figure."""
+
+    def __init__(self, message: str, names: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.names = names or {}  # the name that each checksum stands for
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
@@ -108,7 +112,7 @@ def _add_fallbacks(text: Text) -> bool:
 
 def make_legible(texts: Iterable[Text]) -> None:
     """Have each text drawn as it was typed. Warns once if that is impossible."""
-    complete = True
+    boxed = {}
     for text in texts:
         content = text.get_text()
         if not content:
@@ -118,6 +122,8 @@ def make_legible(texts: Iterable[Text]) -> None:
             text.set_parse_math(False)
         if not content.isascii():
             text.set_text(unicodedata.normalize("NFC", content))
-            complete &= _add_fallbacks(text)
-    if not complete:
-        warnings.warn(NO_GLYPHS, MissingFontWarning, stacklevel=2)
+            if not _add_fallbacks(text):
+                checksum = text.get_text().rpartition(" ")[2]
+                boxed[checksum] = content.replace("\n", " ")
+    if boxed:
+        warnings.warn(MissingFontWarning(NO_GLYPHS, boxed), stacklevel=2)

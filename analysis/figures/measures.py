@@ -1,6 +1,7 @@
 """How a measure of any kind goes on an axis. The report's sentences use this too, so it loads no matplotlib."""
 
 from collections.abc import Hashable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -36,3 +37,11 @@ def axis_key(measure: Variable) -> Hashable:
 def goal_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
     """The goal's rows, if there are any, and then the others in their order."""
     return table.sort_values("measure", key=lambda names: names != goal, kind="stable")
+
+
+def predictor_label(path: Any, labels: Mapping[str, str]) -> str:
+    """The predictor in a row of paths. A category comes with its reference, as in "condition (B against A)"."""
+    if not path.category:
+        return labels.get(path.rhs, path.rhs)
+    category = f"{labels.get(path.variable, path.variable)} ({path.category} against {path.reference})"
+    return path.rhs.replace(f"{path.variable}[{path.category}]", category)

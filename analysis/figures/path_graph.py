@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.layers import Edge
+from analysis.figures.measures import predictor_label
 from analysis.figures.text import coefficient, text_height, text_width, word_width, wrap
 
 SMALL = 0.85  # the size of the loadings and of the arrows' labels
@@ -94,9 +95,12 @@ def path_graph(table: pd.DataFrame, r2: pd.DataFrame, labels: Mapping[str, str])
 
     # Many predictors of one outcome leave room across and need it downwards.
     predictor_width = 27 if len(nodes) > MANY and regressions["lhs"].nunique() == 1 else 11
+    predictors = {row.rhs: predictor_label(row, labels) for row in regressions.itertuples()}
     boxes = {}
     for node in nodes:
-        name = node.replace(":", " × ") if node in products else labels.get(node, node)
+        name = predictors.get(node) or labels.get(node, node)
+        if node in products:
+            name = name.replace(":", " × ")
         if node in explained:
             title = f"{_wrapped(name, 11)}\nR² = {_estimate(explained[node])}"
         else:

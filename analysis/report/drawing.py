@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from analysis.report.document import Block, Figure, Section
+from analysis.report.wording import name, series
 
 _STYLE = ["default", "analysis.figures.report"]  # the first sets the user's own style aside
 
@@ -20,7 +21,14 @@ def _drawn_pages(figure: Figure, forms: Sequence[str], simulated: bool) -> Itera
     with warnings.catch_warnings(record=True) as caught:  # the report says once that a font is missing
         warnings.simplefilter("always", MissingFontWarning)
         drawing = figure.draw()
-    lacks_glyphs = any(warning.category is MissingFontWarning for warning in caught)
+    boxed: dict[str, str] = {}
+    for warning in caught:
+        if isinstance(warning.message, MissingFontWarning):
+            boxed |= warning.message.names
+    caption = figure.caption
+    if boxed:
+        key = [f"{code} is {name(text)}" for code, text in boxed.items()]
+        caption += f" In the names drawn as boxes, {series(key, len(key))}."
 
     remark = "Simulated data" if simulated else ""  # a file will be seen without its report
     pages = rows_by_page(drawing)
@@ -29,11 +37,11 @@ def _drawn_pages(figure: Figure, forms: Sequence[str], simulated: bool) -> Itera
         yield replace(
             figure,
             name=figure.name if page == 1 else f"{figure.name}-part-{page}",
-            caption=figure.caption if len(pages) == 1 else f"{figure.caption} Part {page} of {len(pages)}.",
+            caption=caption if len(pages) == 1 else f"{caption} Part {page} of {len(pages)}.",
             draw=None,
             files=files,
             inches=(drawing.get_figwidth(), drawing.get_figheight()),
-            lacks_glyphs=lacks_glyphs,
+            lacks_glyphs=bool(boxed),
         )
 
 

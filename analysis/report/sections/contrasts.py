@@ -11,7 +11,7 @@ from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.order import goal_first, goal_rows_first
-from analysis.report.sections.differences import FIXED_ORDER, described
+from analysis.report.sections.differences import FIXED_ORDER, described, leading_differences
 from analysis.report.sections.effects import DF, F, both_df, difference_cells, difference_note, effect_blocks, f_test
 from analysis.report.wording import (
     P_HOLM,
@@ -176,18 +176,22 @@ def _adjusted_means(result: Contrasts, words: Glossary) -> list[Block]:
     ]
 
 
-def _pair_blocks(result: Contrasts) -> list[Block]:
+def _pair_blocks(result: Contrasts, words: Glossary) -> list[Block]:
     caption = "Differences between conditions, with Tukey's intervals. A filled dot marks a pair that differs."
     if result.margin:
         caption += " The grey band is the margin of equivalence."
     differing = int(result.table["claimed"].sum())
-    alt = f"Of {count(len(result.table), 'pair')} of conditions, {differing:,} differed."
+    verdict = f"Of {count(len(result.table), 'pair')} of conditions, {differing:,} differed."
     note = f"Intervals and {P} have Tukey's adjustment within each measure. {difference_note(result.table)}"
     table_caption = "Differences between pairs of conditions."
+    values = difference_cells(result.table)
+    if result.table["p_planned"].notna().any():
+        values[f"Planned {P}"] = column("p_planned", p_value)
+        note += f" The planned {P} has Holm's correction over the goal's tests."
     return [
-        prose(cite(alt, "figure:contrasts", "table:contrasts")),
-        Figure("contrasts", caption, alt, result.plot),
-        show_table("contrasts", result.table, table_caption, _PAIR, difference_cells(result.table), note),
+        prose(cite(verdict, "figure:contrasts", "table:contrasts")),
+        Figure("contrasts", caption, f"{verdict} {leading_differences(result.table, words)}".strip(), result.plot),
+        show_table("contrasts", result.table, table_caption, _PAIR, values, note),
     ]
 
 
@@ -308,7 +312,7 @@ def contrasts_section(
         *bullets(verdicts, see=["table:omnibus", "table:contrasts"]),
         _omnibus_table(result.omnibus, mixed=bool(result.omnibus["icc"].notna().any())),
         *_adjusted_means(result, words),
-        *_pair_blocks(result),
+        *_pair_blocks(result, words),
     ]
     term_blocks = effect_blocks(result, words, len(study.factors))
     blocks: list[Block] = [

@@ -186,14 +186,18 @@ def _basis(study: Study, measure: Variable, compared: Contrasts | None) -> str:
     who = f"all {everyone:,}" if rows.people == everyone else f"{rows.people:,} of the {everyone:,}"
     answers = f", with {count(len(rows), 'answer')}" if len(rows) > rows.people else ""
     sentences = [f"The results on {glossary(study).name(measure.name)} rest on {who} people{answers}."]
+    has_items = len(measure.items) > 1
+    to_items = " to its items" if has_items else ""
     coded = [
-        f"{count(times, 'answer was', 'answers were')} coded {re.sub('^-', '−', name(code))}"
+        f"{count(times, f'answer{to_items} was', f'answers{to_items} were')} coded {re.sub('^-', '−', name(code))}"
         for code, times in study.audit.coded.get(measure.name, {}).items()
     ]
     missing = len(measure.values) - len(rows)
     if coded:
         sentences.append(f"{series(coded)}, which counts as no answer.")
-    if missing > sum(study.audit.coded.get(measure.name, {}).values()):
+    if has_items and missing:
+        sentences.append(f"Too few items were answered for {count(missing, 'score')}.")
+    elif missing > sum(study.audit.coded.get(measure.name, {}).values()):
         sentences.append(f"In all, {count(missing, 'answer was', 'answers were')} blank{' or coded' if coded else ''}.")
     tested = compared.omnibus.set_index("measure")["people"].get(measure.name) if compared else None
     if compared and tested is not None and tested < rows.people:

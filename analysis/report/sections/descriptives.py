@@ -270,7 +270,7 @@ def _figures(result: Descriptives, study: Study) -> Iterator[Figure]:
         yield Figure(
             "distributions",
             "The distribution of the answers, after any reversal. Means of several items count at the nearest point.",
-            _commonest_answers(of_ratings.distributions, glossary(study)),
+            f"{_commonest_answers(of_ratings.distributions, glossary(study))} {_extremes(result, study, ratings)}",
             of_ratings.plot_distributions,
         )
     if len(result.quantiles):

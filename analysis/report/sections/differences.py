@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.report.glossary import Glossary
 from analysis.report.wording import decimals, fitting, interval, name, names, number, row_decimals
+from analysis.stats.analyses.contrasts import wins
 
 FIXED_ORDER = (
     "Some conditions were always, or almost always, shown in the same position, so a difference between them may be "
@@ -49,6 +50,12 @@ def rankings(won: pd.DataFrame, words: Glossary) -> list[str]:
         above.setdefault(tuple(beaten), []).append(higher)
     measure = won["measure"].iloc[0]
     return [words.exceeded(measure, names(top, 5), names(low, 5), plural=len(top) > 1) for low, top in above.items()]
+
+
+def leading_differences(pairs: pd.DataFrame, words: Glossary) -> str:
+    """Who leads on the first few measures, for a reader who cannot see the figure."""
+    by_measure = list(wins(pairs).groupby("measure", sort=False))[:4]
+    return " ".join(f"{words.on(measure)}, {rankings(won, words)[0]}." for measure, won in by_measure)
 
 
 def described(won: pd.DataFrame, words: Glossary, most: int = 3) -> str:

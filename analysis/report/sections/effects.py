@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, italic
 from analysis.report.glossary import Glossary
 from analysis.report.sections.differences import by_how_much, described, on_log_scale, ratio
@@ -78,16 +79,29 @@ def _simple_effects(rows: pd.DataFrame, others: list[str], words: Glossary) -> I
         yield "The table of simple effects has the rest."
 
 
-def term_sentences(row: Any, result: Contrasts, words: Glossary, detail: bool = True) -> str:
-    """A claimed term: what it says, and then which way it goes."""
+def _focal_and_others(row: Any, simple: pd.DataFrame) -> tuple[str, list[str]]:
+    factor = simple["factor"].iloc[0]
+    return factor, row.term.removeprefix(f"{factor}:").split(":")
+
+
+def simple_effect_sentences(row: Any, result: Contrasts, words: Glossary) -> list[str]:
+    """Which way an interaction goes. A main effect has no such sentences."""
+    simple = _own(result.simple_effects, row)
+    if simple.empty:
+        return []
+    factor, others = _focal_and_others(row, simple)
+    return list(_simple_effects(simple[simple["factor"] == factor], others, words))
+
+
+def term_sentences(row: Any, result: Contrasts, words: Glossary) -> str:
+    """A claimed term: what it says, and then which way it goes, with the tables that have those numbers."""
     test = f"{f_test(row)}, {p_is(row.p)}, {_ETA} = {bounded(row.partial_eta2)}"
     simple = _own(result.simple_effects, row)
     if len(simple):
-        factor = simple["factor"].iloc[0]
-        others = row.term.removeprefix(f"{factor}:").split(":")
+        factor, others = _focal_and_others(row, simple)
         opening = f"{words.on(row.measure)}, the effect of {name(factor)} depended on {names(others)} ({test})."
-        places = _simple_effects(simple[simple["factor"] == factor], others, words) if detail else []
-        return " ".join([opening, *places])
+        sentences = [opening, *simple_effect_sentences(row, result, words)]
+        return cite(" ".join(sentences), "table:effects", "table:simple_effects")
 
     opening = f"{words.on(row.measure)}, there was a main effect of {name(row.term)} ({test})"
     levels = _own(result.main_effects, row)
@@ -95,10 +109,12 @@ def term_sentences(row: Any, result: Contrasts, words: Glossary, detail: bool = 
     qualified = ((interactions["measure"] == row.measure) & (interactions["factor"] == row.term)).any()
     average = "on average, " if qualified else ""
     if levels["claimed"].any():
-        return f"{opening}: {average}{described(wins(levels), words, 2)}."
-    if len(levels) == 1:
-        return f"{opening}: {average}{by_how_much(next(turned(levels).itertuples()), words)}."
-    return f"{opening}, but no single pair of its levels differed clearly."
+        sentence = f"{opening}: {average}{described(wins(levels), words, 2)}."
+    elif len(levels) == 1:
+        sentence = f"{opening}: {average}{by_how_much(next(turned(levels).itertuples()), words)}."
+    else:
+        sentence = f"{opening}, but no single pair of its levels differed clearly."
+    return cite(sentence, "table:effects", "table:main_effects")
 
 
 def _term_name(row: Any) -> str:
@@ -119,7 +135,7 @@ def _verdicts(terms: pd.DataFrame, result: Contrasts, words: Glossary) -> Iterat
         if absent:
             clauses.append(f"there was no evidence of an effect of {series(absent, link='or')}")
         if clauses:
-            yield f"{words.on(measure)}, {', and '.join(clauses)}."
+            yield cite(f"{words.on(measure)}, {', and '.join(clauses)}.", "table:effects")
 
 
 def difference_cells(table: pd.DataFrame) -> dict[str, Any]:
@@ -205,7 +221,7 @@ def effect_blocks(result: Contrasts, words: Glossary, factors: int) -> list[Bloc
     return [
         Heading("Main effects and interactions" if factors > 1 else "Moderators"),
         prose(rule),
-        *bullets(_verdicts(terms, result, words), see=["table:effects"]),
+        *bullets(_verdicts(terms, result, words)),
         show_table("effects", terms, "Tests of each term.", {"Measure": "measure", "Term": "term"}, values, note),
         *_figures(result),
         *_level_tables(result),

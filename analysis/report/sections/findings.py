@@ -22,6 +22,7 @@ from analysis.report.wording import bullets, fitting, prose, series
 from analysis.stats.analyses.contrasts import Contrasts, wins
 from analysis.stats.analyses.findings import Findings, Tables
 from analysis.stats.analyses.quadratic import Turning
+from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study.building.remarks import sides_as_factors
 from analysis.study.model import Study
 
@@ -48,7 +49,7 @@ def _effects(rows: pd.DataFrame, compared: Contrasts, words: Glossary) -> Iterat
     for row in rows[:_MOST_MEASURES].itertuples():
         yield term_sentences(row, compared, words)
     if len(rows) > _MOST_MEASURES:
-        yield f"There were {count(len(rows) - _MOST_MEASURES, 'more effect')}."
+        yield cite(f"There were {count(len(rows) - _MOST_MEASURES, 'more effect')}.", "table:effects")
 
 
 def _correlations(rows: pd.DataFrame, study: Study, turning: Turning) -> str:
@@ -73,8 +74,7 @@ def _sentences(tables: Tables, study: Study, turning: Turning, compared: Contras
     words = glossary(study)
     claims = {topic: rows for topic, rows in tables.items() if len(rows)}
     if "effects" in claims and compared:
-        for sentence in _effects(goal_rows_first(claims["effects"], study.goal), compared, words):
-            yield cite(sentence, "table:effects")
+        yield from _effects(goal_rows_first(claims["effects"], study.goal), compared, words)
     if "contrasts" in claims:
         for sentence in _differences(claims["contrasts"], study.goal, words):
             yield cite(sentence, "table:contrasts")
@@ -127,7 +127,12 @@ def _planned_blocks(result: Findings, study: Study, compared: Contrasts | None) 
     sentences = list(_sentences(result.planned, study, frozenset(), compared))
     if not sentences:
         verdict = "It did not establish a difference between the conditions, and does not rule one out."
-        return [prose(opening, cite(verdict, "table:omnibus"))]
+        if compared and (compared.omnibus["p"][compared.omnibus["measure"] == study.goal] < ALPHA).any():
+            verdict = (
+                "The conditions differed overall, but the planned test, which has Holm's correction, did not "
+                "establish where."
+            )
+        return [prose(opening, cite(verdict, "table:omnibus", "table:effects", "table:contrasts"))]
     return [prose(opening), *bullets(sentences)]
 
 
@@ -140,6 +145,8 @@ def _exploratory_blocks(result: Findings, study: Study, turning: Turning, compar
         f"one correction, at {result.exploratory_alpha:.0%}, across the {tests} that this summary could draw on"
     )
     opening = "Everything else is exploratory." if result.planned else "These findings are exploratory."
+    if "hypotheses" in result.planned:
+        opening += " The declared comparisons are not repeated here."
     verdict = f"What follows survives {correction}." if sentences else f"Nothing survives {correction}."
     heading = [Heading("Exploratory findings")] if result.planned and "hypotheses" not in result.planned else []
     return [*heading, prose(opening, verdict), *bullets(sentences), prose(*_caveats(result))]
@@ -171,19 +178,26 @@ def _headline(
         # Among several factors the planned tests are of terms, and a pair is claimed only where one was found.
         claimed = result.planned.get("contrasts", pairs[pairs["claimed"]])
         means = compared.means[compared.means["measure"] == study.goal]
-        return comparison_blocks(goal, means, pairs, claimed, glossary(study))
+        return comparison_blocks(goal, means, pairs, claimed, study)
     if described is None:
         return []
     return description_blocks(goal, described[described["measure"] == study.goal], glossary(study))
+
+
+def _source(study: Study) -> str:
+    data = "simulated data" if study.settings.simulated else "data"
+    source = f"These {data} come from {count(len(study.participants), 'person', 'people')}"
+    answered = study.rows([study.measures[study.goal]]).people if study.goal in study.measures else 0
+    if 0 < answered < len(study.participants):
+        source += f", of whom {answered:,} gave an answer on {glossary(study).name(study.goal)}"
+    return f"{source}."
 
 
 def findings_section(
     result: Findings, study: Study, turning: Turning, compared: Contrasts | None, described: pd.DataFrame | None = None
 ) -> Section:
     """`described` is the table of descriptives, if the report has it."""
-    data = "simulated data" if study.settings.simulated else "data"
-    people = count(len(study.participants), "person", "people")
-    source = f"These {data} come from {people}."
+    source = _source(study)
     headline = _headline(result, study, compared, described)
     if result.table.empty:
         blocks = [*headline, prose(source, "There is no test that this summary could draw on.")]

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from analysis.figures.measures import predictor_label
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, bold
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.contrasts import generality
 from analysis.report.sections.differences import FIXED_ORDER, ratio
-from analysis.report.sections.effects import f_test
-from analysis.report.sections.headline import MEANS, scale_of, show_mean
+from analysis.report.sections.effects import DF, F, both_df, f_test, simple_effect_sentences
+from analysis.report.sections.headline import MEANS, means_figure, scale_of, show_mean
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -59,9 +60,18 @@ def _kind(hypothesis: spec.Hypothesis, words: Glossary) -> str:
     return words.kind(str(hypothesis.measure)) if hypothesis.measure in words.measures else "choice"
 
 
-def _prediction(hypothesis: spec.Hypothesis, words: Glossary) -> str:
+def _path_name(declared: str, path: Any, words: Glossary) -> str:
+    """`path` is the row in the table of paths, if the model could be fitted."""
+    if path is None:
+        return f"the path {name(declared)}"
+    if path.op == ":=":
+        return f"the effect {name(path.lhs)} (defined as {name(path.rhs)})"
+    return f"the path from {name(predictor_label(path, words.labels))} to {words.name(path.lhs)}"
+
+
+def _prediction(hypothesis: spec.Hypothesis, path: Any, words: Glossary) -> str:
     if hypothesis.path:
-        return f"the path {name(hypothesis.path)} is {hypothesis.sign or 'not zero'}"
+        return f"{_path_name(hypothesis.path, path, words)} is {hypothesis.sign or 'not zero'}"
     measure = words.name(str(hypothesis.measure))
     if hypothesis.effect:
         first, *others = (part.strip() for part in hypothesis.effect.split(":"))
@@ -124,17 +134,45 @@ def _means_of_sides(row: Any, hypothesis: spec.Hypothesis, study: Study, compare
     return f"The {MEANS.get(measure.kind, 'mean')}s{scale} were {first} and {second}."
 
 
+def _pattern(hypothesis: spec.Hypothesis, compared: Contrasts | None, words: Glossary) -> str:
+    """What an interaction consists of: one factor's differences at each level of the others."""
+    if not compared or not hypothesis.effect:
+        return ""
+    factors = {part.strip() for part in hypothesis.effect.split(":")}
+    for term in compared.effects[compared.effects["claimed"]].itertuples():
+        if term.measure == hypothesis.measure and set(term.term.split(":")) == factors:
+            return " ".join(simple_effect_sentences(term, compared, words))
+    return ""
+
+
 def _sentence(row: Any, result: Hypotheses, study: Study, compared: Contrasts | None) -> str:
     words = glossary(study)
     hypothesis = result.declared[row.name]
     term = result.terms.get(row.name)
     scope = f" for {term.part}, which is all that empty cells leave to test" if term and term.part else ""
-    opening = f"{bold(row.name)}, that {_prediction(hypothesis, words)}, was {bold(_verdict(row))}{scope}."
+    prediction = _prediction(hypothesis, result.paths.get(row.name), words)
+    opening = f"{bold(row.name)}, that {prediction}, was {bold(_verdict(row))}{scope}."
     if np.isnan(row.p):
-        return opening
+        return cite(opening, "table:hypotheses")
     p = f"Holm {p_is(row.p_holm)}" if len(result.table) > 1 else p_is(row.p)
     means = _means_of_sides(row, hypothesis, study, compared)
-    return " ".join(filter(None, [opening, means, f"{_size(row, hypothesis, term, words)}, {p}."]))
+    sentences = [
+        opening,
+        cite(means, "table:adjusted_means"),
+        cite(f"{_size(row, hypothesis, term, words)}, {p}.", "table:hypotheses"),
+        cite(_pattern(hypothesis, compared, words) if row.supported else "", "table:simple_effects"),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _means_figure(result: Hypotheses, study: Study, compared: Contrasts | None) -> list[Block]:
+    """The means on the goal if a hypothesis is about it, and else on the first hypothesis's measure."""
+    declared = [own.measure for own in result.declared.values() if compared and own.measure in compared.models]
+    if not compared or not declared:
+        return []
+    measure = study.measures[study.goal if study.goal in declared else str(declared[0])]
+    means = compared.means[compared.means["measure"] == measure.name].dropna(subset="mean")
+    return [means_figure(measure, means, [], glossary(study))] if len(means) else []
 
 
 def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | None) -> Section:
@@ -153,9 +191,12 @@ def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | N
     if table["ratio"].notna().any():
         values["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
         note += " Where there is a ratio, the estimate is its logarithm."
+    if (table["estimate"].isna() & table["f"].notna()).any():
+        values |= {F: column("f"), DF: both_df}
     values |= {P: column("p", p_value), P_HOLM: column("p_holm", p_value), "Verdict": _verdict}
     sentences = [_sentence(row, result, study, compared) for row in table.itertuples()]
-    blocks: list[Block] = bullets(sentences, see=["table:hypotheses"])
+    means = _means_figure(result, study, compared)
+    blocks: list[Block] = [*bullets(sentences), *means]
     if table["ci_low"].notna().any():
         verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
         caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
@@ -165,6 +206,7 @@ def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | N
         blocks.append(Figure("hypotheses", caption, f"{verdicts}.", estimated.plot))
     blocks += [
         prose(
+            cite("Comparisons of conditions rest on the model's means.", "figure:headline") if means else "",
             cite(tests, "figure:hypotheses"),
             "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
             generality(study),

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from analysis.errors import count
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
+from analysis.report.glossary import glossary
 from analysis.report.order import goal_rows_first
+from analysis.report.sections.differences import leading_differences
 from analysis.report.wording import P, bullets, column, interval, name, p_value, prose, show_table
 from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.ordinal import Ordinal, agreement
@@ -49,6 +53,7 @@ def ordinal_section(result: Ordinal, linear: Contrasts | None, study: Study) -> 
     verdict = f"Of {count(int(table['p'].count()), 'tested pair')}, {table['claimed'].sum():,} differed."
     values = {"Log odds": column("log_odds"), italic("SE"): column("se"), "95% CI": interval, P: column("p", p_value)}
     note = f"Positive log odds mean higher answers for A than for B. Intervals and {P} have Tukey's adjustment."
+    pairs = table.assign(estimate=table["log_odds"], d=np.nan, ratio=np.nan)  # as the linear model has them
     blocks: list[Block] = [
         prose(
             f"A scale's points need not be evenly spaced, so single items were also compared by {model}, with robust "
@@ -60,7 +65,7 @@ def ordinal_section(result: Ordinal, linear: Contrasts | None, study: Study) -> 
         Figure(
             "ordinal",
             "Differences between conditions in the ordinal model. A filled dot marks a pair that differs.",
-            verdict,
+            f"{verdict} {leading_differences(pairs, glossary(study))}".strip(),
             result.plot,
         ),
         show_table("ordinal", table, "Pairs of conditions in the ordinal model.", _PAIR, values, note),

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.figures.measures import predictor_label
 from analysis.report.document import Block, Figure, Section, Table, Verbatim, italic
 from analysis.report.glossary import Glossary
 from analysis.report.sections.path_moderation import moderation_blocks
@@ -46,12 +47,9 @@ def _relation(words: Glossary, row: Any) -> str:
 
 
 def _path(words: Glossary, row: Any) -> str:
-    """A category is named with the one that it is compared to, as in "condition (B against A)"."""
     if not row.category:
         return _relation(words, row)
-    category = f"{words.label(row.variable)} ({row.category} against {row.reference})"
-    predictor = row.rhs.replace(f"{row.variable}[{row.category}]", category)
-    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {predictor}"
+    return f"{words.label(row.lhs)} {_RELATIONS[row.op]} {predictor_label(row, words.labels)}"
 
 
 def _verdict(result: Paths, fit: pd.Series) -> str:

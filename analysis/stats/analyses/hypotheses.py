@@ -35,23 +35,46 @@ class Hypotheses(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        name, estimate, ci_low, ci_high, p, p_holm, supported, ratio, f, df1, df2. The estimate is `higher`
-        less `lower`, a path, or a term's one contrast. A term with several contrasts has only its F test.
-        p is two-sided, and the interval is not adjusted. `supported` needs `p_holm` below .05 and the
-        predicted direction.
-    declared : dict
+    table : pandas.DataFrame
+        A row per hypothesis.
+
+        - `name`: its name in the study file.
+        - `estimate`: `higher` less `lower`, a path, or a term's one contrast. A term with several contrasts has only
+          its F test.
+        - `ci_low`, `ci_high`: the 95% interval, which is not adjusted.
+        - `p`, `p_holm`: the two-sided p value, without and with Holm's correction over the hypotheses.
+        - `supported`: whether `p_holm` is below .05 and the estimate has the predicted direction.
+        - `ratio`: the estimate's exponential, where that is an odds ratio or a ratio of means.
+        - `f`, `df1`, `df2`: the F test. A path has only `df2`.
+    declared : dict of str to Hypothesis
         The hypotheses as the study file has them.
-    terms : dict
+    terms : dict of str to TermContrasts
         For each hypothesis about a main effect or an interaction, the levels that its test compares.
+    fixed_order : bool
+        Whether the order was so uniform that a difference may be one between positions.
+    fixed_sides : bool
+        Whether a preference may be one for a side, because the sides never changed.
     """
 
     declared: Mapping[str, spec.Hypothesis]
     terms: Mapping[str, TermContrasts]
+    paths: Mapping[str, pd.Series]
     fixed_order: bool
     fixed_sides: bool
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each estimate with its interval. A filled dot marks a hypothesis that is supported.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each hypothesis. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.hypotheses import estimates
 
         return estimates(self.table, ax)
@@ -204,20 +227,57 @@ def _on_log_scale(study: Study, hypothesis: spec.Hypothesis) -> bool:
 
 
 def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
-    """Test the hypotheses that the study file declares under `[hypotheses]`.
-
-    Each is tested in the model of `contrasts`, `choices` or `paths`, with a two-sided test. Holm's
-    correction runs over the declared hypotheses alone.
+    """Test the hypotheses that the study file declares.
 
     Parameters
     ----------
     study : Study
-    seed : int
-        As for `paths`.
+        A study whose file has the table `[hypotheses]`.
+    seed : int, default 0
+        The seed of `paths`, for hypotheses about an indirect effect.
 
     Returns
     -------
     Hypotheses
+        A verdict on each.
+
+    Raises
+    ------
+    InputError
+        If a hypothesis names a measure, level or path that the study lacks.
+    Unsupported
+        If the study declares no hypothesis.
+
+    Notes
+    -----
+    Each is tested in the model of `contrasts`, `choices` or `paths`, with a two-sided test. Holm's correction runs
+    over the declared hypotheses alone. One that cannot be tested was still planned, so it counts in that correction.
+
+    References
+    ----------
+    Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+    6(2), 65-70.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> study = analysis.Study.from_frame(
+    ...     analysis.example_study().table,
+    ...     participant="participant",
+    ...     condition="condition",
+    ...     scale=(1, 5),
+    ...     measures=["novelty", "satisfaction"],
+    ...     hypotheses={
+    ...         "H1": {"measure": "novelty", "higher": "NCF", "lower": "SVD"},
+    ...         "H2": {"measure": "satisfaction", "higher": "NCF", "lower": "SVD"},
+    ...     },
+    ... )
+    >>> result = analysis.hypotheses(study)
+    >>> result.table[["name", "estimate", "ci_low", "ci_high", "supported"]].round(2)
+      name  estimate  ci_low  ci_high  supported
+    0   H1      0.35    0.19     0.52       True
+    1   H2      0.01   -0.12     0.15      False
+    >>> figure = result.plot()
     """
     declared = study.settings.hypotheses
     if not declared:
@@ -242,6 +302,7 @@ def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
         table=table,
         declared=declared,
         terms={name: question.term for name, question in questions.items() if question.term},
+        paths={name: own.row for name, own in gathered.items() if isinstance(own, PathEvidence)},
         fixed_order=any(question.fixed_order for question in questions.values()),
         fixed_sides=any(question.fixed_sides for question in questions.values()),
         notes=tuple(left_out),

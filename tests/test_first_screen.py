@@ -1,0 +1,75 @@
+"""The report's opening says who leads, on how many people, and what a hypothesis was about."""
+
+import numpy as np
+import pandas as pd
+from helpers import study_of
+
+import analysis
+from analysis.report.document import Bullets, Paragraph, plain
+from analysis.report.sections.findings import findings_section
+from analysis.report.sections.hypotheses import hypotheses_section
+from analysis.stats.analyses.findings import correct_together
+
+HIGH = [4, 5, 3, 4] * 8  # a mean of 4
+LOW = [2, 3, 1, 2] * 8
+
+
+def between(answers, **keys):
+    rows = [(condition, answer) for condition, own in answers.items() for answer in own]
+    table = pd.DataFrame(rows, columns=["condition", "satisfaction"])
+    table = table.assign(participant=table.index, trust=np.resize([2, 4], len(table)))
+    return study_of(table, measures=["trust", "satisfaction"], **keys)
+
+
+def text_of(section):
+    paragraphs = [block.text for block in section.blocks if isinstance(block, Paragraph)]
+    items = [item for block in section.blocks if isinstance(block, Bullets) for item in block.items]
+    return plain(" ".join([*paragraphs, *items]))
+
+
+def opening(study):
+    compared = analysis.contrasts(study)
+    claims = correct_together(study, {"contrasts": compared.table})
+    return text_of(findings_section(claims, study, frozenset(), compared))
+
+
+def test_a_tie_has_no_single_leader():
+    assert "A shared the highest estimated mean with B: 4.00" in opening(between({"A": HIGH, "B": HIGH, "C": LOW}))
+
+
+def test_a_higher_mean_that_cannot_be_tested_is_not_hidden():
+    text = opening(between({"A": [5, 5, 4, 5], "B": HIGH * 3, "C": LOW * 3}))
+    assert "B had the highest estimated mean among the conditions that could be tested: 4.00" in text
+    assert "too few answers to test A (4.75)" in text
+
+
+def test_those_without_an_answer_on_the_goal_are_counted_apart():
+    text = opening(between({"A": HIGH, "B": LOW, "C": [np.nan] * 10}))
+    assert "There is no estimate for C." in text
+    assert "come from 74 people, of whom 64 gave an answer on satisfaction" in text
+
+
+def test_a_path_hypothesis_names_its_variables_and_the_reference():
+    study = between(
+        {"A": HIGH, "B": LOW},
+        paths={"model": "satisfaction ~ condition"},
+        hypotheses={"H1": {"path": "satisfaction ~ condition[B]"}},
+    )
+    text = text_of(hypotheses_section(analysis.hypotheses(study), study, None))
+    assert "the path from condition (B against A) to satisfaction is not zero" in text
+
+
+def test_a_supported_interaction_says_which_way_it_goes():
+    cells = {("expert", "long"): HIGH, ("expert", "short"): LOW, ("novice", "long"): LOW, ("novice", "short"): HIGH}
+    rows = [(*cell, answer) for cell, answers in cells.items() for answer in answers]
+    table = pd.DataFrame(rows, columns=["group", "style", "satisfaction"])
+    study = analysis.Study.from_frame(
+        table,
+        condition=["group", "style"],
+        scale=(1, 5),
+        measures=["satisfaction"],
+        hypotheses={"H1": {"measure": "satisfaction", "effect": "group:style"}},
+    )
+    text = text_of(hypotheses_section(analysis.hypotheses(study), study, analysis.contrasts(study)))
+    assert "With style at long, expert was rated above novice by 2.00 points" in text
+    assert "With style at short, novice was rated above expert by 2.00 points" in text
