@@ -125,8 +125,8 @@ def _refuse_short_lists(listed: pd.DataFrame) -> None:
             f"{len(short):,} of {count(len(lists), 'list')} would be short. {quote(first['participant'])} has "
             f"{count(first['items'], 'item')} by {quote(first['condition'])}, not {first['length']}. Make longer "
             "lists, show fewer items with `top`, or take these people out of the assignment: "
-            f"{listing(short['participant'].unique(), NAMED_PEOPLE)}. If the conditions are meant to differ in length, set "
-            "`length_by_condition`."
+            f"{listing(short['participant'].unique(), NAMED_PEOPLE)}. If the conditions are meant to differ in "
+            "length, set `length_by_condition`."
         )
     spoiled = lists[lists["items"] - lists["seen"] < lists["length"]]
     if len(spoiled):
@@ -166,8 +166,8 @@ def _refuse_same_items(pairs: pd.DataFrame) -> None:
     raise InputError(
         f"{count(len(people), 'person', 'people')} would see the same items in two lists, as "
         f"{quote(first['participant'])} would by {quote(first['a'])} and {quote(first['b'])}. Compare recommenders "
-        f"that differ more, or take these people out of the assignment: {listing(people, NAMED_PEOPLE)}. If the conditions are "
-        "meant to differ only in order or presentation, set `allow_same_items`."
+        f"that differ more, or take these people out of the assignment: {listing(people, NAMED_PEOPLE)}. "
+        "If the conditions are meant to differ only in order or presentation, set `allow_same_items`."
     )
 
 
