@@ -47,7 +47,8 @@ class Scored:
     def scores(self, name: str) -> np.ndarray | None:
         """Each entry's score on a measure or a preference."""
         asked = {item.name: [item] for items in self.preferences.values() for item in items.values()}
-        if items := {**asked, **self.measures}.get(name):
+        items = {**asked, **self.measures}.get(name)
+        if items:
             return composite_score([item.scores(self.entries.index) for item in items], items[0].reader.scale)
         return None
 
@@ -79,7 +80,8 @@ def filled_entries(layout: Layout, measures: Measures, preferences: Preferences,
 
 def _positions(entries: Entries, settings: spec.Settings) -> np.ndarray | None:
     layout = entries.layout
-    if name := settings.responses.position:
+    name = settings.responses.position
+    if name:
         return layout.gather(layout.columns(name), lambda column: quantities(layout.table, column))[entries.index]
     if POSITION not in layout.placeholders or braced(POSITION) in settings.responses.about:
         return None  # a page that is the stimulus or the condition cannot also be held equal

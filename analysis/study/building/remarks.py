@@ -97,7 +97,8 @@ def _undeclared_stimuli(study: Study, scored: Scored, kept: np.ndarray) -> Itera
     used |= {column for items in scored.measures.values() for item in items for column in item.columns if column}
     condition = categories(entries.condition)[0] if entries.condition else np.zeros_like(entries.person)
     unused = (column.take(entries.row) for column in table.columns if column not in used)
-    if names := [column.name for column in possible_stimuli(unused, entries.person, condition)]:
+    names = [column.name for column in possible_stimuli(unused, entries.person, condition)]
+    if names:
         yield (
             f"People gave several ratings per condition, and {listing(names)} could name what they rated. As it is, "
             "the tests hold only for these very stimuli. To generalise to others like them, add "
@@ -179,7 +180,8 @@ def _asked_once(study: Study, scored: Scored, kept: np.ndarray) -> Iterator[str]
                 f"{quote(name)} differs between most people's rows, so it was not asked once. "
                 "Name the right column, or list it under [measures] without `once`."
             )
-    if names := [name for name, people in torn.items() if len(people)]:
+    names = [name for name, people in torn.items() if len(people)]
+    if names:
         who = count(len(np.unique(np.concatenate(list(torn.values())))), "person", "people")
         yield f"{who} gave several answers to {listing(names)}, asked once. Their mean is used."
 
@@ -193,7 +195,8 @@ def _contrary_items(measure: Variable) -> Iterator[str]:
     for item in suspects:
         rest = composite_score([other.values for other in items if other is not item], measure.scale)
         both = pd.DataFrame({"item": item.values, "rest": rest})
-        if (r := both.corr(min_periods=5).iloc[0, 1]) < -0.1:
+        r = both.corr(min_periods=5).iloc[0, 1]
+        if r < -0.1:
             yield (
                 f"The item {quote(item.name)} runs against the rest of {quote(measure.name)} (r = {r:.2f}). "
                 f"Check its wording, and whether it belongs {'under' if not item.reversed else 'outside'} `reverse`."

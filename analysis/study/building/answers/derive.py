@@ -151,7 +151,8 @@ def _computed(
         return _recoded_copy(table, name, sources[0], given.values, _not_given(given, responses))
     reader = reader_for(f"The derived column {quote(name)}", given, responses)
     for source in sources:
-        if doubtful := listed_texts(table, source, reader.doubtful):
+        doubtful = listed_texts(table, source, reader.doubtful)
+        if doubtful:
             listed = ", ".join(map(spec.literal, responses.missing or ()))
             remedy = f"Give {quote(name)} in [derive] missing = [{listed}], or missing = [] if it is a real value."
             raise table.refuse(source, doubtful, f"means no answer among the ratings. {remedy}")
@@ -171,7 +172,8 @@ def _computed(
 
 def _recoded_copy(table: Table, name: str, source: Column, values: Mapping[str, str], missing: Sequence[str]) -> Column:
     new_texts = dict.fromkeys(listed_texts(table, source, missing), "") | _new_texts(table, source, values)
-    if unlisted := [text for text in source.counts if text not in new_texts and fold(text) not in BLANKS]:
+    unlisted = [text for text in source.counts if text not in new_texts and fold(text) not in BLANKS]
+    if unlisted:
         remedy = f'List it in the `values` of {quote(name)}, as in {spec.literal(unlisted[0][:200])} = "" for a blank.'
         raise table.refuse(source, unlisted, f"has no new value. {remedy}")
     return Column("", source.codes, [new_texts.get(text, "") for text in source.texts], order=tuple(values.values()))

@@ -73,7 +73,8 @@ class Reader:
 
     def _quantities(self, table: Table, column: Column) -> np.ndarray:
         remedy = "Correct it, list it in the measure's own `missing`, or give it a value in its `labels`."
-        if coded := [text for text, label in column.labels.items() if means_no_answer(label) and column.counts[text]]:
+        coded = [text for text, label in column.labels.items() if means_no_answer(label) and column.counts[text]]
+        if coded:
             raise table.refuse(column, coded, f"is labelled {quote(column.labels[coded[0]])}. {remedy}")
         if self.kind == "count" and (nones := [text for text in column.counts if fold(text) == "none"]):
             raise table.refuse(column, nones, f"may mean 0 or no answer. {remedy}")

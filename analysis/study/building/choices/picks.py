@@ -35,7 +35,8 @@ def read_picks(question: ChoiceQuestion) -> Choice:
     note = ""
     if given.among:
         offered = _offered_by_columns(question, options)
-        if (not_offered := (picked & ~offered).any(axis=1)).any():
+        not_offered = (picked & ~offered).any(axis=1)
+        if not_offered.any():
             problem = f"the pick is in none of the columns {listing(given.among)}. Correct it, or add to `among`."
             raise question.table.error(column, not_offered, problem)
         offered = offered[rows]

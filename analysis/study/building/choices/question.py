@@ -155,7 +155,8 @@ class ChoiceQuestion:
     def codes(self, column: Column, options: Sequence[str]) -> np.ndarray:
         """Each cell's option, or -1 for a blank. Any other cell is an error."""
         codes = option_codes(column.counts, options)
-        if unknown := [text for text in column.counts if text not in codes]:
+        unknown = [text for text in column.counts if text not in codes]
+        if unknown:
             raise self.table.refuse(
                 column,
                 unknown,

@@ -28,7 +28,8 @@ class _Rankings:
 
 def _rank_in_words(text: str) -> float:
     """The rank in a text such as "2nd" or "second choice", or NaN."""
-    if match := _RANK.fullmatch(text):
+    match = _RANK.fullmatch(text)
+    if match:
         return float(match[1])
     first_word = text.partition(" ")[0]
     return _ORDINALS.index(first_word) + 1 if first_word in _ORDINALS else np.nan
@@ -41,7 +42,8 @@ def _rank_numbers(question: ChoiceQuestion, column: Column, options: int) -> np.
         text: _rank_in_words(words) if number is None else number
         for text, (number, words) in read_answers(question.table, column).items()
     }
-    if bad := [text for text, rank in ranks.items() if not 1 <= rank <= options]:
+    bad = [text for text, rank in ranks.items() if not 1 <= rank <= options]
+    if bad:
         remedy = f"Correct it, or list it under `missing` in {question.owner} if it means no rank."
         raise question.table.refuse(column, bad, f"is not a rank from 1 to {options}. {remedy}")
     values = column.map(lambda text: ranks.get(text, np.nan))
@@ -87,7 +89,8 @@ def _from_places(question: ChoiceQuestion, places: list[Column]) -> _Rankings:
 
 def _by_rank(question: ChoiceQuestion, template: str, columns: dict[str, Column]) -> _Rankings:
     ranks = {name: _rank_in_words(name.lower()) for name in columns}
-    if unknown := [name for name, rank in ranks.items() if np.isnan(rank)]:
+    unknown = [name for name, rank in ranks.items() if np.isnan(rank)]
+    if unknown:
         raise InputError(
             f"{question.table.source}: the column {quote(columns[unknown[0]].name, 200)} fits {quote(template, 200)}, "
             f"but {quote(unknown[0])} is not a rank. Rename that column."
@@ -116,7 +119,8 @@ def _by_row(question: ChoiceQuestion, column: Column) -> _Rankings:
     options = question.options_named(conditions)
     option = question.codes(conditions, options)
     rank = _rank_numbers(question, column, len(options))
-    if (unplaced := ~np.isnan(rank) & (option < 0)).any():
+    unplaced = ~np.isnan(rank) & (option < 0)
+    if unplaced.any():
         raise question.table.error(conditions, unplaced, "there is a rank but no condition. Fill in every row.")
 
     stimulus = 0 if question.stimulus is None else question.stimulus

@@ -42,10 +42,12 @@ def _on_scale(question: ChoiceQuestion, column: Column, keys: spec.Coding) -> _R
     except InputError as error:  # its remedy is for ratings, whose labels a choice with its own scale does not take
         raise InputError(str(error).replace("[responses]", question.owner)) from None
     left_share = (scale.high - points) / (scale.high - scale.low)
-    low_side, high_side = "left", "right"
+    low_side = "left"
+    high_side = "right"
     if question.given.reverse:
         left_share = 1 - left_share
-        low_side, high_side = "right", "left"
+        low_side = "right"
+        high_side = "left"
     graded = scale.high - scale.low > 2 or not np.isin(left_share[~np.isnan(left_share)], [0, 0.5, 1]).all()
     note = f"{scale.low:g} was read as a win for the {low_side}, and {scale.high:g} as a win for the {high_side}"
     return _Reading(left_share, note, graded)
@@ -112,7 +114,8 @@ def _read_answer(question: ChoiceQuestion, options: tuple[str, ...], shown: np.n
     decided = [text for text in column.counts if text not in ties]
     if named:
         return _by_option(question, column, ties, options, shown)
-    if words := _side_words(given, decided, options):
+    words = _side_words(given, decided, options)
+    if words:
         return _by_side(column, ties, *words)
     if _fits_study_scale(question, cells):
         return _on_scale(question, cells, question.responses)
@@ -132,7 +135,8 @@ def read_sides(question: ChoiceQuestion) -> Choice:
     answered = question.cells(question.table[given.answer]).filled
     sides = [_side_column(question, name) for name in (given.left, given.right)]
     for side in sides:
-        if (blank := answered & ~side.filled).any():
+        blank = answered & ~side.filled
+        if blank.any():
             raise question.table.error(side, blank, "there is an answer, but no option on this side. Fill it in.")
 
     # What a row without an answer shows does not matter.

@@ -42,7 +42,8 @@ def _questions(table: Table, questions: list[str]) -> np.ndarray:
             raise InputError(f'{table.source} needs a column "question", since [themes] names {listing(questions)}.')
         return np.full(len(table), questions[0], object)
     known = {fold(name): name for name in questions}
-    if unknown := [text for text in table["question"].counts if fold(text) not in known]:
+    unknown = [text for text in table["question"].counts if fold(text) not in known]
+    if unknown:
         raise table.refuse(table["question"], unknown, f"is not in [themes]. {nearest(unknown[0], questions)}")
     return table["question"].map(lambda text: known.get(fold(text), questions[0] * (len(questions) == 1)), object)
 
@@ -55,7 +56,8 @@ def _codes(table: Table, person: Column, everyone: Column, questions: list[str])
     """A row per code given. A row without a code says that its coder read the answer and found none."""
     known = Matcher([everyone])
     group = known.match([person])
-    if (stray := (group < 0) & table["code"].filled).any():
+    stray = (group < 0) & table["code"].filled
+    if stray.any():
         raise table.error(person, stray, "no response has this participant. Correct the identifier.")
     spelled = np.empty(len(known) + 1, object)
     spelled[known.groups] = everyone.map(str, object)
@@ -69,7 +71,8 @@ def _codes(table: Table, person: Column, everyone: Column, questions: list[str])
             "code": table["code"].map(lambda text: re.split(" ?; ?", text.strip("; ")), object),
         }
     )
-    if (unplaced := (codes["question"] == "").to_numpy() & table["code"].filled).any():
+    unplaced = (codes["question"] == "").to_numpy() & table["code"].filled
+    if unplaced.any():
         raise table.error(table["question"], unplaced, "there is a code but no question. Fill in every row.")
     codes = codes[(group >= 0) & (table["code"].filled | (coder >= 0))].explode("code", ignore_index=True)
     number, names = categories(text_column("code", codes["code"]))

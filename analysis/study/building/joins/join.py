@@ -42,7 +42,8 @@ class Join:
         group = self.groups(table)
         if (group < 0).all():
             raise self.no_match(table)
-        if (twice := pd.Index(group).duplicated() & (group >= 0)).any():
+        twice = pd.Index(group).duplicated() & (group >= 0)
+        if twice.any():
             problem = "this key came before, and a join must find one row."
             raise table.error(table[self.theirs[0]], twice, f"{problem} {remedy}")
         row = np.full(len(self.matcher) + 1, -1)

@@ -21,7 +21,8 @@ def merge(responses: Table, other: Table, given: spec.Merge, participant: str | 
     keys = [other[name] for name in key]
     if given.columns:
         chosen = [(name, other[theirs]) for name, theirs in given.columns.items()]
-        if taken := [name for name, _ in chosen if responses.find(name)]:
+        taken = [name for name, _ in chosen if responses.find(name)]
+        if taken:
             raise InputError(
                 f"{responses.source} already has a column {quote(taken[0])}. Give that of {other.source} another "
                 f"name in [[merge]], as in columns = {{ new_name = {quote(taken[0])} }}."

@@ -36,7 +36,8 @@ def fails_filter(
 
     def holds(values: tuple[str, ...]) -> np.ndarray:
         texts = [listed_texts(table, column, [value]) for value in values]
-        if absent := [value for value, found in zip(values, texts, strict=True) if not found]:
+        absent = [value for value, found in zip(values, texts, strict=True) if not found]
+        if absent:
             raise InputError(
                 f"{table.source}, column {quote(column.name)}: no row has {listing(absent)}. It holds "
                 f"{listing(column.counts)}. Write the values in [filter] as the file has them."

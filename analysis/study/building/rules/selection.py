@@ -65,7 +65,8 @@ class Selection:
 
         notes = []
         for name, wanted in self.settings.subgroup.items():
-            if values := scored.values(name):
+            values = scored.values(name)
+            if values:
                 member = filters.membership_by_values(values, wanted, entries.person)
             else:
                 table = self.table.take(about_people)
@@ -92,9 +93,11 @@ class Selection:
                 f"[[outliers]]: {quote(rule.of)} is binary, so the rule would remove every trial with one of its "
                 'answers. To judge people by their share, add drop = "people".'
             )
-        if (scores := scored.scores(rule.of)) is not None:
+        scores = scored.scores(rule.of)
+        if scores is not None:
             return scores
-        if feature := scored.features.get(rule.of):
+        feature = scored.features.get(rule.of)
+        if feature:
             if feature.levels:
                 raise InputError(f"[[outliers]]: {quote(rule.of)} is categorical. Use [filter] or [subgroup].")
             return feature.values

@@ -29,7 +29,8 @@ class Assignment:
         person = people.match([table[self.given.participant]])
         theirs, ours = self._positions(layout, position)
         index = pd.MultiIndex.from_arrays([person, theirs])
-        if (twice := index.duplicated() & (person >= 0)).any():
+        twice = index.duplicated() & (person >= 0)
+        if twice.any():
             problem = "this person and position came before. Keep one row."
             raise table.error(table[self.given.participant], twice, problem)
         rows = np.flatnonzero(person >= 0)
@@ -59,7 +60,8 @@ class Assignment:
         ours = layout.slot_levels(POSITION).map(float) if paged else everywhere
         if (theirs == 0).any() and ours.min() == 1:  # counted from 0
             theirs = theirs + 1
-        if (stray := ~np.isin(theirs, ours)).any():
+        stray = ~np.isin(theirs, ours)
+        if stray.any():
             problem = f"the position is not one of the {len(np.unique(ours))} pages that {layout.table.source} has."
             raise table.error(table[self.given.position], stray, f"{problem} Number the pages from 1.")
         return theirs, ours

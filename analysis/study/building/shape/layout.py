@@ -54,8 +54,10 @@ class Layout:
         return plain_name(name, self.placeholders)
 
     def columns(self, name: str) -> Columns:
-        if placeholders := placeholders_in(name, self.table):
-            if stray := [placeholder for placeholder in placeholders if placeholder not in self.placeholders]:
+        placeholders = placeholders_in(name, self.table)
+        if placeholders:
+            stray = [placeholder for placeholder in placeholders if placeholder not in self.placeholders]
+            if stray:
                 raise InputError(
                     f"{quote(name, 200)} does not fit the layout of the measures, which is {self.kind}: none of "
                     f"them has {braced(stray[0])}. Use the same names in braces as the measures do."
@@ -202,7 +204,8 @@ def _slots(
 
 def _check_placeholders(template: Template, placeholders: Sequence[str]) -> None:
     """An answer may cover several stimuli or pages. One that covers several conditions cannot be compared."""
-    if lacking := [factor for factor in _factors_among(placeholders) if factor not in template.placeholders]:
+    lacking = [factor for factor in _factors_among(placeholders) if factor not in template.placeholders]
+    if lacking:
         raise InputError(
             f"{quote(template.name, 200)} lacks {braced(lacking[0])}, which other measures have, so its answers "
             "belong to no one condition. Use the same names in braces, or analyse it in a study file of its own."
@@ -246,10 +249,12 @@ def _check_columns(template: Template, slots: Sequence[Filling], placeholders: S
     remedy = 'list the real conditions in [responses], as in conditions = ["A", "B"].'
     if template.placeholders != (CONDITION,):
         remedy = f'list the real levels in [responses], as in levels = {{ {template.placeholders[-1]} = ["A", "B"] }}.'
-    if absent := [name for key, name in expected.items() if key not in present]:
+    absent = [name for key, name in expected.items() if key not in present]
+    if absent:
         problem = f"has no column for {listing(absent)}, which other measures have"
         raise InputError(f"{quote(template.name, 200)} {problem}. Correct the header, or {remedy}")
-    if extra := [name for key, name in present.items() if key not in expected]:
+    extra = [name for key, name in present.items() if key not in expected]
+    if extra:
         problem = f"has a column for {listing(extra)}, which other measures lack"
         raise InputError(f"{quote(template.name, 200)} {problem}. Correct the header, or {remedy}")
 
