@@ -27,7 +27,7 @@ def _client(address: str, stack: ExitStack) -> None:
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler with a worker answers at {quote(address)} ({error}). Start them with `dask scheduler` "
-            "and `dask worker ADDRESS`, or leave --scheduler out."
+            "and `dask worker ADDRESS`, or leave `scheduler` out."
         ) from None
 
 

@@ -232,5 +232,5 @@ def test_plain_triples_with_an_item_map_give_the_same_graph(tmp_path):
     plain = read_graph(tmp_path / "kg.txt", ratings, tmp_path / "map.txt")
     assert (plain.head.tolist(), plain.entities) == (list(range(60)), 66)
     assert plain.tail.tolist() == recbole.tail.tolist()
-    with pytest.raises(InputError, match="--item-map"):
+    with pytest.raises(InputError, match="`item_map`"):
         read_graph(tmp_path / "kg.txt", ratings)

@@ -9,6 +9,7 @@ import warnings
 import typer
 
 from analysis.cli import offline, planning, sharing, study
+from analysis.cli.options import errors_name_flags
 from analysis.errors import InputError, Unsupported
 
 # Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
@@ -39,7 +40,7 @@ def application(only: str | None = None) -> typer.Typer:
     )
     for command in _COMMANDS:
         if only in (None, command.__name__):
-            app.command()(command)
+            app.command()(errors_name_flags(command))
     return app
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ParamSpec
 from typer import Option
 from typer.models import OptionInfo
 
-from analysis.errors import InputError
+from analysis.errors import InputError, Unsupported
 
 Parameters = ParamSpec("Parameters")
 
@@ -55,7 +55,7 @@ def errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameter
     def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
         try:
             command(*arguments, **options)
-        except InputError as error:
-            raise InputError(with_flags(str(error), command)) from None
+        except (InputError, Unsupported) as error:
+            raise type(error)(with_flags(str(error), command)) from None
 
     return run

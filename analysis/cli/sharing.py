@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from analysis.cli.options import with_flags
+
 
 def share(
     study: Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)],
@@ -26,5 +28,5 @@ def share(
     parts = {"Changed": shared.changes, "Results": shared.results, "Before you publish": shared.risks}
     for heading, lines in parts.items():
         if lines:
-            print("\n  ".join([f"{heading}:", *lines]))
+            print("\n  ".join([f"{heading}:", *(with_flags(line, share) for line in lines)]))
     print(f"Wrote {out}. Read codebook.csv, and run `Rscript check.R` there.")

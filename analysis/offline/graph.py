@@ -53,7 +53,7 @@ def read_graph(path: Path, ratings: Ratings, item_map: Path | None = None) -> Gr
     if not usable.any():
         raise InputError(
             f"No rated item is an entity of {path.name}: the ratings have {listing(ratings.items, 3)}, and "
-            f"{sources[-1].name} has {listing(item.counts, 3)}. Name a table of items and entities with --item-map."
+            f"{sources[-1].name} has {listing(item.counts, 3)}. Name a table of items and entities with `item_map`."
         )
 
     n_items = len(ratings.items)

@@ -30,8 +30,8 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _MOST_MESS = 0.3  # the default refuses short files with an accent; from 0.5, Chinese passes for Windows-1252
 _FORMS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 _NAME_THE_ENCODING = (
-    'Save it as CSV in UTF-8, or name its encoding, as in encoding = "gbk" beside the file in the study file, or '
-    "--encoding gbk for `recstudy init`."
+    'Save it as CSV in UTF-8, or name its encoding with `encoding`. In a study file, put encoding = "gbk", for '
+    "example, beside the file."
 )
 
 

@@ -81,8 +81,7 @@ def _is_day_first(table: Table, column: Column, dates: list[re.Match[str]]) -> b
     ambiguous = [date[0] for date in dates if int(date["first"]) != int(date["second"])]
     if day_first == month_first and ambiguous:
         remedy = (
-            'Put dates = "day-first" or dates = "month-first" beside the file in the study file. A command that has '
-            "no study file takes --dates."
+            'Say which with `dates`. In a study file, put dates = "day-first" or dates = "month-first" beside the file.'
         )
         raise table.refuse(column, ambiguous, f"may have the day or the month first. {remedy}")
     return day_first

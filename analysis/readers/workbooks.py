@@ -119,7 +119,7 @@ def read_workbook(path: Path, sheet: str | None, wanted: Sequence[str]) -> Table
     best = [name for name in tables if fit(name) == max(map(fit, tables))]
     if len(best) > 1:
         raise InputError(
-            f"{path.name} has several sheets that could be meant: {listing(best)}. Name one in the study file, as in "
-            f"sheet = {quote(best[0])}, or give it to `recstudy init` with --sheet."
+            f"{path.name} has several sheets that could be meant: {listing(best)}. Name one with `sheet`. In a study "
+            f"file, put sheet = {quote(best[0])}, for example, beside the file."
         )
     return tables[best[0]]

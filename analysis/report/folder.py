@@ -42,7 +42,7 @@ def _explained(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"The report cannot be written to {folder}: {error.strerror or error}. Make room, close its files in "
-            "other programs, or name another folder with --out. Any earlier report is as it was."
+            "other programs, or name another folder with `out`. Any earlier report is as it was."
         ) from None
 
 
@@ -62,7 +62,7 @@ def check_inputs(folder: Path, inputs: Iterable[Path]) -> None:
         if path.resolve() in ours:
             raise InputError(
                 f"{path} is an input, and part of the report that this run would replace. Name another folder with "
-                "--out, or use a copy of the file."
+                "`out`, or use a copy of the file."
             )
 
 
@@ -80,7 +80,7 @@ def check_same_study(folder: Path, marks: Sequence[str]) -> None:
     with _explained(folder):
         earlier = _read_manifest(folder).study
         if earlier and set(earlier).isdisjoint(marks) and any(folder.glob("report.*")):
-            raise InputError(f"{folder} holds the report of another study. Name a folder for this one with --out.")
+            raise InputError(f"{folder} holds the report of another study. Name a folder for this one with `out`.")
 
 
 def _staged(stage: Path, name: str, manifest: Manifest) -> Path:
@@ -120,7 +120,7 @@ def _replace(folder: Path, stage: Path, files: Mapping[str, bytes], run: Manifes
     if foreign:
         raise InputError(
             f"{folder / foreign[0]} was not written by recstudy, and the report would replace it. Move it, or name "
-            "another folder with --out."
+            "another folder with `out`."
         )
     untouched = [name for name in known if present.get(name) in known[name]]
     edited = {name: _free_name(folder / name) for name in changed if name in present and name not in untouched}

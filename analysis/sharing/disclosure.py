@@ -100,8 +100,8 @@ def _needed_numbers(feature: Variable, needs: Needs) -> Version:
     if _KNOWN_TO_OTHERS.search(header_words(feature.name)) or _is_identifier(feature):
         raise InputError(  # centring would not hide it, since the paper gives its mean
             f"{quote(feature.name)} could single people out, but the results need it as {needs.role(feature.name)}. "
-            "Name it under coarsen (--coarsen), which changes those results a little, or under keep (--keep), which "
-            "publishes its exact values."
+            "Name it with `coarsen`, which changes those results a little, or with `keep`, which publishes its "
+            "exact values."
         )
     if is_scale or feature.name in needs.moderators:
         return Version(feature, f"{kept}, with its exact values.")
@@ -155,7 +155,7 @@ def _risks_of_features(study: Study, shared: Mapping[str, Version], fixed: Colle
     if risks:
         risks.append(
             "A feature that an analysis needs stays exact, and a centred one can be restored from its mean. If others "
-            "could know it, name it with --coarsen. The results that need it then change."
+            "could know it, name it with `coarsen`. The results that need it then change."
         )
     return risks
 

@@ -60,7 +60,7 @@ class RippleNet(Deep):
     def check(self, ratings: Ratings, graph: Graph | None = None) -> None:
         super().check(ratings)
         if graph is None:
-            raise InputError("ripplenet needs a knowledge graph. Name its file with --graph.")
+            raise InputError("ripplenet needs a knowledge graph. Name its file with `graph`.")
         if self.liked is not None and ratings.rating.max() < self.liked:
             raise InputError(f"ripplenet: no rating reaches liked={self.liked:g}. Lower that setting.")
 

@@ -17,7 +17,7 @@ def find_quarto(form: str) -> str:
         raise InputError(
             f"A report as {form} needs the Quarto program, which is not on the PATH. Install it from "
             "https://quarto.org/docs/get-started/ or with `conda install -c conda-forge quarto`. "
-            "--to html and --to qmd work without it."
+            "It is not needed if you set `to` to html or qmd."
         )
     return program
 
@@ -28,7 +28,7 @@ def _run(folder: Path, form: str, arguments: Sequence[str]) -> None:
         message = done.stderr.decode(errors="replace").strip()
         raise InputError(
             f"Quarto could not make the {form} file. Check it with `quarto check` (version 1.6 or later is "
-            f"needed), or use --to html. It said:\n{message[-_LONGEST_MESSAGE:]}"
+            f"needed), or set `to` to html. It said:\n{message[-_LONGEST_MESSAGE:]}"
         )
 
 
