@@ -7,19 +7,44 @@ from itertools import islice
 
 
 class InputError(ValueError):
-    """Bad input. The message names the place, the cause and the remedy."""
+    """Bad input. The message names the place, the cause and the remedy.
+
+    A message names an argument in backticks, as in `seed`. The command line shows that as its flag, and ends with
+    status 2.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> try:
+    ...     analysis.impact(analysis.example_study(), "satisfation")
+    ... except analysis.InputError as error:
+    ...     print(error)
+    The study has no measure "satisfation". Did you mean "satisfaction"?
+    """
 
 
 class Unsupported(Exception):
-    """The data cannot support one analysis. A report leaves it out and gives this reason."""
+    """The data cannot support one analysis. A report leaves it out and gives this reason.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> try:
+    ...     analysis.reliability(analysis.example_study())
+    ... except analysis.Unsupported as reason:
+    ...     print(reason)
+    No measure has several items.
+    """
 
 
 def quote(text: object, limit: int = 80) -> str:
+    """Put a user's text in quotation marks, and cut it after `limit` characters."""
     text = str(text)
     return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}…"'
 
 
 def listing(names: Iterable[object], limit: int = 8) -> str:
+    """Quote the first `limit` names, with commas between them."""
     shown = [quote(name) for name in islice(names, limit + 1)]
     return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
 
@@ -35,6 +60,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 
 def count(n: int, noun: str, plural: str = "") -> str:
+    """Write a number with its noun, as in "1 person" or "1,200 people"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 

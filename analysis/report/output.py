@@ -21,8 +21,18 @@ FORMATS = ("html", "qmd", "docx", "pdf")
 
 @dataclass(frozen=True)
 class Report:
+    """What `write_report` wrote.
+
+    Attributes
+    ----------
+    path : pathlib.Path
+        The report. The folders "tables" and "figures" stand beside it.
+    notes : tuple of str
+        What was left out and why, and any edited file that was set aside.
+    """
+
     path: Path
-    notes: tuple[str, ...]  # what was left out and why, and any edited file that was set aside
+    notes: tuple[str, ...]
 
 
 def choose(given: str | Sequence[str], known: Sequence[str], what: str) -> tuple[str, ...]:

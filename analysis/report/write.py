@@ -83,9 +83,47 @@ def write_report(
     jobs: int | None = None,
     progress: Progress = lambda step, done, total: None,
 ) -> Report:
-    """Write the report, its tables and its figures to a folder, by default reports/<study name>.
+    """Analyse a study, and write its report, tables and figures to a folder.
 
-    `to` is html, qmd, docx or pdf. `only` names the analyses to run. `figures` adds pdf or svg files to the PNG ones.
+    An analysis that the data cannot support is left out, and the report says why. An earlier report in the folder is
+    replaced, but any of its files that you edited is set aside first.
+
+    Parameters
+    ----------
+    study : Study
+        The scored responses.
+    out : str or pathlib.Path, optional
+        The folder. By default it is reports/NAME, for the study's name.
+    to : {"html", "qmd", "docx", "pdf"}, default "html"
+        The report's format. Word and PDF need the program Quarto.
+    only : list of str, optional
+        The analyses to run, by the names of their functions, such as "contrasts". By default, all of them.
+    figures : list of str, optional
+        "pdf", "svg" or both, to save the figures in those formats beside PNG.
+    seed : int, default 0
+        The same study and seed give the same report.
+    jobs : int, optional
+        The number of cores to use. By default, all of them.
+    progress : callable, optional
+        It is called as each step begins, with the step's name, the number of steps before it and the number of all
+        steps.
+
+    Returns
+    -------
+    Report
+        Where the report is, and notes on what it leaves out.
+
+    Raises
+    ------
+    InputError
+        If an argument or the study file has a mistake, or the folder cannot be written without harm to other files.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.write_report(analysis.example_study(), "reports/themes", only=["themes"], jobs=1)
+    >>> result.path.as_posix()
+    'reports/themes/report.html'
     """
     folder = Path("reports", study.name) if out is None else Path(out)
     forms = check_output(folder, to, figures)

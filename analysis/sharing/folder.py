@@ -26,11 +26,12 @@ _STUDY_FILE = "study.toml"
 
 @dataclass(frozen=True)
 class Shared:
-    """What `share` wrote. All but the folder are sentences.
+    """What `share` wrote.
 
     Attributes
     ----------
-    folder : Path
+    folder : pathlib.Path
+        The folder that may be published.
     changes : tuple of str
         What was left out, coarsened or renamed.
     results : tuple of str
@@ -54,7 +55,7 @@ def _check_folder(study: Study, folder: Path) -> None:
         if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise InputError(
                 f"{folder} holds {path.name}, which is an input and must not be published with it. Name another "
-                "folder with --out."
+                "folder with `out`."
             )
 
 
@@ -147,24 +148,54 @@ def share(
 ) -> Shared:
     """Write the analysed data, a codebook, a study file and an R script that checks the main results.
 
-    People get new random identifiers, and free text is left out. Features are coarsened or left out until five
-    people hold each combination of them, except those that a declared analysis needs. docs/sharing.md has the rules.
-
     Parameters
     ----------
-    study : Study or path
+    study : Study, str or pathlib.Path
         A study, or its study file.
-    out : path
+    out : str or pathlib.Path
         A folder that has none of the files yet.
-    keep : list of str
+    keep : list of str, optional
         Features to share as they are.
-    coarsen : list of str
+    coarsen : list of str, optional
         Features to coarsen although an analysis needs them. Its results then change.
 
     Returns
     -------
     Shared
-        What was changed, and how the results compare with the original's.
+        What was changed, and how the results compare with the original's. Read its `risks` before you publish.
+
+    Raises
+    ------
+    InputError
+        If the folder holds an input or cannot be written, or an analysis needs a feature that could single people out
+        and neither `keep` nor `coarsen` names it.
+
+    Notes
+    -----
+    People get new random identifiers, and free text is left out. Features are coarsened or left out until five people
+    hold each combination of them (k-anonymity; Sweeney, 2002), except those that a declared analysis needs.
+
+    References
+    ----------
+    Sweeney, L. (2002). k-anonymity: A model for protecting privacy. International Journal of Uncertainty, Fuzziness
+    and Knowledge-Based Systems, 10(5), 557-570.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> study = analysis.Study.from_frame(
+    ...     analysis.example_study().table,
+    ...     participant="participant",
+    ...     condition="condition",
+    ...     scale=(1, 5),
+    ...     measures=["satisfaction"],
+    ...     simulated=True,
+    ... )
+    >>> result = analysis.share(study, "to-publish")
+    >>> sorted(path.name for path in result.folder.iterdir())
+    ['README.txt', 'check.R', 'codebook.csv', 'data.csv', 'results.csv', 'study.toml']
+    >>> result.same_main_results
+    True
     """
     loaded = study if isinstance(study, Study) else load_study(study)
     keep = [keep] if isinstance(keep, str) else keep

@@ -33,23 +33,35 @@ class Advice(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        A row per condition and measure, with these columns.
+    table : pandas.DataFrame
+        A row per condition and measure.
 
-        - mean: the model's mean.
-        - wins, losses: how many conditions the contrasts show to be worse than it, and better, by the
-          measure's `better`.
-        - standing: "strong" with wins and no losses; "weak" with more losses than wins.
-        - gap, p_gap: its rating less the preferred level, with Holm's p.
-        - level: "overshoots" or "undershoots", where that gap is significant.
-        - shortfall: its distance from the best condition, in the measure's own units.
-        - weight, p_weight: the goal's slope on the measure, given the other measures and the condition,
-          with Holm's p.
-        - priority: marks the weak measure with the largest shortfall times weight, among those whose
-          improvement clearly goes with a better goal.
+        - `measure`, `condition`: the cell.
+        - `mean`: the model's mean.
+        - `wins`, `losses`: how many conditions the contrasts show to be worse than this one, and how many better. The
+          measure's `better` says which way is better.
+        - `standing`: "strong" with wins and no losses, "weak" with more losses than wins, and otherwise empty.
+        - `gap`, `p_gap`: the rating less the level that people prefer, and its p with Holm's correction.
+        - `level`: "overshoots" or "undershoots", where that gap is significant.
+        - `shortfall`: the distance from the best condition, in the measure's own units.
+        - `weight`, `p_weight`: the goal's slope on the measure, given the other measures and the condition, and its p
+          with Holm's correction.
+        - `priority`: whether this is the measure to look at first for this condition.
     """
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw a grid of conditions and measures, with each standing marked.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.advice import standings
 
         return standings(self.table, ax)
@@ -137,15 +149,45 @@ def advise(study: Study, compared: Contrasts, preferred: Preferences | None, tur
 def advice(study: Study) -> Advice:
     """Say where each condition is strong and weak, and which weak measure matters most for the goal.
 
-    A standing rests only on differences that `contrasts` claims, so it has the same corrections.
-
     Parameters
     ----------
     study : Study
+        The scored responses.
 
     Returns
     -------
     Advice
+        A row for each condition and measure.
+
+    Raises
+    ------
+    Unsupported
+        If the conditions cannot be compared, or two factors look like the sides of a side-by-side comparison.
+
+    Notes
+    -----
+    A standing rests only on differences that `contrasts` claims, so it has the same corrections. A condition's
+    priority is its weak measure with the largest product of shortfall and weight. The weight must be significant and
+    favour the goal, the relation to the goal must have no peak or trough, and the condition must not be past the
+    preferred level already. A weight is an association, so a priority is a lead for the next experiment and no proof
+    of a cause.
+
+    References
+    ----------
+    Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+    6(2), 65-70.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.advice(analysis.example_study())
+    >>> result.table.query("priority")[["condition", "measure", "standing"]]
+       condition          measure standing
+    1        NCF        diversity     weak
+    11    SSE-PT     transparency     weak
+    17  BERT4Rec  trustworthiness     weak
+    24  GLocal-K  trustworthiness     weak
+    >>> figure = result.plot()
     """
     preferred = None
     with suppress(Unsupported):

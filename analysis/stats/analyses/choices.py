@@ -34,20 +34,42 @@ class Choices(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        A row per choice and pair: measure, a, b, log_odds (a over b), se, ci_low, ci_high and p (Tukey's),
-        df, p_unadjusted and claimed. Then wins, ties and losses count the answers that put a above, level
-        with and below b, and fixed_sides marks a pair whose difference may be a preference for one side.
-        `separated` marks a choice in which some odds would be infinite, and are understated.
-    omnibus : DataFrame
-        A row per choice: measure, form, f, df1, df2, p, p_holm, n (answers), people and stimuli.
-    worths : DataFrame
-        A row per choice and option: measure, option, n, people, share, mean_rank, and log_worth against
-        the average option, with its se, ci_low and ci_high. `share` is the option's mean share of the win
-        in the answers that offered it; in a ranking the win is the first place.
-    sides : DataFrame
-        A row per choice whose bias to one side can be estimated: measure, log_odds (left over right), se,
-        df, ci_low, ci_high, p and p_holm.
+    table : pandas.DataFrame
+        A row per choice and pair of options.
+
+        - `measure`: the choice's name in the study file.
+        - `a`, `b`: the two options.
+        - `log_odds`, `se`, `df`: the log odds that a is preferred to b, with their robust standard error and degrees
+          of freedom. Zero means no preference.
+        - `ci_low`, `ci_high`, `p`: the 95% interval and the p value, both with Tukey's adjustment.
+        - `p_unadjusted`: the p value without it.
+        - `claimed`: the verdict after all corrections.
+        - `wins`, `ties`, `losses`: the answers that put a above b, level with it and below it.
+        - `fixed_sides`: whether the difference may be a preference for one side, because the sides never changed.
+        - `separated`: whether some odds of this choice would be infinite, and so are understated.
+    omnibus : pandas.DataFrame
+        A row per choice, with the test that any options differ.
+
+        - `measure`, `form`: the choice, and whether it is "two-way", "scale", "pick" or "ranks".
+        - `f`, `df1`, `df2`, `p`: the robust F test.
+        - `p_holm`: its p with Holm's correction over the choices.
+        - `n`, `people`, `stimuli`: the numbers of answers, of people and of stimuli.
+    worths : pandas.DataFrame
+        A row per choice and option.
+
+        - `measure`, `option`: the choice and the option.
+        - `n`, `people`: the answers that offered the option, and the people who met it.
+        - `share`: its mean share of the win in those answers. In a ranking, the win is the first place.
+        - `mean_rank`: its mean rank, in a ranking.
+        - `log_worth`, `se`, `ci_low`, `ci_high`: its log worth against the average option, with the standard error
+          and the 95% interval.
+    sides : pandas.DataFrame
+        A row per choice whose bias to one side can be estimated.
+
+        - `measure`: the choice.
+        - `log_odds`, `se`, `df`, `ci_low`, `ci_high`: the log odds of left over right, with the standard error, the
+          degrees of freedom and the 95% interval.
+        - `p`, `p_holm`: the p value, without and with Holm's correction over the choices.
     """
 
     omnibus: pd.DataFrame
@@ -55,6 +77,18 @@ class Choices(Result):
     sides: pd.DataFrame
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each pair's log odds with their interval. A filled dot marks a claimed preference.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each choice. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.choices import log_odds
 
         return log_odds(self.table, self.worths, ax)
@@ -225,20 +259,52 @@ def _untested(declared: Choice, model: ChoiceModel, pairs: pd.DataFrame) -> list
 
 
 def choices(study: Study) -> Choices:
-    """Compare the options of each choice in the study file's [choices].
-
-    Each option has a log worth, and the log odds that a is preferred to b are the difference of theirs
-    (Bradley & Terry, 1952; Plackett, 1975). Side by side, a term for the left side is added. The errors
-    are clustered by person, and by stimulus where the study has one. A pair is claimed if its p, with
-    Tukey's adjustment, is below .05, and its choice's omnibus test survives Holm's correction over the choices.
+    """Compare the options of each choice: side by side, in a pick among several, or in a ranking.
 
     Parameters
     ----------
     study : Study
+        A study whose file has the table `[choices]`.
 
     Returns
     -------
     Choices
+        The log odds of each pair, each option's worth, and any bias to one side.
+
+    Raises
+    ------
+    Unsupported
+        If the study has no choice that can be fitted.
+
+    Notes
+    -----
+    Each option has a log worth, and the log odds that a is preferred to b are the difference of theirs (Bradley &
+    Terry, 1952; Plackett, 1975). Side by side, a term for the left side is added. The errors are clustered by person,
+    and by stimulus where the study has one. A pair is claimed if its p, with Tukey's adjustment, is below .05, and
+    its choice's omnibus test survives Holm's correction over the choices.
+
+    References
+    ----------
+    Bradley, R. A., & Terry, M. E. (1952). Rank analysis of incomplete block designs: I. The method of paired
+    comparisons. Biometrika, 39(3/4), 324-345.
+
+    Plackett, R. L. (1975). The analysis of permutations. Applied Statistics, 24(2), 193-202.
+
+    Examples
+    --------
+    Sixty invented people each pick a favourite. The log odds of A over C are ln(36 / 9) = 1.39.
+
+    >>> import analysis
+    >>> import pandas as pd
+    >>> answers = pd.DataFrame({"Q9": ["A"] * 36 + ["B"] * 15 + ["C"] * 9})
+    >>> study = analysis.Study.from_frame(answers, choices={"favourite": {"pick": "Q9"}})
+    >>> result = analysis.choices(study)
+    >>> result.table[["a", "b", "log_odds", "claimed"]].round(2)
+       a  b  log_odds  claimed
+    0  A  B      0.88     True
+    1  A  C      1.39     True
+    2  B  C      0.51    False
+    >>> figure = result.plot()
     """
     if not study.choices:
         raise Unsupported("The study file has no [choices].")

@@ -52,15 +52,6 @@ class _Plan:
 def classical_tests(study: Study) -> pd.DataFrame:
     """Test each measure for any difference between the conditions, as a textbook would.
 
-    Where everyone answered about every condition, the tests are repeated-measures ANOVA and Friedman's.
-    Nobody is dropped to make such a design complete. Where each person was in one condition, the test
-    is Kruskal and Wallis's. A binary measure, a count or a duration gets only the test of ranks; for a
-    binary measure, Friedman's is Cochran's Q. A factorial design gets none, nor does one with shared stimuli.
-
-    A few stray rows block no test. If a few people rated a condition twice, their mean counts. The few
-    who rated several conditions of a design between people belong to no group, and take no part;
-    the notes of `design` count them.
-
     Parameters
     ----------
     study : Study
@@ -69,13 +60,51 @@ def classical_tests(study: Study) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        measure, test, statistic, df1, df2, p, effect_size, effect (its name), epsilon and p_corrected
-        (Greenhouse and Geisser's), and people. `classical_left_out` explains the measures that are absent.
+        A row per measure and test. A measure that allows no test is absent.
+
+        - `measure`, `test`: the measure, and the test's name.
+        - `statistic`, `df1`, `df2`, `p`: the test. Only an F test has `df2`.
+        - `effect_size`, `effect`: the effect size and its name.
+        - `epsilon`, `p_corrected`: Greenhouse and Geisser's epsilon and the p value that it gives, for ANOVA.
+        - `people`: the people in the test.
 
     Raises
     ------
     Unsupported
-        If no measure allows a test.
+        If no measure allows a test. The message gives the reasons.
+
+    Notes
+    -----
+    Where everyone answered about every condition, the tests are repeated-measures ANOVA and Friedman's. Nobody is
+    dropped to make such a design complete. Where each person was in one condition, the test is Kruskal and Wallis's.
+    A binary measure, a count or a duration gets only the test of ranks; for a binary measure, Friedman's is Cochran's
+    Q. A factorial design gets none, nor does one with shared stimuli. `contrasts` serves for all of these designs.
+
+    A few stray rows block no test. If a few people rated a condition twice, their mean counts. The few who rated
+    several conditions of a design between people belong to no group, and take no part; the notes of `design` count
+    them.
+
+    References
+    ----------
+    Friedman, M. (1937). The use of ranks to avoid the assumption of normality implicit in the analysis of variance.
+    Journal of the American Statistical Association, 32(200), 675-701.
+
+    Kruskal, W. H., & Wallis, W. A. (1952). Use of ranks in one-criterion variance analysis. Journal of the American
+    Statistical Association, 47(260), 583-621.
+
+    Greenhouse, S. W., & Geisser, S. (1959). On methods in the analysis of profile data. Psychometrika, 24(2), 95-112.
+
+    Examples
+    --------
+    Taken alone, the first list that each person rated is a design between people.
+
+    >>> import analysis
+    >>> first = analysis.example_study().table.query("position == 1")
+    >>> study = analysis.Study.from_frame(first, condition="condition", scale=(1, 5), measures=["satisfaction"])
+    >>> result = analysis.classical_tests(study)
+    >>> result[["test", "statistic", "df1", "people"]].round(1)
+                 test  statistic  df1  people
+    0  Kruskal-Wallis       10.6    5     443
     """
     check_conditions(study)
     plans = _plans(study)

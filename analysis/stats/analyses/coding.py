@@ -23,10 +23,10 @@ def coding_sheet(study: Study, *, suggest: bool = False, model: str = EMBEDDING_
     Parameters
     ----------
     study : Study
-        A study whose file names free text under [themes].
+        A study whose file names free text under `[themes]`.
     suggest : bool, default False
-        Whether similar answers to a question get the same code, with the coder "model-labelled".
-        This needs the extra "themes".
+        Whether similar answers to a question get the same code, with the coder "model-labelled". This needs the extra
+        "themes".
     model : str, optional
         The name or folder of the sentence-transformers model that judges similarity.
     seed : int, default 0
@@ -35,7 +35,10 @@ def coding_sheet(study: Study, *, suggest: bool = False, model: str = EMBEDDING_
     Returns
     -------
     pandas.DataFrame
-        A row per answer: participant, question, answer, code, coder.
+        A row per answer. It holds identifiers, so keep it apart from the report.
+
+        - `participant`, `question`, `answer`: who wrote what, in answer to which question.
+        - `code`, `coder`: the cells to fill in. They are empty unless codes are suggested.
 
     Raises
     ------
@@ -43,6 +46,23 @@ def coding_sheet(study: Study, *, suggest: bool = False, model: str = EMBEDDING_
         If there is no free text.
     InputError
         If suggestions are wanted and the model cannot be loaded.
+
+    Notes
+    -----
+    Suggestions come from k-means on sentence embeddings, with the number of groups, from 2 to 12, that has the best
+    mean silhouette (Rousseeuw, 1987). Each group is named by its most distinctive words.
+
+    References
+    ----------
+    Rousseeuw, P. J. (1987). Silhouettes: A graphical aid to the interpretation and validation of cluster analysis.
+    Journal of Computational and Applied Mathematics, 20, 53-65.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.coding_sheet(analysis.example_study())
+    >>> result["question"].unique().tolist()
+    ['What do you want from a recommender?']
     """
     sheet = free_text(study).answers.assign(code="", coder="")
     if sheet.empty:

@@ -33,41 +33,107 @@ if TYPE_CHECKING:
 class Contrasts(Result):
     """The differences between conditions.
 
-    For a binary measure an estimate is a log odds ratio, and for a count or a duration the log of a ratio
-    of means. `ratio` is then its exponential. `p_planned` is the p within the planned family, which is
-    the goal's comparison in a study without hypotheses. `claimed` is the verdict after all corrections.
+    For a binary measure an estimate is a log odds ratio, and for a count or a duration the log of a ratio of means.
+    `ratio` is then its exponential. The planned family is the comparison of the conditions on the goal, in a study
+    that declares no hypotheses.
 
     Attributes
     ----------
-    table : DataFrame
-        A row per measure and pair: measure, a, b, estimate (a - b), se, df, ci_low, ci_high and p
-        (Tukey's), d, p_unadjusted, se_model and df_model (lmerTest's), ratio, p_planned, by_terms
-        (whether main effects and interactions cover every such difference) and claimed.
-    omnibus : DataFrame
-        A row per measure: f, df1, df2, p, icc, p_holm, n, people, and lmerTest's f_model, df2_model
-        and p_model.
-    effects : DataFrame
-        A row per measure and term: measure, term, f, df1, df2, p, p_holm, partial_eta2, the model's own
-        f_model, df2_model and p_model, moderator, p_planned, claimed, and part, which says what is
-        tested where empty cells leave only a part of the term.
-    simple_effects : DataFrame
-        The differences between a factor's levels at each level of the others, or at a moderator's values:
-        measure, factor, at, a, b, estimate, se, df, ci_low, ci_high, p, p_unadjusted, ratio, d, term, claimed.
-    main_effects : DataFrame
-        The same between a factor's marginal means.
-    means : DataFrame
-        The model's means at average covariates: measure, condition, mean, se, df, ci_low, ci_high.
-    groups : DataFrame
-        Like `table`, for groups of conditions. Its p is Holm's within a measure, and its interval is
-        not adjusted.
-    variances : DataFrame
-        The variance components of the models with stimuli: measure, source, variance.
+    table : pandas.DataFrame
+        A row per measure and pair of conditions.
+
+        - `measure`, `a`, `b`: the measure and the two conditions.
+        - `estimate`, `se`, `df`: a less b, with its robust standard error and degrees of freedom.
+        - `ci_low`, `ci_high`, `p`: the 95% interval and the p value, both with Tukey's adjustment.
+        - `p_unadjusted`: the p value without it.
+        - `d`: the difference over the SD of one answer by a new person, for ratings and plain numbers.
+        - `ratio`: the odds ratio or the ratio of means, for the other kinds of measure.
+        - `se_model`, `df_model`: the model's own standard error and degrees of freedom, as lmerTest gives them.
+        - `p_a_no_worse`, `p_b_no_worse`: only with a margin, the one-sided tests that a, or b, is not worse than the
+          other by that much.
+        - `p_equivalent`, `p_equivalent_holm`: only with a margin, the larger of those two p values, without and with
+          Holm's correction over the measure's pairs.
+        - `p_planned`: the p value within the planned family. It is NaN outside it.
+        - `by_terms`: whether the main effects and interactions cover every difference on this measure.
+        - `claimed`: the verdict after all corrections.
+    omnibus : pandas.DataFrame
+        A row per measure, with the test that any conditions differ.
+
+        - `measure`, `n`, `people`: the measure, with its numbers of answers and of people.
+        - `f`, `df1`, `df2`, `p`: the robust F test.
+        - `p_holm`: its p with Holm's correction over the measures.
+        - `icc`: the share of the unexplained variance that lies between people.
+        - `f_model`, `df2_model`, `p_model`: the model's own F test, as lmerTest gives it.
+    effects : pandas.DataFrame
+        A row per measure and main effect or interaction.
+
+        - `measure`, `term`: the measure and the term, as in "a" or "a:b".
+        - `moderator`: the moderator in the term, if it has one.
+        - `f`, `df1`, `df2`, `p`: the robust F test.
+        - `p_holm`: its p with Holm's correction over all measures' terms. The moderators' terms are a family of their
+          own.
+        - `partial_eta2`: the effect size, F df1 / (F df1 + df2).
+        - `f_model`, `df2_model`, `p_model`: the model's own F test.
+        - `p_planned`, `claimed`: as in `table`.
+        - `part`: what is tested, where empty cells leave only a part of the term.
+    simple_effects : pandas.DataFrame
+        The differences between a factor's levels at each level of the other factors, or at a moderator's values.
+
+        - `measure`, `term`, `factor`: the measure, the term of `effects` that the row explains, and the factor whose
+          levels are compared.
+        - `at`: where they are compared.
+        - `a`, `b`: the two levels.
+        - `estimate`, `se`, `df`, `d`, `ratio`: the difference, as in `table`.
+        - `ci_low`, `ci_high`, `p`, `p_unadjusted`: its interval and p with Tukey's adjustment, and p without.
+        - `claimed`: whether the term is claimed, and the difference survives Holm's correction within it.
+    main_effects : pandas.DataFrame
+        The differences between a factor's levels, averaged over the other factors. With one factor it is empty.
+
+        - `measure`, `term`, `factor`: the measure, the term of `effects` that the row explains, and the factor whose
+          levels are compared.
+        - `at`: empty, since the other factors are averaged over.
+        - `a`, `b`: the two levels.
+        - `estimate`, `se`, `df`, `d`, `ratio`: the difference, as in `table`.
+        - `ci_low`, `ci_high`, `p`, `p_unadjusted`: its interval and p with Tukey's adjustment, and p without.
+        - `claimed`: whether the term is claimed, and the difference survives Holm's correction within it.
+    means : pandas.DataFrame
+        The model's means at average covariates, on each measure's own scale.
+
+        - `measure`, `condition`: the cell.
+        - `mean`, `se`, `df`, `ci_low`, `ci_high`: the mean, with its standard error, degrees of freedom and 95%
+          interval.
+    interaction_means : pandas.DataFrame
+        The points that `plot_interaction` draws.
+
+        - `measure`, `moderator`: the measure, and the moderator if there is one.
+        - `along`, `at`, `place`: what the horizontal axis shows, the point's level on it, and that level's number.
+        - `line`: the levels of the other factors.
+        - `mean`, `se`, `df`, `ci_low`, `ci_high`: as in `means`.
+    groups : pandas.DataFrame
+        A row per measure and pair of groups. A group is the unweighted mean of its conditions.
+
+        - `measure`, `a`, `b`: the measure and the two groups.
+        - `estimate`, `se`, `df`, `d`, `ratio`, `se_model`, `df_model`: the difference, as in `table`.
+        - `ci_low`, `ci_high`: its 95% interval, which is not adjusted.
+        - `p`, `p_unadjusted`: the p value, with and without Holm's correction within the measure.
+        - `p_a_no_worse`, `p_b_no_worse`, `p_equivalent`, `p_equivalent_holm`: only with a margin, as in `table`.
+        - `claimed`: whether the difference survives Holm's correction over the whole table.
+    variances : pandas.DataFrame
+        The variance components of the models that have stimuli.
+
+        - `measure`, `source`, `variance`: the measure, what varies, and by how much.
+    measures : dict of str to Variable
+        The study's measures, for the plots.
     models : dict of str to str
         Each measure's model, in words.
     covariates : tuple of str
         What was held equal.
     fixed_order : bool
         Whether the order was so uniform that a difference may be one between positions.
+    margin : float or None
+        The margin of the equivalence tests.
+    goal : str
+        The measure that the plots put first.
     """
 
     omnibus: pd.DataFrame
@@ -83,15 +149,47 @@ class Contrasts(Result):
     covariates: tuple[str, ...]
     fixed_order: bool
     margin: float | None
-    goal: str = ""  # the measure that the plots put first
+    goal: str = ""
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each pair's difference with its interval. A filled dot marks a claimed difference.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.contrasts import differences
 
         return differences(self.table, self.measures, self.margin, self.goal, ax)
 
     def plot_interaction(self, moderator: str | None = None, *, ax: Target = None) -> Figure:
-        """The model's means by the factors, or by the conditions and one of the moderators."""
+        """Draw the model's means by the factors, or by the conditions and a moderator.
+
+        Lines that are not parallel suggest an interaction, and `effects` tests it.
+
+        Parameters
+        ----------
+        moderator : str, optional
+            One of the moderators that were tested. By default, the factors are drawn against each other.
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If the study has one factor and no moderator is named, or that moderator was not tested.
+        """
         from analysis.figures.effects import interaction
 
         means = self.interaction_means[self.interaction_means["moderator"] == (moderator or "")]
@@ -258,16 +356,13 @@ def contrasts(
 ) -> Contrasts:
     """Compare the conditions on each measure, with main effects and interactions where there are several factors.
 
-    Ratings and plain numbers get a linear mixed model, binary measures a logistic model, and counts and
-    durations a log-linear one. Errors are cluster-robust (CR2), and allow for the stimuli where the study
-    has them. Pairs have Tukey's adjustment. docs/methods.md has the formulas.
-
     Parameters
     ----------
     study : Study
+        The scored responses.
     covariates : list of str, optional
-        Variables to hold equal, beside the position where the study has one. An empty list adjusts
-        for nothing, not even position. By default, those of the study file.
+        Variables to hold equal, beside the position where the study has one. An empty list adjusts for nothing, not
+        even position. By default, those of the study file.
     groups : dict of str to list of str, optional
         Groups of conditions whose means are compared too. By default, those of the study file.
     margin : float, optional
@@ -278,6 +373,49 @@ def contrasts(
     Returns
     -------
     Contrasts
+        The pairs of conditions, the omnibus tests, the effects and the model's means.
+
+    Raises
+    ------
+    InputError
+        If an argument names something that the study lacks, or the margin is not above 0.
+    Unsupported
+        If the conditions can be compared on no measure.
+
+    Notes
+    -----
+    Ratings and plain numbers get a linear mixed model, binary measures a logistic model, and counts and durations a
+    log-linear one. The errors are cluster-robust (CR2; Bell & McCaffrey, 2002), and allow for the stimuli where the
+    study has them. A joint test is the approximate Hotelling test of Pustejovsky and Tipton (2018). A pair is claimed
+    if its p, with Tukey's adjustment, is below .05, and its measure's omnibus test survives Holm's correction over
+    the measures. Where `by_terms` holds, one of the measure's terms must be claimed too. A planned pair is also
+    claimed if `p_planned` is below .05.
+
+    References
+    ----------
+    Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+    samples. Survey Methodology, 28(2), 169-181.
+
+    Pustejovsky, J. E., & Tipton, E. (2018). Small-sample methods for cluster-robust variance estimation and
+    hypothesis testing in fixed effects models. Journal of Business & Economic Statistics, 36(4), 672-683.
+
+    Schuirmann, D. J. (1987). A comparison of the two one-sided tests procedure and the power approach for assessing
+    the equivalence of average bioavailability. Journal of Pharmacokinetics and Biopharmaceutics, 15(6), 657-680.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> study = analysis.example_study()
+    >>> result = analysis.contrasts(study, margin=0.3, moderators=["avg_rating"])
+    >>> pairs = result.table.query("measure == 'satisfaction' and b == 'SVD'")
+    >>> pairs[["a", "b", "estimate", "ci_low", "ci_high", "claimed"]].round(2)
+                a    b  estimate  ci_low  ci_high  claimed
+    93        NCF  SVD      0.01   -0.19     0.22    False
+    97     SSE-PT  SVD     -0.33   -0.54    -0.12     True
+    100  BERT4Rec  SVD     -0.34   -0.53    -0.14     True
+    102  GLocal-K  SVD     -0.30   -0.50    -0.11     True
+    >>> figure = result.plot()
+    >>> figure = result.plot_interaction("avg_rating")
     """
     check_conditions(study)
     settings = study.settings.contrasts

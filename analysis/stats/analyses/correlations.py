@@ -35,22 +35,43 @@ _TOO_FEW_STIMULI = "one is constant within each stimulus, and too few stimuli di
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Correlations(Result):
-    """Each pair of measures once, in up to three kinds.
+    """The correlation of each pair of measures, in up to three kinds.
 
     Attributes
     ----------
-    table : DataFrame
-        x, y, kind, estimate, ci_low, ci_high, p, p_holm, n, people, claimed, over_stimuli. The kind
-        `spearman` is pooled over all ratings. `adjusted` correlates the ranks after the effects of condition,
-        position and stimulus are removed. `within` is Pearson's correlation after those effects and each
-        person's are removed; a measure that is no rating enters it by its ranks. `over_stimuli` marks a pair
-        in which one variable is constant within each stimulus. Its adjusted correlation keeps the
-        differences between stimuli, and its error allows for their number.
+    table : pandas.DataFrame
+        A row per pair and kind.
+
+        - `x`, `y`: the two measures.
+        - `kind`: "spearman" is pooled over all ratings. "adjusted" correlates the ranks after the effects of
+          condition, position and stimulus are removed. "within" is Pearson's correlation after those effects and each
+          person's are removed; a measure that is no rating enters it by its ranks.
+        - `estimate`, `ci_low`, `ci_high`: the correlation and its 95% interval.
+        - `p`, `p_holm`: the p value, without and with Holm's correction within the kind.
+        - `n`, `people`: the rows that have both answers, and the people who gave them.
+        - `claimed`: the verdict after the correction. A pooled correlation is claimed only for a pair that has no
+          adjusted one.
+        - `over_stimuli`: whether one of the two is constant within each stimulus. The adjusted correlation then keeps
+          the differences between stimuli, and its error allows for their number.
+    measures : dict of str to Variable
+        The measures that vary, for the plot.
     """
 
-    measures: Mapping[str, Variable]  # those that vary
+    measures: Mapping[str, Variable]
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw the correlations as heat maps.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each kind. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.correlations import matrices
 
         return matrices(self.table, self.measures, ax)
@@ -246,16 +267,46 @@ def note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
 def correlations(study: Study) -> Correlations:
     """Correlate each pair of measures: pooled, adjusted for condition, position and stimulus, and within people.
 
-    Errors are clustered by person, and those of the last two kinds also by any shared stimuli. Intervals
-    are made on Fisher's scale, and Holm's correction runs within each kind.
-
     Parameters
     ----------
     study : Study
+        The scored responses.
 
     Returns
     -------
     Correlations
+        Each pair once in each kind.
+
+    Raises
+    ------
+    Unsupported
+        If fewer than two measures vary, or fewer than five people took part.
+
+    Notes
+    -----
+    Conditions that differ on two measures make them correlate in the pool, even if they are otherwise unrelated. So a
+    claim rests on the adjusted kind. The kind "within" asks whether one person's answers rise and fall together
+    (Bland & Altman, 1995).
+
+    The errors are clustered by person, and those of the last two kinds also by any shared stimuli. Tests and
+    intervals are made on Fisher's scale, z = atanh(r), and Holm's correction runs within each kind.
+
+    References
+    ----------
+    Bland, J. M., & Altman, D. G. (1995). Calculating correlation coefficients with repeated observations: Part 1,
+    correlation within subjects. BMJ, 310(6977), 446.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.correlations(analysis.example_study())
+    >>> pair = result.table.query("x == 'accuracy' and y == 'satisfaction'")
+    >>> pair[["kind", "estimate", "ci_low", "ci_high", "claimed"]].round(2)
+            kind  estimate  ci_low  ci_high  claimed
+    60  spearman      0.54    0.50     0.58    False
+    61  adjusted      0.53    0.49     0.57     True
+    62    within      0.50    0.46     0.54     True
+    >>> figure = result.plot()
     """
     measures, constant = varying_measures(study)
     table, untested = correlate_pairs(study, list(combinations(measures, 2)))

@@ -35,30 +35,69 @@ class Descriptives(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        measure, condition, n, mean, sd, people, ci_low, ci_high, q1, median, q3. The mean of a binary measure
-        is its share. The intervals are for other people who meet the same stimuli.
+        A row per measure and condition.
+
+        - `measure`, `condition`: the cell.
+        - `n`, `people`: its answers, and the people who gave them.
+        - `mean`, `sd`: their mean and sample SD. The mean of a binary measure is its share.
+        - `ci_low`, `ci_high`: the mean's 95% interval, for other people who meet the same stimuli.
+        - `q1`, `median`, `q3`: the quartiles.
     distributions : pandas.DataFrame
-        measure, condition, answer, count, share, for ratings and binary measures.
+        A row per cell and point of the scale, for ratings and binary measures.
+
+        - `measure`, `condition`, `answer`: the cell and the point.
+        - `count`, `share`: the answers that are nearest to that point, and their share of the cell. A score midway
+          between two points counts half for each.
     quantiles : pandas.DataFrame
-        measure, condition, min, p5, q1, median, q3, p95, max, for counts, durations and plain numbers.
+        A row per cell, for counts, durations and plain numbers.
+
+        - `measure`, `condition`: the cell.
+        - `min`, `p5`, `q1`, `median`, `q3`, `p95`, `max`: the extremes, the 5th and 95th percentiles and the
+          quartiles.
     conditions : tuple of str
         The study's conditions, in their order.
+    measures : dict of str to Variable
+        The study's measures, for the plots.
+    goal : str
+        The measure that the plots put first.
     """
 
     distributions: pd.DataFrame
     quantiles: pd.DataFrame
     conditions: tuple[str, ...]
     measures: Mapping[str, Variable]
-    goal: str = ""  # the measure that the plots put first
+    goal: str = ""
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw the means with their intervals."""
+        """Draw the means with their intervals.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.descriptives import means
 
         return means(self.table, self.conditions, self.measures, self.goal, ax)
 
     def plot_distributions(self, *, ax: Target = None) -> Figure:
-        """Draw the share of the answers at each point of the scale, or box plots if no measure has points."""
+        """Draw the share of the answers at each point of the scale, or box plots if no measure has points.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.descriptives import distributions
 
         if self.distributions.empty:
@@ -66,7 +105,23 @@ class Descriptives(Result):
         return distributions(self.distributions, self.measures, self.goal, ax)
 
     def plot_quantiles(self, *, ax: Target = None) -> Figure:
-        """Draw box plots of the counts, durations and plain numbers."""
+        """Draw box plots of the counts, durations and plain numbers.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each such measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If the study has no measure of these kinds.
+        """
         from analysis.figures.descriptives import boxes
 
         if self.quantiles.empty:
@@ -77,9 +132,6 @@ class Descriptives(Result):
 def descriptives(study: Study) -> Descriptives:
     """Describe the answers to each measure in each condition.
 
-    A measure that was asked once is described by condition if the design is between people, and
-    by the groups between people if it is mixed. Otherwise it has the one condition "all".
-
     Parameters
     ----------
     study : Study
@@ -88,11 +140,55 @@ def descriptives(study: Study) -> Descriptives:
     Returns
     -------
     Descriptives
-        Means with 95% intervals that allow for repeated answers by one person, and distributions.
+        Means with 95% intervals, and distributions.
+
+    Raises
+    ------
+    Unsupported
+        If the study has choices but no measures.
+
+    Notes
+    -----
+    The intervals allow for repeated answers by one person. A mean has the t interval with CR2 errors (Bell &
+    McCaffrey, 2002), which is made on the log scale for a count or a duration. A share has Wilson's interval on the
+    effective sample size of Korn and Graubard (1998). To compare two conditions, use `contrasts`: two intervals can
+    overlap although the conditions differ.
+
+    A measure that was asked once is described by condition if the design is between people, and by the groups between
+    people if it is mixed. Otherwise it has the one condition "all".
+
+    References
+    ----------
+    Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+    samples. Survey Methodology, 28(2), 169-181.
+
+    Korn, E. L., & Graubard, B. I. (1998). Confidence intervals for proportions with small expected number of positive
+    counts estimated from survey data. Survey Methodology, 24(2), 193-201.
 
     Examples
     --------
-    >>> analysis.descriptives(analysis.example_study()).table
+    >>> import analysis
+    >>> result = analysis.descriptives(analysis.example_study())
+    >>> result.table.query("measure == 'satisfaction'")[["condition", "n", "mean", "sd"]].round(2)
+       condition    n  mean    sd
+    36       NCF  338  3.46  1.03
+    37    SSE-PT  311  3.13  1.08
+    38  BERT4Rec  339  3.12  0.98
+    39  GLocal-K  329  3.14  1.00
+    40       SVD  225  3.50  0.90
+    41     UU-CF  219  3.16  1.02
+    >>> figure = result.plot()
+    >>> figure = result.plot_distributions()
+
+    Counts, durations and plain numbers have box plots.
+
+    >>> study = analysis.Study.from_frame(
+    ...     analysis.example_study().table,
+    ...     participant="participant",
+    ...     condition="condition",
+    ...     measures={"novelty": {"items": "computed_novelty", "kind": "number"}},
+    ... )
+    >>> figure = analysis.descriptives(study).plot_quantiles()
     """
     check_measures(study)
     between = study.between_cells()

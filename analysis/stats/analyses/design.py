@@ -39,15 +39,23 @@ _NOT_AT_ALL = "not at all"
 class Design(Result):
     """The cells of a design, and the links between its conditions.
 
+    A study without measures has no rows in either table.
+
     Attributes
     ----------
     table : pandas.DataFrame
-        measure, condition, n (answers), gaps (missing values), and floor and ceiling, the shares of the
-        answers at the two ends of the scale. The floor of a count or duration is zero. An end that a measure
-        does not have is NaN. A study without measures has no rows here or in `overlap`.
+        A row per measure and condition.
+
+        - `measure`, `condition`: the cell.
+        - `n`, `gaps`: its answers and its missing values.
+        - `floor`, `ceiling`: the shares of the answers at the two ends of the scale. The floor of a count or duration
+          is zero. An end that a measure does not have is NaN.
     overlap : pandas.DataFrame
-        a, b, people (who rated both), and compared, which says how the pair can be compared. Each
-        condition is also paired with itself.
+        A row per pair of conditions. Each condition is also paired with itself.
+
+        - `a`, `b`: the two conditions.
+        - `people`: the people who rated both.
+        - `compared`: "within people", "through other conditions", "between people" or "not at all".
     notes : tuple of str
         What the design allows, in sentences.
     """
@@ -55,7 +63,18 @@ class Design(Result):
     overlap: pd.DataFrame
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw how many people rated each pair of conditions."""
+        """Draw how many people rated each pair of conditions.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.design import overlap
 
         return overlap(self.overlap, ax)
@@ -72,12 +91,25 @@ def design(study: Study) -> Design:
     Returns
     -------
     Design
-        The size of each cell, the overlap of the conditions, and notes on empty cells, imbalance,
-        ceilings and floors.
+        The size of each cell, the overlap of the conditions, and notes on empty cells, imbalance, ceilings and
+        floors.
+
+    Notes
+    -----
+    This check counts, and tests nothing. It reports a ceiling or floor where over 40% of a cell's answers lie at one
+    end of the scale, or over 95% of a binary measure's. It reports imbalance where one condition has over 1.5 times
+    as many ratings as another.
 
     Examples
     --------
-    >>> analysis.design(analysis.example_study()).notes
+    >>> import analysis
+    >>> result = analysis.design(analysis.example_study())
+    >>> result.overlap.query("a == 'NCF'").head(3)
+         a         b  people       compared
+    0  NCF       NCF     342
+    1  NCF    SSE-PT     213  within people
+    2  NCF  BERT4Rec     240  within people
+    >>> figure = result.plot()
     """
     if not study.measures:
         return Design(table=pd.DataFrame(columns=_CELL_COLUMNS), overlap=pd.DataFrame(columns=_OVERLAP_COLUMNS))

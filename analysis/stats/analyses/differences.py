@@ -23,12 +23,15 @@ Groups = Mapping[str, Sequence[str]]
 
 @dataclass(frozen=True, eq=False)
 class Compared:
+    """One measure's design, its fit and the tests of its pairs."""
+
     design: Comparison
     fit: Fit
     tests: PairTests
 
 
 def check_groups(study: Study, groups: Groups) -> None:
+    """Raise an InputError unless the groups are two or more separate sets of the study's conditions."""
     listed = [name for members in groups.values() for name in members]
     for name in listed:
         if name not in study.conditions:
@@ -70,6 +73,7 @@ def _difference_columns(
 
 
 def pair_table(compared: Compared, margin: float | None, lower_is_better: bool) -> pd.DataFrame:
+    """One measure's rows of the table of pairs."""
     tests = compared.tests
     interval = tests.interval
     columns = _difference_columns(compared, tests.pairs.weights, tests.differences, margin, lower_is_better)
@@ -97,6 +101,7 @@ def group_table(compared: Compared, groups: Groups, margin: float | None, lower_
 
 
 def omnibus_row(compared: Compared) -> dict[str, object]:
+    """One measure's test that any conditions differ, robust and by the model's own errors."""
     robust = compared.tests.omnibus
     model_based = omnibus_test(compared.design, compared.fit.model_based())
     variances = compared.fit.variances
@@ -116,6 +121,7 @@ def omnibus_row(compared: Compared) -> dict[str, object]:
 
 
 def mean_table(compared: Compared) -> pd.DataFrame:
+    """The model's mean of one measure in each condition."""
     design = compared.design
     means = estimate_where_testable(compared.fit, design.mean_weights, design.testable)
     return pd.DataFrame({"measure": design.measure, "condition": design.conditions, **mean_columns(design.kind, means)})

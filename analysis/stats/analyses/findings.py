@@ -42,16 +42,23 @@ Tables = Mapping[str, pd.DataFrame]
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Findings(Result):
-    """The tests behind the summary.
+    """The tests behind the report's opening summary.
 
     Attributes
     ----------
-    table : DataFrame
-        A row per test: topic, test, p (before any correction), p_summary, claimed and planned. A claim
-        needs a `p_summary` below .05, which for an exploratory test is scaled to `exploratory_alpha`.
-    planned, claims : dict of str to DataFrame
-        For each topic that has planned tests, and each that has exploratory ones, the claimed rows of
-        its own table.
+    table : pandas.DataFrame
+        A row per test.
+
+        - `topic`, `test`: the analysis, and the names of what it tested, joined by " | ".
+        - `p`: the p value before any correction.
+        - `p_summary`: the p value after the summary's correction. A claim needs one below .05, so that of an
+          exploratory test is multiplied by .05 / `exploratory_alpha`.
+        - `claimed`: whether the test passes both this correction and that of its own analysis.
+        - `planned`: whether it belongs to the planned family.
+    planned : dict of str to pandas.DataFrame
+        For each topic that has planned tests, the claimed rows of its own table.
+    claims : dict of str to pandas.DataFrame
+        The same for each topic that has exploratory tests.
     exploratory_alpha : float
         The chance of any false exploratory claim.
     """
@@ -61,6 +68,18 @@ class Findings(Result):
     exploratory_alpha: float
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw how many tests each topic has, and how many of them are claimed.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.findings import counts
 
         return counts(self.table, ax)
@@ -208,20 +227,50 @@ def has_predictors(study: Study) -> bool:
 def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Findings:
     """Find what the report's opening summary claims, with its correction for all the tests behind it.
 
-    It draws on `hypotheses`, `contrasts`, `choices`, `correlations`, `quadratic`, `paths` and `impact`,
-    wherever the data support them.
-
     Parameters
     ----------
     study : Study
-    seed : int
-        As for `paths` and `impact`.
+        The scored responses.
+    seed : int, default 0
+        The seed of `paths` and `impact`.
     jobs : int, optional
-        As for `impact`.
+        The number of threads for `impact`. By default, one for each core.
 
     Returns
     -------
     Findings
+        Every test, and the claimed rows of each analysis.
+
+    Notes
+    -----
+    The tests are those of `hypotheses`, `contrasts`, `choices`, `correlations`, `quadratic`, `paths` and `impact`,
+    wherever the data support them. The planned family is the declared hypotheses, or without any the comparison of
+    the conditions on the goal. It has Holm's correction at 5%. All other tests are exploratory. Each of their topics
+    gets an equal share of 1%, or of 5% if nothing is planned, and spends it by Holm's method.
+
+    References
+    ----------
+    Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+    6(2), 65-70.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> study = analysis.Study.from_frame(
+    ...     analysis.example_study().table,
+    ...     participant="participant",
+    ...     condition="condition",
+    ...     scale=(1, 5),
+    ...     measures=["accuracy", "satisfaction"],
+    ...     goal="satisfaction",
+    ... )
+    >>> result = analysis.findings(study, jobs=1)
+    >>> result.claims["correlations"][["x", "y", "estimate"]].round(2)
+              x             y  estimate
+    1  accuracy  satisfaction      0.53
+    >>> result.exploratory_alpha
+    0.01
+    >>> figure = result.plot()
     """
     tables = {}
     with suppress(Unsupported):

@@ -50,6 +50,8 @@ class Hypotheses(Result):
         The hypotheses as the study file has them.
     terms : dict of str to TermContrasts
         For each hypothesis about a main effect or an interaction, the levels that its test compares.
+    paths : dict of str to pandas.Series
+        For each hypothesis about a path, its row of the path model's table.
     fixed_order : bool
         Whether the order was so uniform that a difference may be one between positions.
     fixed_sides : bool
@@ -110,16 +112,21 @@ class Evidence(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class ContrastEvidence:
+    """Contrasts in a measure's or a choice's model, as `Evidence`."""
+
     question: Question
 
     @property
     def effect(self) -> np.ndarray:
+        """The estimate of each contrast."""
         return self.question.contrasts @ self.question.fit.coefficients
 
     def lower_share(self, level: float) -> float:
+        """The share of the effect that is left at the near limit of the joint test's interval."""
         return lower_share(joint_test(self.question.fit, self.question.contrasts), level)
 
     def answer(self, reduction: np.ndarray | None = None) -> Answer:
+        """The t test of one contrast, or the F test of several."""
         fit = self.question.fit
         contrasts = self.question.contrasts
         if reduction is not None:
@@ -152,6 +159,7 @@ class PathEvidence:
 
     @property
     def effect(self) -> np.ndarray:
+        """The path's estimate."""
         return np.array([self.row["estimate"]])
 
     @property
@@ -159,10 +167,12 @@ class PathEvidence:
         return self.row["df"] if np.isfinite(self.row["df"]) else np.inf  # a defined effect has none
 
     def lower_share(self, level: float) -> float:
+        """The share of the path that is left at the near limit of its t interval."""
         interval = t_estimates(self.row["estimate"], self.row["se_adjusted"], self._df).interval(level)
         return float(np.clip(0, interval.low, interval.high) / self.row["estimate"])
 
     def answer(self, reduction: np.ndarray | None = None) -> Answer:
+        """The row's own test, or a t test of the reduced path."""
         row = self.row
         answer = Answer(row["estimate"], row["ci_low"], row["ci_high"], row["p_claim"], df2=row["df"])
         if reduction is not None:

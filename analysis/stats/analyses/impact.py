@@ -46,21 +46,38 @@ class Impact(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        A row per feature, strongest first: target, feature, mean_abs_shap, p, above_noise, p_holm,
-        direction, p_trend, trend and over_stimuli. `p` tests that the feature lowers the held-out error.
-        Where it does, `p_trend` tests the feature's own slope or curvature. `above_noise` needs both, the
-        second with Holm's correction for all features. `direction` is the correlation of the feature with
-        its SHAP value, and `trend` is "rising" or "falling" where that and the slope agree. `over_stimuli`
-        marks a trend that was tested over stimuli, because the feature or target is constant within each.
-    prediction : DataFrame
-        target, model, accuracy, r2, n, people, all on people whom the model did not see. Accuracy and the
-        model `majority` are for ratings and binary measures only.
-    features : DataFrame
-        The features' values, a row per rating.
-    shap_values : DataFrame
-        Likewise, each from the model that did not see that person. They are in the target's own units, but
-        in those of its logarithm for a count or duration.
+    table : pandas.DataFrame
+        A row per feature, strongest first.
+
+        - `target`, `feature`: what is predicted, and from what.
+        - `mean_abs_shap`: how far the feature moves a prediction, on average.
+        - `p`, `p_holm`: the test that the feature lowers the held-out error, without and with Holm's correction.
+        - `p_trend`: the test of the target's own slope or curvature over the feature. It is made only where `p` is
+          below .05.
+        - `above_noise`: whether `p_trend` survives Holm's correction for all features. This is the verdict.
+        - `direction`: the correlation of the feature with its SHAP value.
+        - `trend`: "rising" or "falling", where that direction is clear and the slope agrees with it.
+        - `over_stimuli`: whether the trend was tested over stimuli, because the feature or the target is constant
+          within each.
+    target : str
+        The measure that is explained.
+    prediction : pandas.DataFrame
+        How well three models predict people whom they did not see.
+
+        - `target`, `model`: the measure, and "xgboost", "linear" or "majority". The last always gives the commonest
+          answer, and is for ratings and binary measures only.
+        - `accuracy`: the share of the answers that are hit after rounding, for those same kinds.
+        - `r2`: 1 less the mean squared error over the variance.
+        - `n`, `people`: the answers, and the people who gave them.
+    features : pandas.DataFrame
+        The features' values, with a row per rating and a column per feature.
+    shap_values : pandas.DataFrame
+        The SHAP values in the same layout, each from the model that did not see that person. They are in the target's
+        own units, but in those of its logarithm for a count or duration.
+    base_values : numpy.ndarray
+        For each rating, the prediction before any feature is known. Its SHAP values add to this.
+    measures : dict of str to Variable
+        The study's measures, for the plots.
     """
 
     target: str
@@ -71,13 +88,45 @@ class Impact(Result):
     measures: Mapping[str, Variable]
 
     def plot(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
-        """Draw the beeswarm and the bars, or in one `ax` the beeswarm. `labels` gives some features other names."""
+        """Draw the beeswarm and the bars of the SHAP values. Features that may be noise are grey.
+
+        Parameters
+        ----------
+        labels : dict of str to str, optional
+            Other names for some of the features.
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each of the two. A single one gets the beeswarm alone. By default, a new figure
+            is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.impact import beeswarm_and_bars
 
         return beeswarm_and_bars(self.table, self.features, self.shap_values, self.measures, labels or {}, ax)
 
     def plot_dependence(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
-        """The SHAP value against the feature's value, for the features that passed the noise test."""
+        """Draw the SHAP value against the feature's value, for the features that are above noise.
+
+        Parameters
+        ----------
+        labels : dict of str to str, optional
+            Other names for some of the features.
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each feature that is drawn. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If no feature is above noise.
+        """
         from analysis.figures.impact import dependence
 
         if not self.table["above_noise"].any():
@@ -85,7 +134,13 @@ class Impact(Result):
         return dependence(self.table, self.features, self.shap_values, self.measures, labels or {}, ax)
 
     def explanation(self) -> Any:
-        """A `shap.Explanation`, for shap's own plots."""
+        """Hand the SHAP values to the package shap, for its own plots.
+
+        Returns
+        -------
+        shap.Explanation
+            It has a row per rating and a column per feature.
+        """
         import shap
 
         return shap.Explanation(
@@ -328,23 +383,59 @@ def _note_on_stimuli(table: pd.DataFrame) -> tuple[str, ...]:
 def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int | None = None) -> Impact:
     """Explain one measure by the other measures, the preferences, the features and the condition.
 
-    Boosted trees are fitted in five folds by person, and each rating is explained by the trees that
-    did not see it. A count or duration is predicted on the log scale, and the outliers of any measure
-    without a scale are moved to Tukey's fences.
-
     Parameters
     ----------
     study : Study
+        The scored responses.
     target : str, optional
         The measure to explain. By default, the goal.
-    seed : int
-        Decides the folds.
+    seed : int, default 0
+        The seed that divides the people into folds.
     jobs : int, optional
         The number of threads, which does not change the result. By default, one for each core.
 
     Returns
     -------
     Impact
+        Each feature's importance and its tests, the SHAP values, and how well the model predicts.
+
+    Raises
+    ------
+    InputError
+        If the study has no such measure.
+    Unsupported
+        If fewer than 20 people rated the target, it does not vary, or nothing could predict it.
+
+    Notes
+    -----
+    Boosted trees (Chen & Guestrin, 2016) are fitted in five folds by person, and each rating is explained by the SHAP
+    values (Lundberg et al., 2020) of the trees that did not see it. The goal predicts no other measure. A count or
+    duration is predicted on the log scale, and the outliers of any measure without a scale are moved to Tukey's
+    fences.
+
+    Trees give some importance even to noise. So a feature counts only if it lowers the held-out error, and the target
+    also has a slope or a curvature over its ranks. What predicts a measure need not cause it.
+
+    References
+    ----------
+    Chen, T., & Guestrin, C. (2016). XGBoost: A scalable tree boosting system. Proceedings of KDD 2016, 785-794.
+
+    Lundberg, S. M., et al. (2020). From local explanations to global understanding with explainable AI for trees.
+    Nature Machine Intelligence, 2(1), 56-67.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.impact(analysis.example_study(), "satisfaction", jobs=1)
+    >>> result.table.set_index("feature").loc[["accuracy", "trustworthiness"], ["above_noise", "trend"]]
+                     above_noise   trend
+    feature
+    accuracy                True  rising
+    trustworthiness         True  rising
+    >>> result.explanation().shape
+    (1761, 30)
+    >>> figure = result.plot(labels={"accuracy": "Fit with taste"})
+    >>> figure = result.plot_dependence()
     """
     measure = study.measure(target) if target else study.goal_measure()
     rows = related_rows(study, [measure])

@@ -39,17 +39,43 @@ class Ordinal(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        A row per measure and pair: measure, a, b, log_odds (a over b), se (robust), ci_low, ci_high and
-        p (Tukey's), participant_sd, n, df, se_model (clmm's), and claimed.
-    omnibus : DataFrame
-        A row per measure: f, df1, df2, p, p_holm.
+    table : pandas.DataFrame
+        A row per measure and pair of conditions.
+
+        - `measure`, `a`, `b`: the measure and the two conditions.
+        - `log_odds`, `se`, `df`: the log odds ratio of a higher answer for a than for b, with its robust standard
+          error and degrees of freedom.
+        - `ci_low`, `ci_high`, `p`: the 95% interval and the p value, both with Tukey's adjustment.
+        - `se_model`: the model's own standard error, as R's clmm gives it.
+        - `participant_sd`: the SD of people's intercepts, if the model has them.
+        - `n`: the answers to the measure.
+        - `claimed`: the verdict after all corrections.
+    omnibus : pandas.DataFrame
+        A row per measure, with the test that any conditions differ.
+
+        - `measure`: the measure.
+        - `f`, `df1`, `df2`, `p`: the robust F test.
+        - `p_holm`: its p with Holm's correction over the measures.
+    goal : str
+        The measure that the plot puts first.
     """
 
     omnibus: pd.DataFrame
-    goal: str = ""  # the measure that the plots put first
+    goal: str = ""
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each pair's log odds ratio with its interval. A filled dot marks a claimed difference.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.contrasts import ordinal_differences
 
         return ordinal_differences(self.table, self.goal, ax)
@@ -122,20 +148,48 @@ def _pair_table(design: Comparison, fit: Fit, tests: PairTests) -> pd.DataFrame:
 
 
 def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal:
-    """Compare the conditions on each single item by the cumulative-logit model (McCullagh, 1980).
-
-    The model has a random intercept per person where people gave several answers. Its errors are a
-    sandwich by person, and its pairs have Tukey's adjustment.
+    """Compare the conditions without supposing that the points of the scale are evenly spaced.
 
     Parameters
     ----------
     study : Study
+        The scored responses.
     covariates : list of str, optional
-        As for `contrasts`.
+        Variables to hold equal, as in `contrasts`. By default, those of the study file.
 
     Returns
     -------
     Ordinal
+        The pairs of conditions and the omnibus tests.
+
+    Raises
+    ------
+    Unsupported
+        If no measure is a rating of a single item with a few whole answers, or no model can be fitted.
+
+    Notes
+    -----
+    The model is the cumulative logit (McCullagh, 1980): logit P(answer <= k) = threshold_k - x'b - u. The person's
+    intercept u is in it where people gave several answers. Its errors are a sandwich by person, and its pairs have
+    Tukey's adjustment. It serves as a check on `contrasts`.
+
+    References
+    ----------
+    McCullagh, P. (1980). Regression models for ordinal data. Journal of the Royal Statistical Society, Series B,
+    42(2), 109-142.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.ordinal(analysis.example_study())
+    >>> pairs = result.table.query("measure == 'satisfaction' and b == 'SVD'")
+    >>> pairs[["a", "b", "log_odds", "claimed"]].round(1)
+                a    b  log_odds  claimed
+    93        NCF  SVD       0.1    False
+    97     SSE-PT  SVD      -0.8     True
+    100  BERT4Rec  SVD      -0.8     True
+    102  GLocal-K  SVD      -0.7     True
+    >>> figure = result.plot()
     """
     check_conditions(study)
     adjustment = find_adjustment(study, covariates)

@@ -34,19 +34,34 @@ class Participants(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        variable, level, condition (a group, or "all"), n, share, mean and sd. A category has its count and
-        its share of the people who answered. A number has an empty level, and the n, mean and sd of its answers.
+    table : pandas.DataFrame
+        A row per variable, category and group.
+
+        - `variable`, `level`: the variable and its category. A number has an empty level.
+        - `condition`: the group, or "all".
+        - `n`, `share`: the people in the category, and their share of those who answered. For a number, `n` counts
+          its answers.
+        - `mean`, `sd`: those of a number.
     sizes : dict of str to int
         The people in "all" and in each group of the table.
-    balance : DataFrame
-        A row per variable that could be compared between the groups: variable, test, statistic, df, p,
-        std_difference (the largest between two groups) and p_holm.
-    retention : DataFrame
-        A row per group: condition, started, analysed, incomplete (analysed, but without answers in some of
-        their conditions), lost (not analysed, or incomplete) and share_lost.
-    dropout : DataFrame
-        One row if the groups' losses could be compared: test, statistic, df, p and std_difference.
+    balance : pandas.DataFrame
+        A row per variable that could be compared between the groups.
+
+        - `variable`, `test`: the variable, and the test's name.
+        - `statistic`, `df`, `p`: the test. Fisher's has only a p value.
+        - `p_holm`: p with Holm's correction over the variables.
+        - `std_difference`: the largest standardised difference between two groups.
+    retention : pandas.DataFrame
+        A row per group.
+
+        - `condition`: the group.
+        - `started`, `analysed`: the people who began, and those who are in the analysis.
+        - `incomplete`: those who are analysed, but have no answers in some of their conditions.
+        - `lost`, `share_lost`: those who are not analysed or incomplete, and their share of those who began.
+    dropout : pandas.DataFrame
+        One row, if the groups' losses could be compared.
+
+        - `test`, `statistic`, `df`, `p`, `std_difference`: as in `balance`.
     """
 
     sizes: dict[str, int]
@@ -55,6 +70,18 @@ class Participants(Result):
     dropout: pd.DataFrame
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each number's mean and SD, and each category's share, in each group.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each panel. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.participants import profile
 
         return profile(self.table, ax)
@@ -218,19 +245,47 @@ def _group_notes(study: Study, groups: dict[str, np.ndarray]) -> Iterator[str]:
 def participants(study: Study, *, variables: Sequence[str] | None = None) -> Participants:
     """Describe the participants, and check whether the groups differ in who they are or in how many they lost.
 
-    A category that fewer than five people hold is pooled with others. A number is compared between the
-    groups by Kruskal and Wallis's test, and a category by Fisher's or Pearson's, with Holm's correction
-    over the variables.
-
     Parameters
     ----------
     study : Study
+        The scored responses.
     variables : list of str, optional
-        By default those of the study file's [participants], or else the features of people.
+        What to describe. By default, the variables under the study file's `[participants]`, or else the features of
+        people.
 
     Returns
     -------
     Participants
+        The table of participants, the check of the randomisation, and the drop-out of each group.
+
+    Raises
+    ------
+    InputError
+        If a variable is unknown, or varies between one person's ratings.
+    Unsupported
+        If there is nothing to describe and no group lost anyone.
+
+    Notes
+    -----
+    A category that fewer than five people hold is pooled with others, so that nobody is singled out. A number is
+    compared between the groups by Kruskal and Wallis's test, and a category by Fisher's or Pearson's, with Holm's
+    correction over the variables. The standardised difference of groups g and h is |m_g - m_h| / sqrt((v_g + v_h) /
+    2), for the means m and the variances v (Austin, 2009).
+
+    References
+    ----------
+    Austin, P. C. (2009). Balance diagnostics for comparing the distribution of baseline covariates between treatment
+    groups in propensity-score matched samples. Statistics in Medicine, 28(25), 3083-3107.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.participants(analysis.example_study(), variables=["avg_rating", "genres_cnt"])
+    >>> result.table[["variable", "n", "mean", "sd"]].round(2)
+         variable    n  mean    sd
+    0  avg_rating  445  3.50  0.45
+    1  genres_cnt  445  2.75  0.54
+    >>> figure = result.plot()
     """
     wanted = declared_variables(study, variables)
     left_out: list[str] = []

@@ -69,40 +69,49 @@ class Paths(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        A row for each parameter and each := effect, with these columns:
+    table : pandas.DataFrame
+        A row for each parameter and each := effect.
 
-        - lhs, op, rhs, label, estimate, se and std are as lavaan gives them.
-        - se_adjusted and df hold in small samples. p, ci_low and ci_high come from them.
-        - p_holm has Holm's correction over the paths and := effects, for the model as written.
-        - p_with_condition is p once the terms in `refitted_with` are added. It is NaN without a refit.
-        - p_ranks is the test on ranks, which a ceiling or a long tail cannot mislead. Only products have it,
-          and the paths of an equation with a measure that is no rating.
-        - p_claim is the largest of p, p_with_condition and p_ranks, or 1 if the sign turns or the refit
-          fails. It is NaN for a row that cannot be claimed.
-        - p_claim_holm has Holm's correction over p_claim, and claimed says whether that is below .05.
-        - kind is "slope", "category", "product" or "adjustment" for a path. It is "product term" for the
-          loadings, variances and covariances that a latent product brings.
-        - variable is the source of a path, or the first side of a product, and moderator is the second.
-        - category and reference say what a dummy compares. The reference is empty if it pools several.
-        - from_design marks a path from the condition or from factors alone.
-    conditional : DataFrame
+        - `lhs`, `op`, `rhs`, `label`: the parameter, as lavaan names it. The operator "~" is a path, "=~" a loading,
+          "~~" a variance or covariance, and ":=" a defined effect.
+        - `estimate`, `se`, `std`: the estimate, its standard error and its standardised value, as lavaan gives them.
+        - `se_adjusted`, `df`: the standard error and the degrees of freedom that hold in small samples.
+        - `p`, `ci_low`, `ci_high`: the p value and the 95% interval that come from those.
+        - `p_holm`: p with Holm's correction over the paths and := effects, for the model as written.
+        - `p_with_condition`: p once the terms in `refitted_with` are added. It is NaN without a refit.
+        - `p_ranks`: the test on ranks, which a ceiling or a long tail cannot mislead. Only products have it, and the
+          paths of an equation with a measure that is no rating.
+        - `p_claim`: the largest of `p`, `p_with_condition` and `p_ranks`, or 1 if the sign turns or the refit fails.
+          It is NaN for a row that cannot be claimed.
+        - `p_claim_holm`, `claimed`: `p_claim` with Holm's correction, and whether that is below .05.
+        - `kind`: "slope", "category", "product" or "adjustment" for a path. It is "product term" for the loadings,
+          variances and covariances that a latent product brings.
+        - `variable`, `moderator`: the source of a path, or the first and the second side of a product.
+        - `category`, `reference`: what a dummy compares. The reference is empty if it pools several.
+        - `from_design`: whether the path comes from the condition or from factors alone.
+    conditional : pandas.DataFrame
         What the products mean. It is empty if there is none.
 
-        - kind is "slope" for the path from focal to outcome at one level of the moderator, "indirect" for
-          the effect through the mediators in `through`, and "index" for the index of moderated mediation.
-        - level is "low", "high" or a category, and value is the moderator's value there. The index is for
-          one unit of a number, or for the category in level against that in versus.
-        - The estimates and tests are those of a := effect. Holm's correction runs over this table.
-        - moderated says whether the effect may be said to depend on the moderator.
+        - `kind`: "slope" for the path from `focal` to `outcome` at one level of the moderator, "indirect" for the
+          effect through mediators there, and "index" for the index of moderated mediation.
+        - `outcome`, `focal`, `through`, `moderator`: the ends of the effect, its mediators and its moderator.
+        - `level`, `value`: "low", "high" or a category, and the moderator's value there.
+        - `versus`: the category against which an index sets that in `level`. The index of a number is for one unit.
+        - `estimate`, `se`, `se_adjusted`, `df`, `ci_low`, `ci_high`: as for a := effect in `table`.
+        - `p`, `p_holm`, `p_with_condition`, `p_ranks`, `p_claim`, `p_claim_holm`, `claimed`: likewise, with Holm's
+          correction over this table.
+        - `moderated`: whether the effect may be said to depend on the moderator.
+        - `variable`, `category`, `reference`: the focal variable, and what its dummy compares if it has categories.
+    r2 : pandas.DataFrame
+        A row per outcome.
+
+        - `variable`, `r2`: the outcome, and the share of its variance that the model explains.
     model : str
         The model's text, without the name of any category that fewer than five people hold.
     method : str
         The estimator, in words.
     problem : str or None
         Why the fit failed. If it did, there are no tests and no fit indices.
-    r2 : DataFrame
-        variable, r2.
     adjusted_for : tuple of str
         What a default model holds equal, such as "the condition".
     refitted_with : tuple of str
@@ -113,8 +122,10 @@ class Paths(Result):
         The number of stimuli that the errors allow for, or 0 if they are by person alone.
     kinds : dict of str to str
         For each observed variable at either end of a path that is no rating, its kind of measure.
-    ordered, latent_products : tuple of str
-        The variables that were treated as ordered, and the products that have a latent side.
+    ordered : tuple of str
+        The variables that were treated as ordered.
+    latent_products : tuple of str
+        The products that have a latent side.
     """
 
     model: str
@@ -148,12 +159,18 @@ class Paths(Result):
 
     @cached_property
     def fit(self) -> pd.DataFrame:
-        """The fit indices: index, value."""
+        """The fit indices, such as the chi-square test, CFI, RMSEA and SRMR.
+
+        - `index`, `value`: the name of the index, and its value.
+        """
         return _index_table(self._fitted)
 
     @cached_property
     def judged_fit(self) -> pd.DataFrame:
-        """The fit indices behind the verdict. They are those of `fit`, but without any latent product."""
+        """The fit indices behind the verdict. They are those of `fit`, but without any latent product.
+
+        - `index`, `value`: the name of the index, and its value.
+        """
         return _index_table(self._judged)
 
     @cached_property
@@ -173,13 +190,36 @@ class Paths(Result):
 
     @cached_property
     def modifications(self) -> pd.DataFrame:
-        """The modification indices of the model that is judged: lhs, op, rhs, mi, epc, mi_clustered, p."""
+        """The parameters that the judged model leaves out, and what each would gain.
+
+        - `lhs`, `op`, `rhs`: the parameter.
+        - `mi`, `epc`: lavaan's modification index and expected parameter change.
+        - `mi_clustered`, `p`: the same score test with each person's scores summed, and its p value.
+        """
         if self._judged is None:
             return pd.DataFrame(columns=modification.COLUMNS)
         return modification.modification_indices(self._judged.prepared, self._judged.solution)
 
     def plot(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
-        """Draw the path diagram. `labels` gives some variables other names."""
+        """Draw the path diagram, with standardised estimates on its arrows.
+
+        Parameters
+        ----------
+        labels : dict of str to str, optional
+            Other names for some of the variables.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If the fit failed and left no estimates.
+        """
         from analysis.figures.paths import path_diagram
 
         if self.table.empty:
@@ -223,6 +263,7 @@ def paths(
     Parameters
     ----------
     study : Study
+        The scored responses.
     model : str, optional
         In lavaan's syntax. By default it is the study file's. Without one there, it is the paper's model
         if the study has its seven measures, and else the goal on the other measures.
@@ -231,13 +272,13 @@ def paths(
     ordered : bool or sequence of str, optional
         The outcomes and indicators to treat as ordered; True stands for all that are single items. By
         default it is as in the study file if the model is, and else False.
-    seed : int
-        For the Monte Carlo intervals of := effects and conditional effects.
+    seed : int, default 0
+        The seed of the Monte Carlo intervals of := effects and conditional effects.
 
     Returns
     -------
     Paths
-        If the fit fails, its `problem` says why.
+        The estimates with their tests, and the model's fit. If the fit fails, its `problem` says why.
 
     Raises
     ------
@@ -250,8 +291,7 @@ def paths(
     -----
     The estimates are those of lavaan's ``sem()``: maximum likelihood, or diagonally weighted least squares
     for ordered variables. Unlike lavaan, both sides of a product ``x:z`` are centred, and a side may be
-    latent. The tests have the small-sample correction of Bell and McCaffrey. docs/path-models.md has the
-    details.
+    latent. The tests have the small-sample correction of Bell and McCaffrey (2002).
 
     References
     ----------
@@ -270,10 +310,28 @@ def paths(
 
     Examples
     --------
-    >>> model = "accuracy ~ a*diversity; satisfaction ~ b*accuracy; indirect := a*b"
-    >>> analysis.paths(analysis.example_study(), model).table.query("claimed")
-    >>> model = "accuracy ~ diversity + novelty + diversity:novelty; satisfaction ~ accuracy"
-    >>> analysis.paths(analysis.example_study(), model).conditional
+    >>> import analysis
+    >>> study = analysis.example_study()
+    >>> result = analysis.paths(study, "accuracy ~ a*diversity; satisfaction ~ b*accuracy; indirect := a*b")
+    >>> result.table.query("label != ''")[["label", "estimate", "claimed"]].round(2)
+          label  estimate  claimed
+    0         a      0.29     True
+    1         b      0.49     True
+    5  indirect      0.14     True
+    >>> result.fit.set_index("index").loc[["df", "cfi"]].round(2)
+           value
+    index
+    df      1.00
+    cfi     0.94
+    >>> figure = result.plot()
+
+    A product tests whether one slope depends on another variable.
+
+    >>> moderated = analysis.paths(study, "accuracy ~ diversity + novelty + diversity:novelty")
+    >>> moderated.conditional[["focal", "moderator", "level", "estimate", "moderated"]].round(2)
+           focal moderator level  estimate  moderated
+    0  diversity   novelty   low      0.26      False
+    1  diversity   novelty  high      0.33      False
     """
     settings = study.settings.paths
     missing = missing or settings.missing

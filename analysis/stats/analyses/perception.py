@@ -1,4 +1,4 @@
-"""Do the metrics that are computed from a list agree with how people perceived it?"""
+"""Whether the metrics that are computed from a list agree with how people perceived it."""
 
 from __future__ import annotations
 
@@ -26,21 +26,44 @@ _BINS = 6
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Perception(Result):
-    """The correlations of computed metrics (x) with the ratings of the same quality (y).
+    """The correlations of computed metrics with people's ratings of the same quality.
 
     Attributes
     ----------
-    table : DataFrame
-        The columns and kinds of `correlations`. `within` says whether a person rated higher the lists
-        that scored higher, beyond the differences between recommenders.
-    bins : DataFrame
-        The mean rating in each sixth of the computed values: x, y, at, mean, ci_low, ci_high and more.
+    table : pandas.DataFrame
+        A row per metric and kind of correlation.
+
+        - `x`, `y`: the computed metric and the rated measure.
+        - `kind`: as in `Correlations`. The kind "within" says whether a person rated higher the lists that scored
+          higher, beyond the differences between recommenders.
+        - `estimate`, `ci_low`, `ci_high`, `p`, `p_holm`, `n`, `people`, `claimed`, `over_stimuli`: as in
+          `Correlations`.
+    bins : pandas.DataFrame
+        A row per metric and sixth of its values.
+
+        - `x`, `y`, `at`: the metric, the measure, and the metric's mean in that sixth.
+        - `n`, `people`, `mean`, `sd`, `ci_low`, `ci_high`, `q1`, `median`, `q3`: the ratings there, as in
+          `Descriptives`.
+    measures : dict of str to Variable
+        The study's measures, for the plot.
     """
 
     bins: pd.DataFrame
     measures: Mapping[str, Variable]
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw the mean rating in each sixth of a metric's values.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each metric. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.perception import trends
 
         return trends(self.bins, self.measures, ax)
@@ -80,11 +103,33 @@ def perception(study: Study) -> Perception:
     Parameters
     ----------
     study : Study
-        Its study file names the lists that people saw, under `[lists]`.
+        A study whose file names the lists that people saw, under `[lists]`.
 
     Returns
     -------
     Perception
+        The correlations, and the mean rating along each metric.
+
+    Raises
+    ------
+    Unsupported
+        If the study has no lists, or no metric has a measure to be compared with.
+
+    Notes
+    -----
+    A metric is paired with the measure of its name, or with the one that `perceived` gives it under `[lists]`. The
+    correlations, their errors and their references are those of `correlations`.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.perception(analysis.example_study())
+    >>> result.table.query("kind == 'within'")[["x", "y", "estimate", "claimed"]].round(2)
+                          x            y  estimate  claimed
+    2      computed_novelty      novelty      0.41     True
+    5    computed_diversity    diversity      0.12     True
+    8  computed_serendipity  serendipity      0.06     True
+    >>> figure = result.plot()
     """
     check_measures(study)
     if not study.settings.lists:

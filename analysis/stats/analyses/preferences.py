@@ -39,15 +39,35 @@ class Preferences(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        measure, kind (importance or level), n, mean, sd, ci_low, ci_high, q1, median, q3.
+        A row per question.
+
+        - `measure`, `kind`: the quality, and whether its "importance" or its preferred "level" was asked.
+        - `n`, `mean`, `sd`, `q1`, `median`, `q3`: the number of answers, their mean and SD, and their quartiles.
+        - `ci_low`, `ci_high`: the mean's 95% interval.
     differences : pandas.DataFrame
-        Importance less the same person's preferred level: measure, n, difference, ci_low, ci_high, p, p_holm.
+        A row per measure that has both questions.
+
+        - `measure`, `n`: the quality, and the number of paired answers.
+        - `difference`, `ci_low`, `ci_high`: its importance less the same person's preferred level, with the 95%
+          interval.
+        - `p`, `p_holm`: the paired test, without and with Holm's correction over this table.
     gaps : pandas.DataFrame
-        A rating less the same person's preferred level: measure, condition, then as in `differences`.
+        A row per measure and condition.
+
+        - `measure`, `condition`, `n`: the cell, and the number of paired answers.
+        - `difference`, `ci_low`, `ci_high`: the rating less the same person's preferred level, with the 95% interval.
+          Above zero, the condition gives more than people want.
+        - `p`, `p_holm`: the paired test, without and with Holm's correction over this table.
     distributions : pandas.DataFrame
-        measure, kind, answer, count.
+        A row per question and point of its scale.
+
+        - `measure`, `kind`, `answer`, `count`: the question, the point, and the answers there.
     conditions : tuple of str
         The study's conditions, in their order.
+    measures : dict of str to Variable
+        The study's measures, for the plots.
+    goal : str
+        The measure that the plots put first.
     """
 
     differences: pd.DataFrame
@@ -55,16 +75,38 @@ class Preferences(Result):
     distributions: pd.DataFrame
     conditions: tuple[str, ...]
     measures: Mapping[str, Variable]
-    goal: str = ""  # the measure that the plots put first
+    goal: str = ""
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw the distributions of importance and preferred level."""
+        """Draw the distributions of importance and preferred level as violins.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each row of violins. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.preferences import violins
 
         return violins(self.table, self.distributions, self.measures, self.goal, ax)
 
     def plot_gaps(self, *, ax: Target = None) -> Figure:
-        """Draw each condition's gap to the preferred level, with its interval."""
+        """Draw each condition's gap to the preferred level, with its interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each measure. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.preferences import gaps
 
         return gaps(self.gaps, self.conditions, self.measures, self.goal, ax)
@@ -83,13 +125,10 @@ class _Question:
 def preferences(study: Study) -> Preferences:
     """Describe people's preferences, and compare their ratings with the levels that they prefer.
 
-    Each comparison is a paired test that needs five people. Holm's correction runs once over
-    `differences` and once over `gaps`. The intervals are not corrected. The gaps' errors allow for shared stimuli.
-
     Parameters
     ----------
     study : Study
-        A study whose file has the table [preferences].
+        A study whose file has the table `[preferences]`.
 
     Returns
     -------
@@ -101,9 +140,31 @@ def preferences(study: Study) -> Preferences:
     Unsupported
         If nobody answered a question on preferences.
 
+    Notes
+    -----
+    Each comparison is a paired t test with errors clustered by person (Bell & McCaffrey, 2002), and needs five
+    people. Holm's correction runs once over `differences` and once over `gaps`. The intervals are not corrected. The
+    gaps' errors allow for shared stimuli.
+
+    References
+    ----------
+    Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+    samples. Survey Methodology, 28(2), 169-181.
+
     Examples
     --------
-    >>> analysis.preferences(analysis.example_study()).gaps
+    >>> import analysis
+    >>> result = analysis.preferences(analysis.example_study())
+    >>> result.gaps.query("measure == 'novelty'")[["condition", "difference", "ci_low", "ci_high"]].round(2)
+      condition  difference  ci_low  ci_high
+    0       NCF        0.04   -0.12     0.19
+    1    SSE-PT       -0.58   -0.73    -0.44
+    2  BERT4Rec       -0.12   -0.27     0.04
+    3  GLocal-K        0.47    0.31     0.62
+    4       SVD       -0.43   -0.63    -0.23
+    5     UU-CF       -0.21   -0.40    -0.02
+    >>> figure = result.plot()
+    >>> figure = result.plot_gaps()
     """
     check_measures(study)
     questions = list(_questions(study))

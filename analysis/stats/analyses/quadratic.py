@@ -50,22 +50,42 @@ class Axis:
 class Quadratic(Result):
     """The parabolas y = b0 + b1 x + b2 x², pooled over conditions as in the paper.
 
+    A count or duration enters as ln(value + offset) in all three tables. `left_out` counts the outliers of those and
+    of plain numbers, and says how they are treated.
+
     Attributes
     ----------
-    table : DataFrame
-        x, y, b0, b1, b2, se_b2, p_b2, df, ci_low, ci_high, n, turning_point, p_holm, shape, p_curved, p_turns,
-        x_offset and y_offset. `shape` is "curved" where `p_curved` survives Holm's correction, and "peak"
-        or "trough" where `p_turns` does too. `p_curved` is the largest p of b2 and of the tests that rule
-        out the ends of the scales, the conditions and the stimuli as its cause. `p_turns` is that of the
-        two-lines test. The further tests are made only where they could change the shape. A pair with a
-        binary measure, a count or a duration has no shape but a peak or trough. A count or duration enters
-        as ln(value + offset), here and in `curves` and `means`, but `turning_point` is in x's own units.
-        That is the vertex with the design held equal, and so may differ from that of b1 and b2.
-        `left_out` counts the outliers of those and of plain numbers, and says how they are treated.
-    curves : DataFrame
-        Each parabola with its 95% band: x, y, at, fitted, ci_low, ci_high.
-    means : DataFrame
-        The observed means along each predictor: x, y, at, mean, n.
+    table : pandas.DataFrame
+        A row per ordered pair of measures.
+
+        - `x`, `y`, `n`: the predictor, the outcome, and the rows that have both.
+        - `b0`, `b1`, `b2`: the coefficients. A negative b2 bends the curve downwards.
+        - `se_b2`, `df`, `ci_low`, `ci_high`: the robust standard error of b2, its degrees of freedom and its 95%
+          interval.
+        - `p_b2`, `p_holm`: the test of b2, without and with Holm's correction over the pairs.
+        - `p_curved`: the largest p of b2 and of the tests that rule out the ends of the scales, the conditions and
+          the stimuli as its cause. Those are made only where they could change the shape.
+        - `p_turns`: the p of the two-lines test, which is likewise made only where needed.
+        - `shape`: the verdict. It is "curved" where `p_curved` survives Holm's correction, "peak" or "trough" where
+          `p_turns` does too, and otherwise empty. A pair with a binary measure, a count or a duration has no shape
+          but a peak or trough.
+        - `turning_point`: where a peak or trough lies, in x's own units. It is the vertex with the design held equal,
+          and so may differ from that of b1 and b2.
+        - `x_offset`, `y_offset`: what was added before a logarithm was taken.
+    curves : pandas.DataFrame
+        Points along each parabola.
+
+        - `x`, `y`, `at`: the pair, and the predictor's value.
+        - `fitted`, `ci_low`, `ci_high`: the parabola there, with its 95% band.
+    means : pandas.DataFrame
+        The observed means along each predictor.
+
+        - `x`, `y`, `at`: the pair, and the predictor's value.
+        - `mean`, `n`: the outcome's mean there, and the number of answers.
+    axes : dict of str to Axis
+        The range over which each measure is fitted and drawn.
+    measures : dict of str to Variable
+        The study's measures, for the plot.
     """
 
     curves: pd.DataFrame
@@ -80,6 +100,18 @@ class Quadratic(Result):
         return frozenset(frozenset(pair) for pair in zip(turns["x"], turns["y"], strict=True))
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw a grid of all the parabolas, with the observed means.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.quadratic import grid
 
         return grid(self.table, self.curves, self.means, self.axes, self.measures, ax)
@@ -207,17 +239,41 @@ def _untestable(study: Study, measures: list[Variable]) -> Iterator[str]:
 def quadratic(study: Study) -> Quadratic:
     """Fit a parabola to every ordered pair of measures, and test which relations are curved and which turn.
 
-    The parabolas are least squares with CR2 errors. A curve must also show in an ordered probit model
-    that holds the condition and the stimulus equal, and a peak or trough must pass the two-lines test
-    (Simonsohn, 2018).
-
     Parameters
     ----------
     study : Study
+        The scored responses.
 
     Returns
     -------
     Quadratic
+        The coefficients and the shape of each pair, with the curves and the observed means.
+
+    Raises
+    ------
+    Unsupported
+        If fewer than two measures vary, or none has three different answers.
+
+    Notes
+    -----
+    The parabolas are least squares with CR2 errors. A significant b2 is not enough, because the end of a scale bends
+    a straight relation, and a parabola turns where answers only level off. So a curve must also show in ordered
+    probit models that hold the condition and the stimulus equal, and a peak or trough must pass the two-lines test
+    (Simonsohn, 2018).
+
+    References
+    ----------
+    Simonsohn, U. (2018). Two lines: A valid alternative to the invalid testing of U-shaped relationships with
+    quadratic regressions. Advances in Methods and Practices in Psychological Science, 1(4), 538-555.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.quadratic(analysis.example_study())
+    >>> result.table.query("shape == 'peak'")[["x", "y", "b2", "turning_point"]].round(2)
+             x             y    b2  turning_point
+    5  novelty  satisfaction -0.07           3.21
+    >>> figure = result.plot()
     """
     measures, left_out = varying_measures(study)
     left_out += (*_untestable(study, measures), *note_on_outliers(measures, _OUTLIERS))

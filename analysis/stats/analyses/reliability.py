@@ -1,4 +1,4 @@
-"""Do the items of a measure belong together, and are the measures distinct?"""
+"""Whether the items of a measure belong together, and whether the measures are distinct."""
 
 from __future__ import annotations
 
@@ -33,19 +33,43 @@ class Reliability(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        measure, alpha, omega, alpha_low, alpha_high, ave (the average variance extracted), items, n.
-    items : DataFrame
-        measure, item, reversed, item_rest (its correlation with the sum of the other items),
-        alpha_without, loading (standardised).
-    htmt : DataFrame
-        x, y, htmt, for each pair of measures that share no item.
+    table : pandas.DataFrame
+        A row per measure.
+
+        - `measure`, `items`, `n`: the measure, its number of items, and the rows that answer any of them.
+        - `alpha`, `alpha_low`, `alpha_high`: Cronbach's alpha and its 95% interval.
+        - `omega`: McDonald's omega.
+        - `ave`: the average variance extracted, which is the share of the items' variance that their factor explains.
+    items : pandas.DataFrame
+        A row per item.
+
+        - `measure`, `item`, `reversed`: the measure, the item, and whether it is reversed.
+        - `item_rest`: its correlation with the sum of the other items.
+        - `alpha_without`: the measure's alpha without it.
+        - `loading`: its standardised loading.
+    htmt : pandas.DataFrame
+        A row per pair of measures that share no item.
+
+        - `x`, `y`, `htmt`: the two measures and their heterotrait-monotrait ratio. Near 1, they measure the same
+          thing.
     """
 
     items: pd.DataFrame
     htmt: pd.DataFrame
 
     def plot(self, *, ax: Target = None) -> Figure:
+        """Draw each measure's alpha with its interval, and its omega.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.reliability import coefficients
 
         return coefficients(self.table, ax)
@@ -118,6 +142,7 @@ def reliability(study: Study) -> Reliability:
     Parameters
     ----------
     study : Study
+        The scored responses.
 
     Returns
     -------
@@ -150,9 +175,21 @@ def reliability(study: Study) -> Reliability:
 
     Examples
     --------
-    >>> measures = {"trust": ["trust_1", "trust_2", "trust_3"]}
-    >>> study = analysis.Study.from_frame(answers, participant="id", scale=(1, 5), measures=measures)
-    >>> analysis.reliability(study).table
+    Here three of the example's ratings serve as the items of one measure.
+
+    >>> import analysis
+    >>> study = analysis.Study.from_frame(
+    ...     analysis.example_study().table,
+    ...     participant="participant",
+    ...     condition="condition",
+    ...     scale=(1, 5),
+    ...     measures={"quality": ["accuracy", "trustworthiness", "satisfaction"]},
+    ... )
+    >>> result = analysis.reliability(study)
+    >>> result.table[["measure", "alpha", "omega", "items"]].round(2)
+       measure  alpha  omega  items
+    0  quality   0.79   0.78      3
+    >>> figure = result.plot()
     """
     several = [measure for measure in study.measures.values() if len(measure.items) > 1]
     measures = [measure for measure in several if measure.kind == "rating"]

@@ -31,14 +31,28 @@ class Themes(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        question, code, people (whose answer has it), model_labelled (how many of those only by a model),
-        share, ci_low, ci_high, and coded (the people whose answer was coded, of whom the share is taken).
+        A row per question and code.
+
+        - `question`, `code`: the question and the code.
+        - `people`, `model_labelled`: the people whose answer has the code, and how many of them only by a model.
+        - `coded`: the people whose answer to the question was coded.
+        - `share`, `ci_low`, `ci_high`: `people` over `coded`, with its 95% interval.
     cooccurrence : pandas.DataFrame
-        question, a, b, people (whose answer has both codes), jaccard.
+        A row per pair of codes that occur together.
+
+        - `question`, `a`, `b`: the question and the two codes.
+        - `people`, `jaccard`: the people whose answer has both, and their share of those whose answer has either.
     agreement : pandas.DataFrame
-        question, code, kappa, agreement, answers. It is empty unless several people coded.
+        A row per code. It is empty unless several people coded.
+
+        - `question`, `code`: the question and the code.
+        - `kappa`, `agreement`: Cohen's kappa and the share of equal decisions, averaged over pairs of coders.
+        - `answers`: the most answers that any pair of coders shared.
     quotes : pandas.DataFrame
-        question, code, quote, model_labelled.
+        Quotations for each code.
+
+        - `question`, `code`, `quote`: the question, the code and the answer.
+        - `model_labelled`: whether only a model gave the answer that code.
     """
 
     cooccurrence: pd.DataFrame
@@ -46,7 +60,18 @@ class Themes(Result):
     quotes: pd.DataFrame
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw the shares of the commonest codes, with their intervals."""
+        """Draw the shares of the commonest codes, with their intervals.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each question. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.themes import shares
 
         return shares(self.table, ax)
@@ -55,26 +80,44 @@ class Themes(Result):
 def themes(study: Study) -> Themes:
     """Count the people whose free-text answer has each code.
 
-    A code counts if at least half of the answer's coders gave it. A person's coding overrules the model's.
-
     Parameters
     ----------
     study : Study
-        A study whose file names free text and its codes under [themes].
+        A study whose file names free text and its codes under `[themes]`.
 
     Returns
     -------
     Themes
-        Shares with Clopper-Pearson intervals, pairs of codes, Cohen's kappa and quotations.
+        Shares, pairs of codes, the coders' agreement and quotations.
 
     Raises
     ------
     Unsupported
         If there is no free text, or none of it has a code.
 
+    Notes
+    -----
+    A code counts if at least half of the answer's coders gave it. A person's coding overrules the model's. The
+    intervals are those of Clopper and Pearson (1934), and agreement is the kappa of Cohen (1960).
+
+    References
+    ----------
+    Clopper, C. J., & Pearson, E. S. (1934). The use of confidence or fiducial limits illustrated in the case of the
+    binomial. Biometrika, 26(4), 404-413.
+
+    Cohen, J. (1960). A coefficient of agreement for nominal scales. Educational and Psychological Measurement, 20(1),
+    37-46.
+
     Examples
     --------
-    >>> analysis.themes(analysis.example_study()).table
+    >>> import analysis
+    >>> result = analysis.themes(analysis.example_study())
+    >>> result.table[["code", "people", "share"]].head(3).round(2)
+              code  people  share
+    0     accuracy     195   0.64
+    1      novelty     142   0.47
+    2  serendipity      74   0.24
+    >>> figure = result.plot()
     """
     text = free_text(study)
     given = pd.DataFrame() if text.codes is None else _settled_codes(text.codes)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, Unsupported, count, nearest, quote
+from analysis import display
+from analysis.errors import InputError, Unsupported, count, listing, nearest, quote
 from analysis.study.model.audit import Audit
 from analysis.study.model.choice import Choice
 from analysis.study.model.design import Factor, describe_factor, describe_stimuli, name_design, name_factorial_design
@@ -20,6 +21,7 @@ from analysis.study.model.variables import FreeText, Preference, Rows, Variable
 from analysis.study.spec import Settings
 
 ALL = "all"  # stands for the condition where there is none
+_MOST_NAMES = 12  # in one line of a notebook's summary
 _ACTIVITY = {
     "avg_rating": "average rating",
     "login_freq": "logins per month",
@@ -57,10 +59,12 @@ class Study:
 
     @property
     def title(self) -> str:
+        """The study file's title, or else the study's name."""
         return self.settings.title or self.name
 
     @property
     def preference_variables(self) -> dict[str, Variable]:
+        """The questions on importance and preferred level, by their names as variables."""
         asked = (v for p in self.preferences.values() for v in (p.importance, p.level))
         return {v.name: v for v in asked if v}
 
@@ -87,6 +91,23 @@ class Study:
         return labels
 
     def variable(self, name: str) -> Variable:
+        """Look up a measure, item, preference or feature, or the position.
+
+        Parameters
+        ----------
+        name : str
+            One of the keys of `variables`.
+
+        Returns
+        -------
+        Variable
+            Its `values` are scored, with NaN for a missing one.
+
+        Raises
+        ------
+        InputError
+            If there is none of that name, or it is an item that only some measures reverse.
+        """
         if name not in self.variables:
             raise InputError(f"The study has no variable {quote(name)}. {nearest(name, self.variables)}")
         found = self.variables[name]
@@ -99,6 +120,25 @@ class Study:
         return found
 
     def measure(self, name: str) -> Variable:
+        """Look up a measure.
+
+        Parameters
+        ----------
+        name : str
+            One of the keys of `measures`.
+
+        Returns
+        -------
+        Variable
+            Its `values` are scored, with NaN for a missing one.
+
+        Raises
+        ------
+        InputError
+            If there is none of that name.
+        Unsupported
+            If the study has choices but no measures.
+        """
         if not self.measures:
             raise Unsupported("The study has choices, but no measures.")
         if name not in self.measures:
@@ -106,15 +146,39 @@ class Study:
         return self.measures[name]
 
     def goal_measure(self) -> Variable:
+        """Look up the measure that matters most, or raise `Unsupported` if the study has none."""
         if self.measures and not self.goal:
             raise Unsupported("The study has no goal. Name the measure that matters most as `goal` in a study file.")
         return self.measure(self.goal)
 
     def per_rating(self, variable: Variable) -> np.ndarray:
+        """Give a variable's value for each rating.
+
+        Parameters
+        ----------
+        variable : Variable
+            If it belongs to people, a person's value is repeated for each of their ratings.
+
+        Returns
+        -------
+        numpy.ndarray
+            The values, in the order of `table`.
+        """
         return variable.values[self.person] if variable.per_person else variable.values
 
     def rows(self, variables: Iterable[Variable]) -> Rows:
-        """Rows with any answer: one per rating, or one per person if every variable belongs to people."""
+        """Gather the rows that have an answer to any of some variables.
+
+        Parameters
+        ----------
+        variables : iterable of Variable
+            Each becomes a column.
+
+        Returns
+        -------
+        Rows
+            One row per rating, or one per person if every variable belongs to people.
+        """
         variables = list(variables)
         if all(variable.per_person for variable in variables):
             values = np.column_stack([variable.values for variable in variables])
@@ -126,7 +190,20 @@ class Study:
         return rows.where(~np.isnan(values).all(axis=1))
 
     def values_at(self, rows: Rows, variable: Variable) -> np.ndarray:
-        """Another variable's values for these rows. Where they are people, a person's ratings are averaged."""
+        """Give another variable's values for some rows.
+
+        Parameters
+        ----------
+        rows : Rows
+            Rows of this study. Where they are people, a person's ratings are averaged.
+        variable : Variable
+            The variable whose values are wanted.
+
+        Returns
+        -------
+        numpy.ndarray
+            One value for each row.
+        """
         if not rows.per_person:
             return self.per_rating(variable)[rows.source]
         if variable.per_person:
@@ -170,7 +247,18 @@ class Study:
         return condition
 
     def by_condition(self, measure: Variable) -> bool:
-        """Whether each answer to a measure belongs to one condition. One that was asked once may not."""
+        """Say whether each answer to a measure belongs to one condition.
+
+        Parameters
+        ----------
+        measure : Variable
+            One of the study's measures.
+
+        Returns
+        -------
+        bool
+            False for a measure that was asked once, unless the design is between people.
+        """
         return self.between_people or not measure.per_person
 
     @cached_property
@@ -243,9 +331,11 @@ class Study:
 
     @property
     def table(self) -> pd.DataFrame:
-        """The tidy table: a row per rating, a column per measure, preference and feature.
+        """The tidy table, with a row per rating.
 
-        With several factors, each has a column too. One whose name is taken ends in "_level".
+        Its columns are `participant` and `condition`, the stimulus and the position where the study has them, and
+        each measure, preference and feature. With several factors, each has a column too. One whose name is taken
+        ends in "_level".
         """
         columns: dict[str, Any] = {
             "participant": np.array(self.participants, dtype=object)[self.person],
@@ -268,3 +358,37 @@ class Study:
         people = count(len(self.participants), "person", "people")
         sizes = [count(len(self.person), "rating"), count(len(self.measures), "measure")]
         return f"<Study {quote(self.title)}: {people}, {', '.join(sizes)}; {self.design}>"
+
+    def _repr_html_(self) -> str:
+        """The design and the measures, for notebooks. It shows no participant's identifier."""
+        people = count(len(self.participants), "person", "people")
+        facts = [f"{people}, {count(len(self.person), 'rating')}; {self.design}", self.stimulus_design]
+        for factor in self.factors:
+            facts.append(f"{factor.name}, {'within' if factor.within else 'between'} people: {_names(factor.levels)}")
+        named = {"Choices": self.choices, "Preferences": self.preferences, "Features": self.features}
+        facts += [f"{heading}: {_names(names)}" for heading, names in named.items() if names]
+        if self.goal:
+            facts.append(f"Goal: {quote(self.goal)}")
+        return display.view(
+            self.title,
+            display.bullets("These data are simulated." if self.settings.simulated else "", filter(None, facts)),
+            display.table(pd.DataFrame(map(_describe_measure, self.measures.values()))),
+            display.paragraph("The ratings are in .table, and .audit says what was read and left out."),
+        )
+
+
+def _names(names: Iterable[str]) -> str:
+    return listing(names, _MOST_NAMES)
+
+
+def _describe_measure(measure: Variable) -> dict[str, object]:
+    missing = int(np.isnan(measure.values).sum())
+    return {
+        "measure": measure.name,
+        "kind": measure.kind,
+        "scale or unit": str(measure.scale or measure.unit),
+        "items": max(len(measure.items), 1),
+        "better": measure.better,
+        "answers": len(measure.values) - missing,
+        "missing": missing,
+    }
