@@ -1,5 +1,6 @@
 """The simulated example that ships with the package."""
 
+import re
 import runpy
 
 import numpy as np
@@ -40,3 +41,13 @@ def test_the_tidy_table_can_be_saved_in_each_format(tmp_path, example):
     for name, read in (("t.csv", pd.read_csv), ("t.xlsx", pd.read_excel), ("t.parquet", pd.read_parquet)):
         (tmp_path / name).write_bytes(table_bytes(example.table, tmp_path / name))
         pd.testing.assert_frame_equal(read(tmp_path / name), example.table, check_dtype=False)
+
+
+def test_the_readmes_study_file_gives_the_sentence_that_it_quotes(example, tmp_path):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    example.table.to_csv(tmp_path / "responses.csv", index=False)
+    (tmp_path / "study.toml").write_text(re.search(r"```toml\n(.*?)```", readme, re.DOTALL)[1])
+    study = analysis.load_study(tmp_path / "study.toml")
+    page = analysis.write_report(study, tmp_path / "out", only="contrasts", jobs=1).path.read_text("utf-8")
+    quoted = re.search(r"^> (.*)\.$", readme, re.MULTILINE)[1]
+    assert quoted in " ".join(re.sub("<[^>]+>", "", page).split())
