@@ -7,6 +7,7 @@ Imports, reading and the loading of compiled code are not counted. Each peer nee
 import argparse
 import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -114,6 +115,7 @@ def main() -> None:
                     if not pythons[peer]:
                         continue
                     theirs = median_run(run_peer, pythons[peer], folder, peer, model, factors)
+                    print(f"{text}: {ours.seconds:.2f} s, {peer}: {theirs.seconds:.2f} s", file=sys.stderr)
                     rows.append(
                         {
                             "Model": text,

@@ -137,4 +137,7 @@ fitted = fit()
 fit_seconds = time.process_time() - start
 lists = recommend(fitted)
 seconds = time.process_time() - start
-np.savez(folder / "result.npz", lists=np.array(lists), fit_seconds=fit_seconds, seconds=seconds)
+padded = np.full((len(users), TOP), -1)
+for row, items in enumerate(lists):
+    padded[row, : len(items)] = items
+np.savez(folder / "result.npz", lists=padded, fit_seconds=fit_seconds, seconds=seconds)

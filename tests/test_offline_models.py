@@ -98,6 +98,14 @@ def test_als_finds_the_planted_factors():
     assert rmse[1] < 0.52 < 0.7 < rmse[0]  # noise and rounding alone give about 0.42
 
 
+@pytest.mark.parametrize("name", ["als", "funk-svd"])
+def test_a_wide_scale_is_fitted_as_well_as_five_points(name):
+    table = tastes()
+    table["rating"] = (table["rating"] - 1) * 1.25  # from 0 to 5
+    wide = table.assign(rating=table["rating"] * 1e6)
+    np.testing.assert_allclose(scores(name, wide) / 1e6, scores(name, table), atol=1e-3)
+
+
 def ridge(x, y, weights, penalty):
     return np.linalg.solve(x.T * weights @ x + penalty * np.eye(x.shape[1]), x.T * weights @ y)
 

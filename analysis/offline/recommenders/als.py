@@ -13,7 +13,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from analysis.offline.ratings import Ratings
 from analysis.offline.recommenders.compiling import SparseRows, compiled, sparse_rows
-from analysis.offline.recommenders.factors import BiasedPredictor, Factors, Side, random_side
+from analysis.offline.recommenders.factors import BiasedPredictor, Factors, Side, random_side, rating_unit
 
 # The penalty grows with a row's number of ratings. This is added to that number, so that it never vanishes.
 PRIOR_RATINGS = 100
@@ -41,7 +41,8 @@ class ALS:
 
     def fit(self, train: Ratings) -> None:
         mean = float(train.rating.mean())
-        centred = train.matrix((train.rating - mean).astype(np.float32))
+        unit = rating_unit(train.rating)
+        centred = train.matrix(((train.rating - mean) / unit).astype(np.float32))
         by_user = sparse_rows(centred)
         by_item = sparse_rows(centred.T)
 
@@ -51,7 +52,7 @@ class ALS:
         for _ in range(self.epochs):
             users = self._improve(users, by_user, fixed=items)
             items = self._improve(items, by_item, fixed=users)
-        self._predictor = BiasedPredictor(mean, users, items)
+        self._predictor = BiasedPredictor(mean, users, items, unit)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self._predictor.score(users)

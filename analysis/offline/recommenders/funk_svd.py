@@ -11,7 +11,7 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from analysis.offline.ratings import Ratings
 from analysis.offline.recommenders.compiling import compiled
-from analysis.offline.recommenders.factors import BiasedPredictor, Factors, Side, random_side
+from analysis.offline.recommenders.factors import BiasedPredictor, Factors, Side, random_side, rating_unit
 
 USERS_INTERLEAVED = 8
 
@@ -35,8 +35,7 @@ class FunkSVD:
 
     def fit(self, train: Ratings) -> None:
         mean = float(train.rating.mean())
-        # The learning rate suits five stars and would diverge on a hundred points, so wider scales are shrunk.
-        unit = max(float(np.ptp(train.rating)) / 5, 1.0)
+        unit = rating_unit(train.rating)
         order = _interleaved_order(train)
         steps = _Steps(
             user=train.user[order].astype(np.uint32),
@@ -60,7 +59,7 @@ class _Steps(NamedTuple):
 
     user: np.ndarray
     item: np.ndarray
-    target: np.ndarray  # the rating, less the mean
+    target: np.ndarray  # (rating - mean) / unit
 
 
 def _interleaved_order(train: Ratings) -> np.ndarray:
