@@ -6,18 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from analysis.cli.options import (
-    Dates,
-    Figures,
-    Format,
-    Jobs,
-    Scheduler,
-    Seed,
-    errors_name_flags,
-    file,
-    number,
-    with_flags,
-)
+from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, number, with_flags
 from analysis.cli.progress import showing_progress
 
 _RATINGS = "User, item, and perhaps rating and time.  [default: simulated ones]"
@@ -39,7 +28,6 @@ def _column(text: str) -> Any:
     return Option(metavar="COL", help=text, show_default=False)
 
 
-@errors_name_flags
 def offline(
     ratings: Annotated[Path | None, Argument(help=_RATINGS)] = None,
     models: Annotated[str | None, Option(metavar="A,B", help=_MODELS)] = None,

@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec
+from typing import Annotated, Any
 
 from typer import Option
 from typer.models import OptionInfo
 
 from analysis.errors import InputError, Unsupported
-
-Parameters = ParamSpec("Parameters")
 
 Format = Annotated[str, Option(metavar="html|qmd|docx|pdf", help="Word and PDF need Quarto.")]
 Figures = Annotated[str, Option(metavar="pdf,svg", help="Also save the figures as vector files.", show_default=False)]
@@ -48,11 +46,11 @@ def with_flags(message: str, command: Callable[..., None]) -> str:
     return re.sub(r'"[^"]*"|`(\w+)`', lambda quoted: typed.get(quoted[1], quoted[0]), message)
 
 
-def errors_name_flags(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
+def errors_name_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Wrap a command, so that its errors name its flags. Every command is registered through this."""
 
     @wraps(command)
-    def run(*arguments: Parameters.args, **options: Parameters.kwargs) -> None:
+    def run(*arguments: Any, **options: Any) -> None:
         try:
             command(*arguments, **options)
         except (InputError, Unsupported) as error:

@@ -14,8 +14,8 @@ from analysis.figures.colours import condition_colours, palette
 from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, make_frame
 from analysis.figures.panels import Block, dots, panel_grid, set_range
 from analysis.figures.text import number
+from analysis.offline.accuracy import title
 
-TITLES = {"rmse": "RMSE", "hr@10": "HR@10", "ndcg@10": "NDCG@10"}
 _ESTIMATES = ["mean", "ci_low", "ci_high"]
 _MARKERS = "osD^vP"
 
@@ -33,10 +33,10 @@ def _by_model(parts: Mapping[str, pd.DataFrame], models: Sequence[str], label: s
 
 
 def means(table: pd.DataFrame, models: Sequence[str], ax: Target = None) -> Figure:
-    """A panel for each metric, with those of accuracy last."""
+    """A panel for each metric, in the table's order but with RMSE last, since only some models have it."""
     by_metric = dict(list(table.groupby("metric", sort=False)))
-    in_order = sorted(by_metric, key=lambda metric: metric in TITLES)
-    parts = {TITLES.get(metric, metric): by_metric[metric] for metric in in_order}
+    in_order = sorted(by_metric, key=lambda metric: metric == "rmse")
+    parts = {title(metric): by_metric[metric] for metric in in_order}
     return _by_model(parts, models, "Mean over users, with 95% interval", shared=False, ax=ax)
 
 
