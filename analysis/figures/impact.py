@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,14 @@ _SWARM_SHARE = 0.66  # of the width that the names leave
 _MOST_JITTERED = 12  # distinct values
 _PASSED = 0.85  # the strength of ink in the bar of a feature that passed the noise test
 _NOT_PASSED = 0.25
+
+
+def import_shap() -> ModuleType:
+    """shap takes a second to import. In a notebook it would also warn about progress bars that we never show."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import shap
+    return shap
 
 
 def _sample(rows: np.ndarray) -> np.ndarray:
@@ -74,8 +83,7 @@ def _shap_unit(target: Variable, name: str) -> str:
 
 def _draw_beeswarm(ax: Axes, shap_values: np.ndarray, features: np.ndarray) -> None:
     """The first feature is in the top row, and the rows are at 0, 1, 2, ... from the bottom."""
-    import shap
-
+    shap = import_shap()
     count = shap_values.shape[1]
     colours = palette()
     shades = LinearSegmentedColormap.from_list("value", [colours.main, "#b79cb0", colours.opposite])
@@ -98,8 +106,7 @@ def _draw_beeswarm(ax: Axes, shap_values: np.ndarray, features: np.ndarray) -> N
 
 
 def _draw_bars(ax: Axes, sizes: np.ndarray, passed: np.ndarray) -> None:
-    import shap
-
+    shap = import_shap()
     count = len(sizes)
     with _shap_draws_in(ax):
         explanation = shap.Explanation(sizes, feature_names=[""] * count)
@@ -184,8 +191,7 @@ def _set_log_range(ax: Axes, x: np.ndarray, transform: Transform) -> None:
 
 def _draw_dependence(ax: Axes, values: np.ndarray, shap_values: np.ndarray, transform: Transform) -> None:
     """`values` are the feature's, and none of them is missing."""
-    import shap
-
+    shap = import_shap()
     x = np.array(transform.apply(values), float)
     distinct = np.unique(x)
     is_jittered = 1 < len(distinct) <= _MOST_JITTERED

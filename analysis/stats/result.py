@@ -72,8 +72,8 @@ class Result:
         parts.append(display.table(_for_reading(self.table)))
         parts += map(display.paragraph, self.notes)
         further = ", ".join(f".{name}" for name in self._further_tables())
-        whole = f"The whole table is in .table, with {count(len(self.table), 'row')}."
-        parts.append(display.paragraph(f"{whole} Further tables: {further}." if further else whole))
+        rows = f"The main table, .table, has {count(len(self.table), 'row')}."
+        parts.append(display.paragraph(f"{rows} Further tables: {further}." if further else rows))
         return display.view(title, *parts)
 
 

@@ -141,9 +141,9 @@ class Impact(Result):
         shap.Explanation
             It has a row per rating and a column per feature.
         """
-        import shap
+        from analysis.figures.impact import import_shap
 
-        return shap.Explanation(
+        return import_shap().Explanation(
             values=self.shap_values.to_numpy(float),
             base_values=self.base_values,
             data=self.features.to_numpy(float),

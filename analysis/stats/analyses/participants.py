@@ -48,7 +48,7 @@ class Participants(Result):
         A row per variable that could be compared between the groups.
 
         - `variable`, `test`: the variable, and the test's name.
-        - `statistic`, `df`, `p`: the test. Fisher's has only a p value.
+        - `statistic`, `df`, `p`: the test. Fisher's has only a p value, and a Monte Carlo test has no `df`.
         - `p_holm`: p with Holm's correction over the variables.
         - `std_difference`: the largest standardised difference between two groups.
     retention : pandas.DataFrame

@@ -200,6 +200,10 @@ class Paths(Result):
             return pd.DataFrame(columns=modification.COLUMNS)
         return modification.modification_indices(self._judged.prepared, self._judged.solution)
 
+    def _further_tables(self) -> list[str]:
+        judging = ["fit", "modifications"] if self._fitted else []
+        return [*judging, *super()._further_tables()]
+
     def plot(self, labels: Mapping[str, str] | None = None, *, ax: Target = None) -> Figure:
         """Draw the path diagram, with standardised estimates on its arrows.
 
