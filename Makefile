@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: report test lint bench bench-all agreement calibration notebooks lab
+.PHONY: report test lint bench bench-all agreement calibration notebooks lab docs
 
 report: .venv/.base
 	$(BIN)/python -m analysis.report
@@ -52,6 +52,10 @@ notebooks: .venv/.notebooks
 lab: .venv/.notebooks
 	$(BIN)/jupyter lab notebooks
 
+# ruff must be on the path, for mkdocstrings.
+docs: .venv/.docs
+	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build --strict
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
@@ -61,7 +65,7 @@ $(BIN)/python:
 	$(BIN)/python -m compileall -q analysis
 	@touch $@
 
-.venv/.dev .venv/.notebooks: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev .venv/.notebooks .venv/.docs: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[$*]'
 	$(BIN)/python -m compileall -q analysis
 	@touch $@ .venv/.base
