@@ -182,6 +182,8 @@ def _pair_blocks(result: Contrasts, words: Glossary) -> list[Block]:
         caption += " The grey band is the margin of equivalence."
     differing = int(result.table["claimed"].sum())
     verdict = f"Of {count(len(result.table), 'pair')} of conditions, {differing:,} differed."
+    if len(result.table) == 1:
+        verdict = "The two conditions differed." if differing else "No difference was established between the two."
     note = f"Intervals and {P} have Tukey's adjustment within each measure. {difference_note(result.table)}"
     table_caption = "Differences between pairs of conditions."
     values = difference_cells(result.table)

@@ -105,8 +105,8 @@ def term_sentences(row: Any, result: Contrasts, words: Glossary) -> str:
 
     opening = f"{words.on(row.measure)}, there was a main effect of {name(row.term)} ({test})"
     levels = _own(result.main_effects, row)
-    interactions = result.simple_effects.merge(result.effects[result.effects["claimed"]], on=["measure", "term"])
-    qualified = ((interactions["measure"] == row.measure) & (interactions["factor"] == row.term)).any()
+    claimed = result.effects[result.effects["claimed"] & (result.effects["measure"] == row.measure)]
+    qualified = any(term != row.term and row.term in term.split(":") for term in claimed["term"])
     average = "on average, " if qualified else ""
     if levels["claimed"].any():
         sentence = f"{opening}: {average}{described(wins(levels), words, 2)}."
@@ -114,7 +114,8 @@ def term_sentences(row: Any, result: Contrasts, words: Glossary) -> str:
         sentence = f"{opening}: {average}{by_how_much(next(turned(levels).itertuples()), words)}."
     else:
         sentence = f"{opening}, but no single pair of its levels differed clearly."
-    return cite(sentence, "table:effects", "table:main_effects")
+    sentence = cite(sentence, "table:effects", "table:main_effects")
+    return f"{sentence} An interaction qualifies this." if qualified else sentence
 
 
 def _term_name(row: Any) -> str:

@@ -62,7 +62,7 @@ def guess(table: Table, asker: Asker | None = None, lexicon: Lexicon | None = No
     _write_measures(interview, names, scorer.scorings, outcomes, missing)
     if missing:
         interview.write("responses", "missing", list(map(_as_code, missing)), pending)
-        interview.state(f"No answer is coded as {listing(missing)}.", unless=pending)
+        interview.state(f"These count as missing: {listing(missing)}.", unless=pending)
     measures = {own: name for own, name in names.items() if own in scorer.scorings or own in outcomes.others}
     _settle_goal(interview, measures)
     roles |= _roles_of_outcomes(names, scorer.scorings, outcomes)
