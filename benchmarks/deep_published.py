@@ -37,7 +37,7 @@ def defaults(data: Path, one_seed: list[str], checkpoints: Path | None) -> list[
         result = analysis.evaluate(
             path,
             [name],
-            graph=path.with_suffix(".kg") if name == "ripplenet" else None,
+            graph=path.with_suffix(".kg"),
             seeds=1 if name in one_seed else 3,
             checkpoints=checkpoints,
             jobs=1,
