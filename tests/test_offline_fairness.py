@@ -57,7 +57,8 @@ def test_a_missing_list_is_a_miss():
     assert values(result.accuracy, "hr@10") == {"all": 0.5, "few": 0.2}
     assert values(result.accuracy, "hr@10", "coverage") == {"all": 1, "few": 0.2}
     assert values(result.coverage, "lists", "covered") == {"all": 20, "few": 4}
-    assert values(result.table, "novelty", "users") == {"all": 4, "few": 4}
+    assert values(result.table, "novelty", "users") == {"all": 20, "few": 4}
+    assert result.comparisons.query("metric == 'novelty'")["users"].tolist() == [4]
     assert "few has no list for 16 of 20 users" in " ".join(result.notes)
     assert "HR@10 was highest for all" in findings(result)
 
@@ -79,11 +80,12 @@ def test_lists_for_different_users_are_described_and_not_ranked():
     assert "could not be compared" in findings(result)
 
 
-def test_predictions_are_judged_on_the_pairs_that_all_models_have():
+def test_two_models_are_compared_on_the_pairs_that_both_have():
     rows = [("few", person, "f0", 4) for person in PEOPLE[:5]]
     rows += [("all", person, "f0", 4.5 if number < 5 else 2) for number, person in enumerate(PEOPLE)]
     result = analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
-    assert values(result.accuracy, "rmse") == pytest.approx({"all": 0.5, "few": 1})
+    assert values(result.accuracy, "rmse") == pytest.approx({"all": ((5 * 0.25 + 15 * 9) / 20) ** 0.5, "few": 1})
+    assert result.comparisons["estimate"].tolist() == pytest.approx([0.5 - 1])
     assert values(result.accuracy, "rmse", "coverage") == {"all": 1, "few": 0.25}
     assert "few predicts only 5 of 20" in " ".join(result.notes)
     assert "lowest for all" in findings(result)
@@ -96,14 +98,81 @@ def test_predicting_only_the_easy_pairs_wins_nothing():
     result = analysis.evaluate(ratings, "sc", test=test, predictions=easy, jobs=1)
     (row,) = result.comparisons.query("metric == 'rmse'").itertuples()
     assert (row.b, row.estimate > 0, row.p < 1e-6, row.claimed) == ("picky", True, True, False)
-    assert set(values(result.accuracy, "rmse", "users").values()) == {easy["user"].nunique()}
+    assert row.users == easy["user"].nunique()
     assert "lowest for picky" not in findings(result)
 
 
-def test_predictions_without_a_common_pair_are_refused():
+def test_predictions_without_a_common_pair_are_not_compared():
     rows = [("a", "p0", "f0", 4), ("b", "p1", "f0", 4)]
-    with pytest.raises(analysis.InputError, match="no pair is predicted by all"):
-        analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
+    result = analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
+    assert "RMSE could not be compared" in findings(result)
+
+
+RATINGS = tastes(40)
+WITHHELD = RATINGS.groupby("user").tail(5)
+KEPT = RATINGS.drop(WITHHELD.index)
+
+
+def predicting(model, error, rated=WITHHELD):
+    """Predictions that miss each rating by this much, towards the middle of the scale."""
+    prediction = rated["rating"] + np.where(rated["rating"] > 3, -error, error)
+    return rated[["user", "item"]].assign(model=model, prediction=prediction)
+
+
+@pytest.mark.parametrize("third_has", ["fewer pairs", "more pairs"])
+def test_a_third_model_changes_no_comparison_of_predictions(third_has):
+    rated = WITHHELD.groupby("user").head(4)
+    is_easy = rated.groupby("user").cumcount() == 0
+    two = pd.concat([predicting("good", 0.5, rated), predicting("bad", np.where(is_easy, 0.1, 1.9), rated)])
+    third = predicting("third", 1, rated[is_easy] if third_has == "fewer pairs" else WITHHELD)
+    alone = analysis.evaluate(KEPT, test=WITHHELD, predictions=two).comparisons
+    together = analysis.evaluate(KEPT, test=WITHHELD, predictions=pd.concat([two, third])).comparisons
+    of_two = together.query("b != 'third'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(of_two.drop(columns="p_holm"), alone.drop(columns="p_holm"))
+    rmse = of_two.set_index("metric").loc["rmse"]
+    assert (rmse["a"], rmse["claimed"]) == ("bad", True)
+    assert rmse["estimate"] == pytest.approx(np.sqrt((0.1**2 + 3 * 1.9**2) / 4) - 0.5)
+
+
+def test_a_third_model_changes_no_comparison_of_lists():
+    rows = [("rare", person, "seen" if number < 2 else "f1") for number, person in enumerate(PEOPLE)]
+    rows += [("common", person, "f1" if number < 2 else "seen") for number, person in enumerate(PEOPLE)]
+    rows += [("third", person, item) for person in PEOPLE[:2] for item in ("f1", "f2")]
+    result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
+    (row,) = result.comparisons.query("b == 'rare'").itertuples()
+    assert (row.users, row.estimate < 0, row.claimed) == (20, True, True)
+
+
+@pytest.mark.parametrize("padding", ["invented", "f0"])  # the latter has no rating in training here
+def test_padding_cannot_win_on_novelty(padding):
+    rows = [("padded", person, item) for person in PEOPLE for item in ("f1", padding)]
+    rows += [("honest", person, item) for person in PEOPLE for item in ("f1", "seen")]
+    result = analysis.evaluate(TRAIN.query("item != 'f0'"), test=TEST, lists=table("model user item", rows))
+    (row,) = result.comparisons.query("metric == 'novelty'").itertuples()
+    assert (row.b, row.estimate < 0, row.p < 0.001, row.claimed) == ("padded", True, True, False)
+    assert "Leaving aside padded" in findings(result)
+
+
+def test_the_rmse_that_is_tested_is_the_pooled_one_of_the_finding():
+    heavy = table("user item rating", [(person, film, 3) for person in PEOPLE[:2] for film in FILMS[1:]])
+    rated = pd.concat([TEST, heavy])
+    is_heavy = rated["user"].isin(PEOPLE[:2])
+    both = [predicting("a", np.where(is_heavy, 0.1, 0.8), rated), predicting("b", np.where(is_heavy, 0.9, 0.4), rated)]
+    result = analysis.evaluate(TRAIN, test=rated, predictions=pd.concat(both))
+    rmse = values(result.accuracy, "rmse")
+    (row,) = result.comparisons.query("metric == 'rmse'").itertuples()
+    assert row.estimate == pytest.approx(rmse["a"] - rmse["b"])
+    assert (row.estimate < 0, row.claimed) == (True, False)  # the lead rests on two users
+
+
+def test_predictions_that_overshoot_have_an_rmse_and_scores_are_said_to_have_none():
+    rated = WITHHELD[WITHHELD["rating"].isin([1, 5])]
+    over = predicting("over", -0.3, rated)
+    others = [over.assign(model=name, prediction=rated["rating"] * by) for name, by in {"odds": 0.19, "big": 9}.items()]
+    result = analysis.evaluate(KEPT, test=WITHHELD, predictions=pd.concat([over, *others]))
+    assert values(result.accuracy, "rmse") == {"over": 0}
+    assert [note.split()[0] for note in result.notes if "has no RMSE" in note] == ["big", "odds"]
+    assert "There is no RMSE for" in str(findings_section(result).blocks)
 
 
 def test_users_without_training_data_are_reported_apart():

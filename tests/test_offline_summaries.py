@@ -63,12 +63,27 @@ def pairs_of(predicted):
     return pd.DataFrame(rows, columns=["model", "user", "high", "low", "discordant"])
 
 
+def linearised_rmse(predicted):
+    """The pooled RMSE plus each user's influence on it, from a numerical derivative by the user's weight."""
+    squared = (predicted["prediction"] - predicted["rating"]) ** 2
+    users = predicted["user"].unique()
+    step = 1e-5
+
+    def pooled(weights):
+        weighted = pd.DataFrame({"error": squared * weights, "n": weights}).groupby(predicted["model"].to_numpy()).sum()
+        return np.sqrt(weighted["error"] / weighted["n"])
+
+    own_rows = [(predicted["user"] == user).to_numpy() for user in users]
+    slopes = pd.DataFrame([(pooled(1 + step * own) - pooled(1 - step * own)) / (2 * step) for own in own_rows])
+    return pooled(np.ones(len(predicted))) + len(users) * slopes
+
+
 def test_means_of_lists_and_hits_have_students_interval(of_lists):
     table = pd.concat([of_lists.table, of_lists.accuracy.rename(columns={"value": "mean"})])
     assert len(table) == 3 * 8
     for row in table.itertuples():
-        by_user = of_lists.users.pivot(index="user", columns="model", values=row.metric).dropna()
-        assert len(by_user) == (30 if "@" in row.metric else 25)
+        by_user = of_lists.users.pivot(index="user", columns="model", values=row.metric)
+        assert row.users == (25 if row.model == "c" and "@" not in row.metric else 30)
         assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(by_user[row.model])
 
 
@@ -126,8 +141,10 @@ def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric
     for metric, rows in result.comparisons.groupby("metric"):
         assert list(zip(rows["a"], rows["b"], strict=True)) == list(combinations(result.models, 2))
         by_user = result.users.pivot(index="user", columns="model", values=metric)
+        if metric == "rmse":
+            by_user = linearised_rmse(request.getfixturevalue("predicted"))
         for row in rows.itertuples():
-            a, b = by_user.dropna()[[row.a, row.b]].to_numpy().T
+            a, b = by_user[[row.a, row.b]].dropna().to_numpy().T
             assert [row.estimate, row.ci_low, row.ci_high, row.users] == mean_with_interval(a - b)
             assert row.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
         assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])

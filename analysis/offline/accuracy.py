@@ -13,6 +13,9 @@ CUTOFF = 10
 ANY = "any"  # the rule under which every withheld item is a hit
 RANKING_METRICS = {"hr": "HR", "ndcg": "NDCG", "recall": "Recall", "mrr": "MRR", "map": "MAP"}
 
+_MOSTLY = 0.75
+_OVERSHOOT = 0.25  # of the scale's length: one star of five
+
 
 def title(metric: str) -> str:
     """A metric's name in sentences and figures, such as "NDCG@10" for "ndcg@10"."""
@@ -109,6 +112,17 @@ def distinct_items(lists: np.ndarray, cutoff: int) -> int:
     """Count the items that are in anyone's top k. Catalogue coverage is their share of all items."""
     top = lists[:, :cutoff]
     return len(np.unique(top[top >= 0]))
+
+
+def are_on_scale(predictions: np.ndarray, ratings: Ratings) -> bool:
+    """Say whether predictions are of ratings: most lie on the scale or near it. NaN stands for no prediction."""
+    given = predictions[~np.isnan(predictions)]
+    lowest = ratings.rating.min()
+    highest = ratings.rating.max()
+    if given.max() <= lowest and np.ptp(given) > 0:  # such as probabilities, beside one to five stars
+        return False
+    margin = _OVERSHOOT * (highest - lowest)
+    return bool(np.mean((given >= lowest - margin) & (given <= highest + margin)) > _MOSTLY)
 
 
 def squared_errors(predictions: np.ndarray, test: Ratings, scale: tuple[float, float]) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from analysis.errors import InputError, count, listing
+from analysis.errors import InputError, listing
 from analysis.offline import notes
 from analysis.offline.given import open_table, read_lists, read_predictions
 from analysis.offline.models import (
@@ -36,8 +36,7 @@ class Given:
     trials: list[Trial]
     sources: list[Source]
     notes: list[str]
-    shared_pairs: np.ndarray | None = None  # whether every model with given predictions has one of each rating
-    partial: frozenset[str] = frozenset()  # the models that lack a prediction which another model has
+    predicted_by: dict[str, np.ndarray] = field(default_factory=dict)  # the ratings that each model predicts
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,6 @@ class Experiment:
     models: Mapping[str, Recommender]  # those that were trained here
     trials: list[Trial]
     baseline: list[Trial]  # of Funk SVD over five folds, if lists were measured during training
-    partial_predictions: frozenset[str]  # the models that lack a prediction which another model has
     seeds: int  # of each seeded model
     sources: tuple[Source, ...]
     notes: tuple[str, ...]
@@ -136,7 +134,7 @@ def run_experiment(
     given_lists = _judge_given_lists(setup, lists, split_was_given)
     given_predictions = _judge_given_predictions(setup, predictions, split_was_given, beside_ours=bool(models))
     given_trials = [*given_lists.trials, *given_predictions.trials]
-    setup = replace(setup, shared_pairs=given_predictions.shared_pairs)
+    setup = replace(setup, predicted_by=given_predictions.predicted_by)
     _check_models(setup, models, {trial.model for trial in given_trials})
 
     trials = list(_run_grid(setup, models, seeds, scheduler, progress))
@@ -150,7 +148,6 @@ def run_experiment(
         models=models,
         trials=[*trials, *given_trials],
         baseline=baseline,
-        partial_predictions=given_predictions.partial,
         seeds=seeds,
         sources=(*sources, *given_lists.sources, *given_predictions.sources),
         notes=(
@@ -190,36 +187,21 @@ def _judge_given_predictions(setup: Setup, data: Data | None, split_was_given: b
     predictions = read_predictions(table, setup.ratings, judged)
 
     predicted = {name: ~np.isnan(values) for name, values in predictions.by_model.items()}
-    by_all = np.logical_and.reduce(list(predicted.values()))
-    if not by_all.any():
-        raise InputError(
-            f"{table.source}: no pair is predicted by all of {listing(predicted)}, so they cannot be compared. "
-            "Predict the same pairs with each model, or judge each in a run of its own."
-        )
-    by_any = judged if beside_ours and has_split else np.logical_or.reduce(list(predicted.values()))
-    # Users without training data are in no comparison, so their pairs may be left out.
-    has_training = np.bincount(setup.ratings.user[setup.split.fold != 0], minlength=len(setup.ratings.users)) > 0
-    expected = by_any & has_training[setup.ratings.user]
-    partial = frozenset(name for name, own in predicted.items() if (expected & ~own).any())
-
-    setup = replace(setup, shared_pairs=by_all)
+    setup = replace(setup, predicted_by=predicted)
     trials = [
         judge_predictions(setup, values, name, fold)
         for name, values in predictions.by_model.items()
         for fold in range(setup.split.folds)
     ]
     remarks = list(predictions.notes)
-    for name, own in predicted.items():
-        if name in partial:
-            remarks.append(f"{name} predicts only {own.sum():,} of {count(int(by_any.sum()), 'withheld rating')}.")
-    if partial:
-        remarks.append(f"All predictions are judged on the {count(int(by_all.sum()), 'pair')} that every model has.")
+    by_any = judged if beside_ours and has_split else np.logical_or.reduce(list(predicted.values()))
+    remarks += notes.on_given_predictions(setup, predictions, by_any)
     if not split_was_given:
         remarks.append(
             f"The pairs in {table.source} were taken as withheld from whatever predicted them. "
             "To state which ratings were withheld, give them as `test`."
         )
-    return Given(trials, sources, remarks, by_all, partial)
+    return Given(trials, sources, remarks, predicted)
 
 
 def _check_models(setup: Setup, models: Mapping[str, Recommender], given: set[str]) -> None:
@@ -299,5 +281,5 @@ def _run_grid(
 
 def _baseline_trials(setup: Setup, seed: int, scheduler: str | None, progress: Progress) -> list[Trial]:
     """The line in the first paper's Figure 1: Funk SVD over five folds."""
-    folds = replace(setup, split=make_split(setup.ratings, "folds:5", seed), shared_pairs=None, every=None)
+    folds = replace(setup, split=make_split(setup.ratings, "folds:5", seed), predicted_by={}, every=None)
     return list(_run_grid(folds, make_models(["funk-svd"], {}, seed=seed), 1, scheduler, progress))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from analysis.errors import count
-from analysis.offline.given import Lists
+from analysis.offline.accuracy import are_on_scale
+from analysis.offline.given import Lists, Predictions
 from analysis.offline.models import Recommender, TrainsWithValidation
 from analysis.offline.trial import Setup, Trial
 
@@ -74,6 +75,21 @@ def on_given_lists(setup: Setup, lists: Lists, source: str, split_was_given: boo
             f"{source} may have been made from the withheld ratings, so its hits are not counted. To count them, "
             "give the ratings that were withheld from it as `test`."
         )
+
+
+def on_given_predictions(setup: Setup, predictions: Predictions, by_any: np.ndarray) -> Iterator[str]:
+    """Say which models lack some of the pairs that any model predicts, and which get no RMSE."""
+    rating = setup.ratings.rating
+    for name, values in predictions.by_model.items():
+        own = ~np.isnan(values)
+        if (by_any & ~own).any():
+            yield f"{name} predicts only {own.sum():,} of {count(int(by_any.sum()), 'withheld rating')}."
+        if not are_on_scale(values, setup.ratings):
+            yield (
+                f"{name} has no RMSE, since its predictions run from {values[own].min():.3g} to "
+                f"{values[own].max():.3g} and the ratings from {rating.min():g} to {rating.max():g}. They were taken "
+                "as scores that only rank. If they are ratings, clip them to the scale."
+            )
 
 
 def on_training(setup: Setup, models: Mapping[str, Recommender], trials: Sequence[Trial]) -> Iterator[str]:

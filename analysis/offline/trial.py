@@ -1,6 +1,6 @@
 """One model on one fold with one seed, to a value of each metric for each user."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,8 +22,6 @@ from analysis.offline.vectors import Vectors
 
 Columns = dict[str, np.ndarray]  # each has a value for every user of the data set
 
-_MOSTLY = 0.75
-
 
 class Parts(NamedTuple):
     train: Ratings
@@ -41,7 +39,7 @@ class Setup:
     top: int = 8  # the length of the lists that novelty, diversity and serendipity are measured on
     cutoffs: tuple[int, ...] = (accuracy.CUTOFF,)
     lowest_hit: float = -np.inf  # the lowest withheld rating that is a hit
-    shared_pairs: np.ndarray | None = None  # whether every model predicts each rating; None if all do
+    predicted_by: Mapping[str, np.ndarray] = field(default_factory=dict)  # the ratings that each given model predicts
     minimum: int | None = None  # ratings that make an item a candidate
     every: int | None = None  # epochs between measurements of a deep model's lists
     checkpoints: Path | None = None
@@ -77,13 +75,15 @@ class Trial:
     model: str
     fold: int
     # A row for every user: user (their number), cold (they have no training data), the metrics, and the counts behind
-    # them. Lists give `has_list` and `listed`. Predictions give `withheld`, `predicted` and `compared` (shared pairs).
+    # them. Lists give `has_list` and `listed`. Predictions give `withheld` and `predicted`.
     users: pd.DataFrame
     seed: int = 0  # which of the model's seeds, from 0
     lists: pd.DataFrame | None = None  # model, user, rank, item; only of the first fold and seed
     pairs: pd.DataFrame | None = None  # user, high, low, pairs, discordant; of users with training data
     distinct_items: dict[int, int] = field(default_factory=dict)  # in the lists of those users, at each cut-off
     training: Training | None = None
+    # For each rival that predicts fewer of the pairs: as `users`, with the predictions judged on the pairs of both.
+    beside: dict[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def run_trial(
@@ -98,11 +98,13 @@ def run_trial(
 
     columns = _score_lists(setup, ranked.lists, ranked.lists >= 0, train, test)
     pairs = None
+    beside = {}
     if len(test):
         predictions = np.full(len(setup.ratings), np.nan)
         predictions[setup.to_predict(fold)] = ranked.predictions
         of_predictions, pairs = _score_predictions(setup, predictions, fold, train, predicts_ratings(model))
         columns |= of_predictions
+        beside = _score_beside_rivals(setup, predictions, fold, train, predicts_ratings(model))
     return Trial(
         model=name,
         fold=fold,
@@ -112,6 +114,7 @@ def run_trial(
         pairs=pairs,
         distinct_items=_distinct_items(setup, ranked.lists, train),
         training=training,
+        beside=beside,
     )
 
 
@@ -138,13 +141,12 @@ def judge_lists(setup: Setup, lists: Lists, name: str, fold: int, with_hits: boo
 
 
 def judge_predictions(setup: Setup, predictions: np.ndarray, name: str, fold: int) -> Trial:
-    """Judge one model's given predictions. Scores that mostly lie off the scale only rank, and get no RMSE."""
-    rating = setup.ratings.rating
-    given = predictions[~np.isnan(predictions)]
-    on_scale = np.mean((given >= rating.min()) & (given <= rating.max()))
+    """Judge one model's given predictions. Scores that are not on the ratings' scale only rank, and get no RMSE."""
+    as_ratings = accuracy.are_on_scale(predictions, setup.ratings)
     train = setup.parts(fold).train
-    columns, pairs = _score_predictions(setup, predictions, fold, train, bool(on_scale > _MOSTLY))
-    return Trial(model=name, fold=fold, users=_user_table(train, columns), pairs=pairs)
+    columns, pairs = _score_predictions(setup, predictions, fold, train, as_ratings)
+    beside = _score_beside_rivals(setup, predictions, fold, train, as_ratings)
+    return Trial(model=name, fold=fold, users=_user_table(train, columns), pairs=pairs, beside=beside)
 
 
 def _train(
@@ -195,23 +197,35 @@ def _score_lists(setup: Setup, lists: np.ndarray, filled: np.ndarray, train: Rat
     return columns
 
 
+def _score_beside_rivals(
+    setup: Setup, predictions: np.ndarray, fold: int, train: Ratings, as_ratings: bool
+) -> dict[str, pd.DataFrame]:
+    """Judge the predictions again for each rival that lacks some of their pairs, on the pairs that it has."""
+    own = setup.to_predict(fold) & ~np.isnan(predictions)
+    tables = {}
+    for rival, by_rival in setup.predicted_by.items():
+        if (own & ~by_rival).any():
+            columns, _ = _score_predictions(setup, np.where(by_rival, predictions, np.nan), fold, train, as_ratings)
+            tables[rival] = _user_table(train, columns)
+    return tables
+
+
 def _score_predictions(
     setup: Setup, predictions: np.ndarray, fold: int, train: Ratings, as_ratings: bool
 ) -> tuple[Columns, pd.DataFrame | None]:
-    """Judge predictions on the pairs that every model predicts. There is one for each rating, or NaN."""
+    """Judge predictions on the fold's pairs. There is one for each rating, or NaN."""
     ratings = setup.ratings
     if ratings.implicit:  # there are no ratings to predict or to order
         return {}, None
     users = len(ratings.users)
     withheld = setup.to_predict(fold)
-    compared = withheld if setup.shared_pairs is None else withheld & setup.shared_pairs
+    compared = withheld & ~np.isnan(predictions)
     test = ratings.take(compared)
     points, level = levels(ratings.rating)
     counts = accuracy.discordance(predictions[compared], test.user, level[compared], users, len(points))
     columns = {
         "withheld": np.bincount(ratings.user[withheld], minlength=users),
-        "predicted": np.bincount(ratings.user[withheld & ~np.isnan(predictions)], minlength=users),
-        "compared": test.per_user,
+        "predicted": test.per_user,
         "tau": counts.tau,
     }
     if as_ratings:

@@ -150,8 +150,8 @@ def _lists(result: Offline) -> Section:
         }
         note = (
             "An item without a vector, or that nobody rated, is left out of a metric. It is never scored as 0. "
-            "Diversity takes two items, and serendipity a history with a vector. A mean is over the users for whom "
-            "every model has a value, if there are any."
+            "Diversity takes two items, and serendipity a history with a vector. A mean is over the users who have "
+            "a value."
         )
         blocks += [
             prose(cite("Some users or items could not be judged.", "table:list_metrics-coverage")),
@@ -164,7 +164,7 @@ def _accuracy_method(result: Offline) -> Iterator[str]:
     measured = {*result.accuracy["metric"], *result.cold_start["metric"]}
     if "rmse" in measured:
         yield (
-            "RMSE is over the pairs that every model predicts, with predictions clipped to the scale; a model that "
+            "RMSE is pooled over the pairs that a model predicts, with predictions clipped to the scale; a model that "
             "only ranks has none."
         )
     if measured - {"rmse"}:
@@ -275,8 +275,8 @@ def _course_of_novelty(epochs: pd.DataFrame, baseline: pd.DataFrame) -> str:
 
 def _comparisons(result: Offline) -> Section:
     method = (
-        "Models were compared on the same users by paired t tests, with Holm's correction (Holm, 1979) within each "
-        "metric."
+        "Each two models were compared on the users and ratings that both cover, by paired t tests over users, with "
+        "Holm's correction (Holm, 1979) within each metric."
     )
     if (result.trained["seeds"] > 1).any():
         method += (
@@ -287,7 +287,7 @@ def _comparisons(result: Offline) -> Section:
         method += f" Differences from {names(result.one_seed)} were not tested, since one seed shows no variance."
     keys: dict[str, Any] = {"Metric": lambda row: title(row.metric), "A": "a", "B": "b"}
     values = {"A − B": _with_interval("estimate"), "Users": column("users", whole), P_HOLM: column("p_holm", p_value)}
-    note = "Intervals are not adjusted. For RMSE, each user's own is compared."
+    note = "Intervals are not adjusted. The difference in the pooled RMSE has its error from the delta method."
     blocks: list[Block] = [
         prose(cite(method, "table:comparisons")),
         show_table("comparisons", result.comparisons, "Paired differences.", keys, values, note),

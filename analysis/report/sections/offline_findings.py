@@ -106,6 +106,11 @@ def _limits(result: Offline) -> Iterator[str]:
     least_coverage = result.table.dropna(subset="mean")["coverage"].min()
     if least_coverage < _THIN_COVERAGE:
         yield f"A metric of the lists could judge as little as {percent(least_coverage)} of a model's items."
+    with_rmse = set(result.accuracy["model"][result.accuracy["metric"] == "rmse"])
+    predicting = result.coverage["model"][result.coverage["metric"] == "predictions"]
+    only_ranking = [model for model in predicting if model not in with_rmse]
+    if only_ranking:
+        yield f"There is no RMSE for {names(only_ranking)}, whose scores are not on the scale of the ratings."
     if result.comparisons["p"].notna().any():
         over = "users and seeds" if (result.trained["seeds"] > 1).any() else "users"
         tests = f"Differences are from paired tests over {over}, with one correction (Holm's) across all of them."

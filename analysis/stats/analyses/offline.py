@@ -6,7 +6,7 @@ The statistics behind the tables are in `offline_summaries`.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,8 +35,8 @@ class Offline(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        model, metric (novelty, diversity, serendipity), mean, ci_low, ci_high, users (for whom every model has a
-        value), lists, empty, and coverage (the share of the listed items that the metric could judge).
+        model, metric (novelty, diversity, serendipity), mean, ci_low, ci_high, users (who have a value),
+        lists, empty, and coverage (the share of the listed items that the metric could judge).
     accuracy : pandas.DataFrame
         model, metric (rmse, and hr@k, ndcg@k, recall@k, mrr@k, map@k), value, ci_low, ci_high, users, and coverage
         (the share of the withheld ratings with a prediction, or of those users with a list).
@@ -132,11 +132,11 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
     """
     setup = experiment.setup
     users = summaries.per_user(experiment.trials)
-    values = summaries.measured(users)
+    values = replace(summaries.measured(users), beside=summaries.on_shared_pairs(experiment.trials))
     one_seed = experiment.seeded if experiment.seeds == 1 else ()
-    selective = summaries.selective_models(values, experiment.partial_predictions)
+    selective = summaries.selective_models(values)
 
-    baseline = summaries.Measured({}, {}, ())
+    baseline = summaries.Measured({}, {})
     if experiment.baseline:
         baseline = summaries.measured(summaries.per_user(experiment.baseline))
     lists = _stacked([trial.lists for trial in experiment.trials], ["model", "user", "rank", "item"])
@@ -149,7 +149,7 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
         coverage=summaries.summarise_coverage(values, experiment.trials, len(setup.ratings.items)),
         consistency=summaries.summarise_consistency(experiment.trials),
         tau=summaries.summarise_tau(values),
-        comparisons=summaries.compare_models(values, one_seed, selective),
+        comparisons=summaries.compare_models(values, one_seed),
         users=_named_users(users, setup),
         lists=lists,
         epochs=_epochs(experiment),
@@ -161,20 +161,21 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
         setup=setup,
         sources=experiment.sources,
         seed=seed,
-        notes=(*notes, *experiment.notes, *_notes_on_comparisons(experiment, users, values, one_seed)),
+        notes=(*notes, *experiment.notes, *_notes_on_comparisons(experiment, users, selective, one_seed)),
     )
 
 
 def _notes_on_comparisons(
-    experiment: Experiment, users: pd.DataFrame, values: summaries.Measured, one_seed: Sequence[str]
+    experiment: Experiment, users: pd.DataFrame, selective: Mapping[str, frozenset[str]], one_seed: Sequence[str]
 ) -> Iterator[str]:
     cold = users["user"][users["cold"]].nunique()
     if cold:
         yield f"{count(cold, 'user')} had no training data. Their accuracy is reported apart, and is in no comparison."
-    if values.unshared:
+    partial = [model for model in experiment.names if any(model in models for models in selective.values())]
+    if partial:
         yield (
-            f"No user has a value of {', '.join(values.unshared)} from every model. Each model's mean is over its "
-            "own users, so the means cannot be compared."
+            f"Some predictions, lists or items of {', '.join(partial)} are missing or cannot be judged. Each model's "
+            "means are over what it has, so compare models by their differences, which are over what both have."
         )
     if one_seed and len(experiment.names) > 1:
         yield (

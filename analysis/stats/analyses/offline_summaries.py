@@ -1,12 +1,12 @@
 """The statistics of an offline evaluation: each metric's mean, and paired comparisons of models.
 
-All models are judged on the same users and pairs. Intervals and tests allow for the sampling of users, and for the
-variance over seeds where there are several. Nothing here reads a file or trains a model.
+A model's means are over all that it covers, and two models are compared on the users and pairs that both cover.
+Intervals and tests allow for the sampling of users, and for the variance over seeds where there are several. Nothing
+here reads a file or trains a model.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TypeAlias
 
@@ -22,6 +22,7 @@ from analysis.stats.model.inference import Estimates, t_estimates
 _INTERVAL = ["ci_low", "ci_high", "users"]
 _NO_VARIANCE = 1e-12
 _OF_PREDICTIONS = ("rmse", "tau")
+_NEARLY_ALL = 0.95  # of the number of a rival's items that have a vector
 
 Scores: TypeAlias = pd.DataFrame  # of one model on one metric: users by seeds, without missing values
 
@@ -40,15 +41,20 @@ class Measured:
     by_model : dict
         For each model, a table of users by (column, seed). Its columns are metrics and the counts behind them.
     scores : dict
-        For each metric, in the order of the report, the values of each model that has any. They are those of the users
-        for whom all of these models have one.
-    unshared : tuple of str
-        The metrics without such users, as where each user saw one model. Their scores are of each model's own users.
+        For each metric, in the order of the report, the values of each model that has any.
+    beside : dict
+        For a model and a rival that predicts fewer of its pairs, its table on the pairs that both predict.
     """
 
     by_model: dict[str, pd.DataFrame]
     scores: dict[str, dict[str, Scores]]
-    unshared: tuple[str, ...]
+    beside: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+
+    def against(self, model: str, rival: str, metric: str) -> pd.DataFrame:
+        """The table from which a model is compared with this rival on a metric."""
+        if metric in _OF_PREDICTIONS and (model, rival) in self.beside:
+            return self.beside[model, rival]
+        return self.by_model[model]
 
 
 def per_user(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -68,7 +74,7 @@ def per_user(trials: Sequence[Trial]) -> pd.DataFrame:
     users = pd.concat([trial.users.assign(model=trial.model, seed=trial.seed) for trial in trials])
     users = users.groupby(["model", "seed", "cold", "user"], sort=False, as_index=False).mean()
     if "squared_error" in users:
-        users["rmse"] = np.sqrt(users["squared_error"] / users["compared"].where(users["compared"] > 0))
+        users["rmse"] = np.sqrt(users["squared_error"] / users["predicted"].where(users["predicted"] > 0))
     return users
 
 
@@ -85,19 +91,18 @@ def measured(users: pd.DataFrame, cold: bool = False) -> Measured:
     for model, own in rows.groupby("model", sort=False):
         by_model[str(model)] = own.drop(columns="model").pivot(index="user", columns="seed")
 
-    scores = {}
-    unshared = []
-    for metric in metric_names(users):
-        own_scores = _of_each_model(by_model, metric)
-        if not own_scores:
-            continue
-        shared_users = reduce(pd.Index.intersection, [values.index for values in own_scores.values()])
-        if shared_users.empty:
-            unshared.append(metric)
-            scores[metric] = own_scores
-        else:
-            scores[metric] = {model: values.loc[shared_users] for model, values in own_scores.items()}
-    return Measured(by_model, scores, tuple(unshared))
+    scores = {metric: _of_each_model(by_model, metric) for metric in metric_names(users)}
+    return Measured(by_model, {metric: own for metric, own in scores.items() if own})
+
+
+def on_shared_pairs(trials: Sequence[Trial]) -> dict[tuple[str, str], pd.DataFrame]:
+    """Make the tables of `Measured.beside`, for the users with training data."""
+    tables = {}
+    for model, rival in dict.fromkeys((trial.model, rival) for trial in trials for rival in trial.beside):
+        own = [replace(trial, users=trial.beside.get(rival, trial.users)) for trial in trials if trial.model == model]
+        for table in measured(per_user(own)).by_model.values():
+            tables[model, rival] = table
+    return tables
 
 
 def _of_each_model(by_model: Mapping[str, pd.DataFrame], column: str) -> dict[str, Scores]:
@@ -125,21 +130,35 @@ def _mean(scores: Scores, name: str, least: float = -np.inf, most: float = np.in
     return {name: float(mean.estimate), "ci_low": low, "ci_high": high, "users": len(scores)}
 
 
-def _pooled_rmse(squared_error: Scores, pairs: Scores) -> dict[str, float]:
-    """Estimate the RMSE over all shared pairs, with an interval that treats users as the unit.
+def _linearised_mse(table: pd.DataFrame, users: pd.Index) -> Scores:
+    """Give values whose mean is the MSE over all of these users' pairs, and whose error is that of the MSE.
 
-    User u has n_u ratings, whose squared errors sum to s_u. MSE = sum_u s_u / sum_u n_u is a ratio, so
-    its error is that of the mean of the linearised values MSE + (s_u - MSE n_u) / mean(n) (Cochran,
-    1977, chapter 6). The limits of the RMSE are the roots of those of the MSE.
+    User u has n_u ratings, whose squared errors sum to s_u. MSE = sum_u s_u / sum_u n_u is a ratio, and its linearised
+    values are MSE + (s_u - MSE n_u) / mean(n) (Cochran, 1977, chapter 6).
     """
+    squared_error = table["squared_error"].loc[users]
+    pairs = table["predicted"].loc[users]
     mse = squared_error.to_numpy().sum() / pairs.to_numpy().sum()
-    linearised = mse + (squared_error - mse * pairs) / pairs.to_numpy().mean()
-    cells = _mean(linearised, "value", least=0)
+    return mse + (squared_error - mse * pairs) / pairs.to_numpy().mean()
+
+
+def _linearised_rmse(table: pd.DataFrame, users: pd.Index) -> Scores:
+    """The same for the RMSE, by the delta method: RMSE + (z_u - MSE) / (2 RMSE), where z_u linearises the MSE."""
+    of_mse = _linearised_mse(table, users)
+    mse = of_mse.to_numpy().mean()
+    if mse <= 0:
+        return of_mse
+    return np.sqrt(mse) + (of_mse - mse) / (2 * np.sqrt(mse))
+
+
+def _pooled_rmse(table: pd.DataFrame, users: pd.Index) -> dict[str, float]:
+    """Estimate the RMSE over all of a model's pairs. Its limits are the roots of those of the MSE."""
+    cells = _mean(_linearised_mse(table, users), "value", least=0)
     return cells | {key: np.sqrt(max(cells[key], 0)) for key in ("value", "ci_low", "ci_high")}
 
 
 def summarise_lists(values: Measured) -> pd.DataFrame:
-    """Average the novelty, diversity and serendipity of each model's lists, over the users that all models share.
+    """Average the novelty, diversity and serendipity of each model's lists, over the users who have a value.
 
     Returns
     -------
@@ -187,7 +206,7 @@ def summarise_accuracy(values: Measured) -> pd.DataFrame:
             scores = values.scores[metric][model]
             users = scores.index
             if metric == "rmse":
-                cells = _pooled_rmse(table["squared_error"].loc[users], table["compared"].loc[users])
+                cells = _pooled_rmse(table, users)
                 coverage = table["predicted"].to_numpy().sum() / table["withheld"].to_numpy().sum()
             else:
                 cells = _mean(scores, "value", 0, 1)
@@ -282,29 +301,50 @@ def summarise_tau(values: Measured) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["model", "mean", *_INTERVAL])
 
 
-def selective_models(values: Measured, partial_predictions: Collection[str]) -> dict[str, frozenset[str]]:
-    """Find, for each metric, the models that could have gained by leaving something out.
+def _lacks(values: Measured, metric: str, model: str, rival: str) -> bool:
+    """Say whether a model could gain on a rival by what it left out.
 
-    A model that predicts only the easy pairs, or lists only its most novel items, would win on what it shares with
-    the others. Hits need no such care, since whatever is left out is a miss.
+    A model that predicts only the easy pairs, or lists only its most novel items, would win on what the two share. So
+    would one that fills its lists with items that cannot be judged. Hits need no such care, since those are misses.
     """
-    listed = _of_each_model(values.by_model, "listed")
-    lengths = pd.DataFrame({model: _over_seeds(own) for model, own in listed.items()})
-    longest = lengths.max(axis=1)
-    short_lists = frozenset(str(model) for model in lengths if (lengths[model] < longest).any())
-    selective = dict.fromkeys(values.scores, frozenset[str]())
-    selective |= dict.fromkeys(metrics.NAMES, short_lists)
-    selective |= dict.fromkeys(_OF_PREDICTIONS, frozenset(partial_predictions))
-    return selective
+    if metric in _OF_PREDICTIONS:
+        shared_pairs = values.against(rival, model, metric)["predicted"]
+        return bool((_over_seeds(shared_pairs) < _over_seeds(values.by_model[rival]["predicted"])).any())
+    if metric not in metrics.NAMES:
+        return False
+
+    def judged(name: str, by: str) -> pd.Series:
+        return _over_seeds(values.by_model[name][f"{by}_items"])
+
+    # Novelty judges exactly the items that have a rating in training.
+    if (judged(model, "novelty") < judged(rival, "novelty")).any():
+        return True
+    # Most sets of vectors miss a few items, which any model may list by chance.
+    return bool(judged(model, metric).sum() < _NEARLY_ALL * judged(rival, metric).sum())
 
 
-def compare_models(
-    values: Measured, one_seed: Collection[str], selective: Mapping[str, Collection[str]]
-) -> pd.DataFrame:
-    """Compare each pair of models on the users that all models share.
+def selective_models(values: Measured) -> dict[str, frozenset[str]]:
+    """Find, for each metric, the models that left out something which another model has."""
+    return {
+        metric: frozenset(model for model in scores if any(_lacks(values, metric, model, rival) for rival in scores))
+        for metric, scores in values.scores.items()
+    }
+
+
+def _paired_scores(values: Measured, metric: str, a: str, b: str) -> list[Scores]:
+    """Both models' values, on the users and pairs that the two share. No third model has a part in them."""
+    tables = [values.against(a, b, metric), values.against(b, a, metric)]
+    users = tables[0][metric].dropna().index.intersection(tables[1][metric].dropna().index)
+    if metric == "rmse" and len(users):
+        return [_linearised_rmse(table, users) for table in tables]
+    return [table[metric].loc[users] for table in tables]
+
+
+def compare_models(values: Measured, one_seed: Collection[str]) -> pd.DataFrame:
+    """Compare each two models on the users and pairs that both cover.
 
     The test is a paired t test over users, whose error also holds each model's variance over seeds. See
-    `users_and_seeds_error`.
+    `users_and_seeds_error`. For the RMSE, which is pooled over users, it is a test of the linearised values.
 
     Parameters
     ----------
@@ -312,33 +352,31 @@ def compare_models(
         Of the users with training data.
     one_seed : collection of str
         The seeded models that were trained once. Their variance is unknown, so their differences get no test.
-    selective : mapping
-        For each metric, the models that are never claimed to be better. See `selective_models`.
 
     Returns
     -------
     pandas.DataFrame
         metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm (with Holm's correction within each metric),
         se, df, and claimed: whether the difference holds after Holm's correction across the whole table, and the
-        better model left nothing out.
+        better model left out nothing that the other has.
     """
     rows = []
     for metric, scores in values.scores.items():
-        if metric in values.unshared:
-            continue
         for a, b in combinations(scores, 2):
-            differences = _over_seeds(scores[a]) - _over_seeds(scores[b])
+            of_a, of_b = _paired_scores(values, metric, a, b)
+            differences = _over_seeds(of_a) - _over_seeds(of_b)
             if len(differences) < 2:
                 continue
             if a in one_seed or b in one_seed:
                 estimate = t_estimates(differences.mean(), np.nan, np.nan)
             else:
-                estimate = _estimate(differences, scores[a], scores[b])
+                estimate = _estimate(differences, of_a, of_b)
             better = a if direction(metric) * differences.mean() > 0 else b
+            worse = b if better == a else a
             cells = {name: float(value) for name, value in estimate.columns().items()}
             if estimate.se < _NO_VARIANCE < abs(estimate.estimate):
                 cells["p"] = 2.0 ** (1 - len(differences))  # the sign test's, where every user has the same difference
-            is_fair = better not in selective[metric]
+            is_fair = not _lacks(values, metric, better, worse)
             rows.append({"metric": metric, "a": a, "b": b, **cells, "users": len(differences), "claimed": is_fair})
     columns = ["metric", "a", "b", "estimate", *_INTERVAL, "p", "p_holm", "se", "df", "claimed"]
     table = pd.DataFrame(rows, columns=columns)
