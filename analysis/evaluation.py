@@ -148,7 +148,7 @@ def evaluate(
         if genome is None:
             genome = EXAMPLE / "simulated-films.csv"
     columns = {"user": user, "item": item, "rating": rating, "time": time}
-    ratings, given_split = experiment.load_ratings(ratings, test, columns, dates)
+    ratings, given_split = experiment.load_ratings(ratings, test, columns, dates, has_lists=lists is not None)
     if models is None and lists is None and predictions is None:
         recommenders = make_models(experiment.default_models(ratings), model_settings, seed=seed, epochs=epochs)
     if not split:

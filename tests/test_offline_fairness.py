@@ -175,6 +175,23 @@ def test_predictions_that_overshoot_have_an_rmse_and_scores_are_said_to_have_non
     assert "There is no RMSE for" in str(findings_section(result).blocks)
 
 
+def test_a_pair_of_the_training_file_is_no_hit():
+    repeats = TEST.assign(item="seen")
+    echo = repeats[["user", "item"]]
+    result = analysis.evaluate(TRAIN, "popular", test=pd.concat([TEST, repeats]), lists=echo, jobs=1)
+    assert values(result.accuracy, "mrr@10")["The data frame"] == 0
+    assert dict(result.dataset.to_numpy())["possible hits"] == 20
+    assert "20 pairs of the test file also stood in the training file" in " ".join(result.notes)
+
+
+def test_a_test_file_within_the_ratings_selects_what_to_withhold_but_not_from_given_lists():
+    result = analysis.evaluate(RATINGS, "popular", test=WITHHELD, jobs=1)
+    assert result.setup.split.withheld.sum() == len(WITHHELD)
+    assert "test file's 200 pairs too" in " ".join(result.notes)
+    with pytest.raises(analysis.InputError, match="200 pairs, so a list that repeats them"):
+        analysis.evaluate(RATINGS, test=WITHHELD, lists=WITHHELD[["user", "item"]])
+
+
 def test_users_without_training_data_are_reported_apart():
     newcomers = table("user item rating", [(f"new{number}", "f1", 5) for number in range(5)])
     test = pd.concat([TEST, newcomers])

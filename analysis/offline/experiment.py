@@ -71,9 +71,12 @@ def default_models(ratings: Ratings) -> Sequence[str]:
 
 
 def load_ratings(
-    data: Ratings | Data, test: Data | None, columns: ColumnNames, dates: str | None
+    data: Ratings | Data, test: Data | None, columns: ColumnNames, dates: str | None, has_lists: bool
 ) -> tuple[Ratings, Split | None]:
-    """Read the ratings. With a test file, they include its ratings, and it gives the split."""
+    """Read the ratings. With a test file, they include its ratings, and it gives the split.
+
+    `has_lists` says that lists from elsewhere are judged, from which nothing in the first file can be withheld.
+    """
     if isinstance(data, Ratings):
         if test is not None or any(columns.values()):
             raise InputError("With `test` or the names of columns, give `ratings` as a file or a data frame.")
@@ -81,7 +84,7 @@ def load_ratings(
     if test is None:
         ratings, _ = read_together([data], columns, dates=dates)
         return ratings, None
-    ratings, file = read_together([data, test], columns, dates=dates)
+    ratings, file = read_together([data, test], columns, must_differ=has_lists, dates=dates)
     in_test = file == 1
     if in_test.all():
         raise InputError("The test file has every rating, so none is left for training. Name another file.")

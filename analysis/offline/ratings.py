@@ -378,8 +378,14 @@ def _refuse_two_ratings(rows: _Rows, earlier: np.ndarray, later: np.ndarray, fil
     )
 
 
+def _test_is_a_part(rows: _Rows, pairs: np.ndarray) -> bool:
+    """Say whether a second file only selects pairs of the first, which is then the whole data set."""
+    in_test = rows.file > 0
+    return bool(in_test.any() and np.isin(pairs[in_test], pairs[~in_test]).all())
+
+
 def _one_row_per_pair(
-    rows: _Rows, pairs: np.ndarray, files: Sequence[Data], implicit: bool, log: bool
+    rows: _Rows, pairs: np.ndarray, files: Sequence[Data], implicit: bool, log: bool, test_is_a_part: bool
 ) -> tuple[np.ndarray, list[str]]:
     """The rows to keep, in the order of their pairs, and notes on the others."""
     order = np.argsort(pairs, kind="stable")
@@ -388,7 +394,9 @@ def _one_row_per_pair(
 
     # The row to keep comes last. Models recommend what is new to a user, so an interaction dates from its first time.
     keeps_first = implicit and not log
-    order = np.lexsort((-rows.time if keeps_first else rows.time, rows.file, pairs))
+    # A pair that the training file gave away cannot be withheld.
+    precedence = rows.file if test_is_a_part else -rows.file
+    order = np.lexsort((-rows.time if keeps_first else rows.time, precedence, pairs))
     superseded = np.flatnonzero(np.diff(pairs[order]) == 0)
     earlier = order[superseded]
     later = order[superseded + 1]
@@ -402,8 +410,16 @@ def _one_row_per_pair(
         rule = "at its first time" if keeps_first else "with its latest rating"
         notes.append(f"{count(int(same_file.sum()), 'row')} repeated a user and an item. A pair counts once, {rule}.")
     in_both = int((~same_file).sum())
-    if 0 < in_both < np.count_nonzero(rows.file[kept]):  # a test file may well be a part of the other
-        notes.append(f"{count(in_both, 'withheld pair')} also stood in the training file, and got removed from there.")
+    if test_is_a_part:
+        notes.append(
+            f"The ratings hold the test file's {count(in_both, 'pair')} too, so they were taken as the whole data set, "
+            "and those pairs were kept out of our training."
+        )
+    elif in_both:
+        notes.append(
+            f"{count(in_both, 'pair')} of the test file also stood in the training file. Such a pair stays in "
+            "training, and is no hit and judges no prediction for any model."
+        )
     return kept, notes
 
 
@@ -430,9 +446,12 @@ def _times_are_usable(ratings: Ratings) -> bool:
 
 
 def read_together(
-    files: Sequence[Data], names: ColumnNames, *, log: bool = False, **options: str | None
+    files: Sequence[Data], names: ColumnNames, *, log: bool = False, must_differ: bool = False, **options: str | None
 ) -> tuple[Ratings, np.ndarray]:
-    """Read the ratings of several files, and give the file of each. A pair that two files have belongs to the later.
+    """Read a file of ratings and perhaps a test file, and give the file of each rating.
+
+    A pair that both have belongs to the first, unless the test file has no other pairs. Then it selects the ratings to
+    withhold, which `must_differ` forbids.
 
     In a `log`, every row has a date, and a repeated pair counts as it was last.
     """
@@ -451,7 +470,14 @@ def read_together(
 
     user, users = identifiers(rows.user, keep_case=True)
     item, items = identifiers(rows.item, keep_case=True)
-    kept, on_repeats = _one_row_per_pair(rows, user * len(items) + item, files, implicit, log)
+    pairs = user * len(items) + item
+    test_is_a_part = _test_is_a_part(rows, pairs)
+    if test_is_a_part and must_differ:
+        raise InputError(
+            f"The ratings also hold the test file's {count(len(np.unique(pairs[rows.file > 0])), 'pair')}, so a list "
+            "that repeats them would get every hit. As the ratings, give only those that the lists were made from."
+        )
+    kept, on_repeats = _one_row_per_pair(rows, pairs, files, implicit, log, test_is_a_part)
     ratings = Ratings(
         users=users,
         items=items,
