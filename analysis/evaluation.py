@@ -56,8 +56,8 @@ def evaluate(
 ) -> Offline:
     """Train and judge recommenders, or judge lists and predictions that were made elsewhere.
 
-    All models are compared on the same users and pairs, by paired t tests over users whose errors also hold the
-    variance over seeds. A missing list is a miss, and users without training data are reported apart.
+    Each two models are compared on the users and pairs that both cover, by paired t tests over users whose errors also
+    hold the variance over seeds. A missing list is a miss, and users without training data are reported apart.
     docs/offline.md defines the file formats, splits and metrics.
 
     Parameters
@@ -92,7 +92,8 @@ def evaluate(
     top : int, default 8
         The length of the lists that are kept, and that novelty, diversity and serendipity are measured on.
     min_ratings : int, optional
-        The training ratings that make an item a candidate. The default is up to 20.
+        The training ratings that make an item a candidate. The default is up to 20, and no more than the rarest
+        item in `lists` has.
     users : path or pandas.DataFrame, optional
         The users whose lists are kept. The metrics still cover everyone.
     epochs : int, optional

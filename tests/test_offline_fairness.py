@@ -258,6 +258,37 @@ def test_given_ranks_keep_their_value(ranks, reciprocal_rank):
     assert list(values(accuracy, "mrr@10").values()) == [pytest.approx(reciprocal_rank)]
 
 
+SPARSE = tastes(60, 150, 30)
+SPARSE_TEST = SPARSE.groupby("user").tail(6)
+SPARSE_TRAIN = SPARSE.drop(SPARSE_TEST.index)
+
+
+def beside_its_own_lists(made_with, **options):
+    made = analysis.evaluate(SPARSE_TRAIN, "sc", test=SPARSE_TEST, min_ratings=made_with, top=10, jobs=1)
+    lists = made.lists.assign(model="mine")
+    return analysis.evaluate(SPARSE_TRAIN, "sc", test=SPARSE_TEST, lists=lists, jobs=1, **options)
+
+
+@pytest.mark.parametrize("made_with", [1, 3, None])
+def test_a_model_equals_its_own_lists_whatever_their_candidates(made_with):
+    assert (beside_its_own_lists(made_with).comparisons["estimate"] == 0).all()
+
+
+def test_lists_of_other_candidates_than_were_asked_for_are_not_tested():
+    result = beside_its_own_lists(1, min_ratings=10)
+    assert result.comparisons["estimate"].any()
+    assert result.comparisons["p"].isna().all()
+    assert "reliably" not in findings(result)
+    assert "which `min_ratings` denies to the trained models" in " ".join(result.notes)
+
+
+def test_an_item_that_no_trained_model_may_list_is_no_hit_beside_one():
+    train = TRAIN.query("item != 'f0'")
+    result = analysis.evaluate(train, "popular", test=TEST, lists=TEST[["user", "item"]], jobs=1)
+    assert set(values(result.accuracy, "hr@10").values()) == {0}
+    assert "In 20 places, the given lists have an item without a rating" in " ".join(result.notes)
+
+
 @dataclass
 class Lucky:
     """Its seed alone decides how far it leans towards popular items, which moves all users' novelty together."""
@@ -309,6 +340,37 @@ def test_the_error_of_a_difference_holds_the_variance_over_seeds(ratings):
     assert row.se > 2 * differences.mean(axis=1).sem()
     assert 3 < row.df < 4
     assert row.p == pytest.approx(2 * stats.t.sf(abs(row.estimate) / row.se, row.df))
+
+
+@pytest.mark.parametrize("state", [1, None, np.random.RandomState(1)])
+def test_random_state_is_a_seed(ratings, state):
+    class Drawn:
+        random_state = state
+        score = Lucky.score
+
+        def fit(self, train):
+            self.scores = np.random.default_rng(self.random_state).random(len(train.items))
+
+    models = {"drawn": Drawn(), "popular": "popular"}
+    assert analysis.evaluate(ratings, models, jobs=1).comparisons["p"].isna().all()
+    result = analysis.evaluate(ratings, models, seeds=3, split="none", jobs=1)
+    assert result.trained["seeds"].tolist() == [3, 0]
+    assert result.comparisons["df"].item() < 30  # the 60 users alone would give 59
+
+
+def test_seeds_that_change_nothing_support_no_claim(ratings):
+    class Early(Lucky):
+        def __init__(self, seed):
+            self.seed = seed
+            self.rng = np.random.default_rng(seed)
+
+        def fit(self, train):
+            self.scores = self.rng.random(len(train.items))
+
+    result = analysis.evaluate(ratings, {"a": Early(1), "b": Early(2)}, seeds=5, jobs=1)
+    assert result.comparisons["p"].isna().all()
+    assert "and seeds" not in str(findings_section(result).blocks)
+    assert "All 5 seeds gave a, b the same figures" in " ".join(result.notes)
 
 
 def test_a_real_difference_is_claimed_over_several_seeds(ratings):

@@ -1,32 +1,30 @@
 """Read an experiment's inputs, check them all, and run its grid of models, seeds and folds."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from analysis.errors import InputError, listing
 from analysis.offline import notes
+from analysis.offline.candidates import Candidates, match_candidates
 from analysis.offline.given import open_table, read_lists, read_predictions
 from analysis.offline.models import (
     DEFAULT,
-    ChecksRatings,
+    DEFAULT_WITHOUT_RATINGS,
     Recommender,
     TrainsWithValidation,
-    is_seeded,
+    check_suitable,
     make_models,
-    predicts_ratings,
 )
 from analysis.offline.ratings import ColumnNames, Data, Ratings, read_together, required
+from analysis.offline.seeds import declares_seed, runs_differ, with_each_seed
 from analysis.offline.splits import Split, make_split
 from analysis.offline.trial import Setup, Trial, judge_lists, judge_predictions, run_trial
 from analysis.parallel import run_all
 from analysis.readers.source import Source
 
 Progress = Callable[[str, int, int], None]  # the current step, the trials done, and their total
-
-_DEFAULT_WITHOUT_RATINGS = ("popular", "pure-svd", "item-knn", "ease")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +35,7 @@ class Given:
     sources: list[Source]
     notes: list[str]
     predicted_by: dict[str, np.ndarray] = field(default_factory=dict)  # the ratings that each model predicts
+    candidates: Candidates | None = None  # of lists that stand beside trained models
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,7 @@ class Experiment:
     models: Mapping[str, Recommender]  # those that were trained here
     trials: list[Trial]
     baseline: list[Trial]  # of Funk SVD over five folds, if lists were measured during training
+    wider: frozenset[str]  # the given models that list items which the trained ones may not
     seeds: int  # of each seeded model
     sources: tuple[Source, ...]
     notes: tuple[str, ...]
@@ -58,13 +58,20 @@ class Experiment:
 
     @property
     def seeded(self) -> tuple[str, ...]:
-        return tuple(name for name, model in self.models.items() if is_seeded(model))
+        return tuple(name for name, model in self.models.items() if declares_seed(model))
+
+    @property
+    def one_seed(self) -> tuple[str, ...]:
+        """The seeded models with one distinct run: they were trained once, or the seed changed nothing."""
+        return tuple(
+            name for name in self.seeded if not runs_differ([trial for trial in self.trials if trial.model == name])
+        )
 
 
 def default_models(ratings: Ratings) -> Sequence[str]:
     """Name the quick models that suit the data."""
     if ratings.implicit:
-        return _DEFAULT_WITHOUT_RATINGS
+        return DEFAULT_WITHOUT_RATINGS
     if ratings.rating.min() <= 0:
         return [name for name in DEFAULT if name != "uc"]  # it takes the ratings' logarithms
     return DEFAULT
@@ -134,10 +141,14 @@ def run_experiment(
     progress : callable
         It is told of each step.
     """
-    given_lists = _judge_given_lists(setup, lists, split_was_given)
+    given_lists = _judge_given_lists(setup, lists, split_was_given, beside_ours=bool(models))
     given_predictions = _judge_given_predictions(setup, predictions, split_was_given, beside_ours=bool(models))
     given_trials = [*given_lists.trials, *given_predictions.trials]
     setup = replace(setup, predicted_by=given_predictions.predicted_by)
+    wider = frozenset[str]()
+    if given_lists.candidates:
+        setup = replace(setup, minimum=given_lists.candidates.minimum)
+        wider = given_lists.candidates.wider
     _check_models(setup, models, {trial.model for trial in given_trials})
 
     trials = list(_run_grid(setup, models, seeds, scheduler, progress))
@@ -151,6 +162,7 @@ def run_experiment(
         models=models,
         trials=[*trials, *given_trials],
         baseline=baseline,
+        wider=wider,
         seeds=seeds,
         sources=(*sources, *given_lists.sources, *given_predictions.sources),
         notes=(
@@ -163,17 +175,23 @@ def run_experiment(
     )
 
 
-def _judge_given_lists(setup: Setup, data: Data | None, split_was_given: bool) -> Given:
+def _judge_given_lists(setup: Setup, data: Data | None, split_was_given: bool, beside_ours: bool) -> Given:
     if data is None:
         return Given([], [], [])
     table, sources = open_table(data)
     lists = read_lists(table, setup.ratings, setup.longest_list)
+    remarks = list(notes.on_given_lists(setup, lists, table.source, split_was_given))
+    candidates = None
+    if beside_ours:
+        candidates = match_candidates(setup, lists)
+        lists = candidates.lists
+        remarks += candidates.notes
     trials = [
         judge_lists(setup, lists, name, fold, with_hits=split_was_given)
         for name in lists.model.texts
         for fold in range(setup.split.folds)
     ]
-    return Given(trials, sources, list(notes.on_given_lists(setup, lists, table.source, split_was_given)))
+    return Given(trials, sources, remarks, candidates=candidates)
 
 
 def _judge_given_predictions(setup: Setup, data: Data | None, split_was_given: bool, beside_ours: bool) -> Given:
@@ -220,31 +238,7 @@ def _check_models(setup: Setup, models: Mapping[str, Recommender], given: set[st
         most = min(int(setup.parts(fold).train.raters.max()) for fold in range(setup.split.folds))
         if most < setup.minimum:
             raise InputError(f"No item has {setup.minimum:,} ratings in training. Set `min_ratings` to {most} or less.")
-    for name, model in models.items():
-        if setup.ratings.implicit and predicts_ratings(model):
-            raise InputError(
-                f"{name} predicts ratings, and the data have none that differ, so all its scores would tie. "
-                f"Choose `models` that rank interactions, such as {', '.join(_DEFAULT_WITHOUT_RATINGS)}."
-            )
-        if isinstance(model, TrainsWithValidation):
-            model.check(setup.ratings, setup.graph)
-        elif isinstance(model, ChecksRatings):
-            model.check(setup.ratings)
-
-
-def _with_each_seed(model: Recommender, seeds: int) -> list[Recommender]:
-    """The model as it is, and then copies with further seeds if it has one.
-
-    Those seeds are drawn from the first. Counting up from it would give models with the seeds 1 and 2 runs in common.
-    """
-    if not is_seeded(model):
-        return [model]
-    runs = [model]
-    for seed in np.random.default_rng(model.seed).integers(2**31, size=seeds - 1):  # type: ignore[attr-defined]
-        run = copy(model)
-        object.__setattr__(run, "seed", int(seed))  # a researcher's own model may be a frozen dataclass
-        runs.append(run)
-    return runs
+    check_suitable(models, setup.ratings, setup.graph)
 
 
 def _quiet(text: str) -> None:
@@ -257,7 +251,7 @@ def _run_grid(
     grid = [
         (name, run, fold, seed)
         for name, model in models.items()
-        for seed, run in enumerate(_with_each_seed(model, seeds))
+        for seed, run in enumerate(with_each_seed(model, seeds))
         for fold in range(setup.split.folds)
     ]
     done = 0
@@ -266,7 +260,7 @@ def _run_grid(
         if scheduler:
             return _quiet
         label = name
-        if seeds > 1 and is_seeded(models[name]):
+        if seeds > 1 and declares_seed(models[name]):
             label += f", seed {seed + 1} of {seeds}"
         if setup.split.folds > 1:
             label += f", fold {fold + 1}"

@@ -106,8 +106,7 @@ def _models(result: Offline) -> Section:
             f"Each model that we trained ranked all items with at least {count(trained['minimum'].min(), 'rating')} in "
             "training that the user had not rated there. Ties were broken at random, in the same way for every model."
         )
-    seeded = trained[trained["seeds"] > 0]
-    if len(seeded):
+    for _, seeded in trained[trained["seeds"] > 0].groupby("seeds"):
         sentences.append(f"We trained {names(seeded['model'])} with {count(seeded['seeds'].max(), 'seed')}.")
     method = " ".join(sentences)
 
@@ -285,6 +284,11 @@ def _comparisons(result: Offline) -> Section:
         )
     if result.one_seed:
         method += f" Differences from {names(result.one_seed)} were not tested, since one seed shows no variance."
+    if result.untested.wider:
+        method += (
+            f" The lists of {names(sorted(result.untested.wider))} were not tested against those of the trained "
+            "models, which had fewer candidates."
+        )
     keys: dict[str, Any] = {"Metric": lambda row: title(row.metric), "A": "a", "B": "b"}
     values = {"A − B": _with_interval("estimate"), "Users": column("users", whole), P_HOLM: column("p_holm", p_value)}
     note = "Intervals are not adjusted. The difference in the pooled RMSE has its error from the delta method."

@@ -76,24 +76,29 @@ def _finding(result: Offline, metric: str, means: pd.DataFrame) -> str:
         subject = f"Leaving aside {names(means['model'][is_selective])} for missing {left_out}, {words}"
     if len(tied) > 1:
         return f"{subject} was {end} for {names(tied)} alike ({three_places(best['mean'])})."
-    verdict = _verdict(result, best["model"], comparisons, direction(metric))
+    verdict = _verdict(result, best["model"], comparisons, metric)
     return f"{subject} was {end} for {name(best['model'])} ({_value(best)}){verdict}."
 
 
-def _verdict(result: Offline, leader: str, comparisons: pd.DataFrame, better: int) -> str:
+def _verdict(result: Offline, leader: str, comparisons: pd.DataFrame, metric: str) -> str:
     """The end of a sentence, which says whom the leader beats."""
     if leader in result.one_seed:
         return " in this run, but one seed supports no claim"
+    better = direction(metric)
     own = comparisons[(comparisons["a"] == leader) | (comparisons["b"] == leader)]
     leader_is_a = own["a"] == leader
     rivals = own["b"].where(leader_is_a, own["a"])
     lead = better * own["estimate"].where(leader_is_a, -own["estimate"])
     beaten = rivals[own["claimed"] & (lead > 0)]
-    untested = rivals[rivals.isin(result.one_seed)]
+    untested = [rival for rival in rivals if result.untested.includes(metric, leader, rival)]
 
     side = "above" if better > 0 else "below"
-    if len(untested) == len(rivals):
+    if rivals.empty:
+        return ", but it shares too few users with any other model for a test"
+    if rivals.isin(result.one_seed).all():
         return " in this run, but the others' one seed supports no claim"
+    if len(untested) == len(rivals):
+        return ", but it was not tested against any other model"
     if len(beaten) == len(rivals) > 1:
         return f", reliably {side} every other model"
     verdict = f", reliably {side} {names(beaten)}" if len(beaten) else f", but not reliably {side} any other model"
@@ -118,5 +123,8 @@ def _limits(result: Offline) -> Iterator[str]:
         if len(result.trained) < len(result.models):
             yield "They hold for the given lists and predictions, and another seed of their model might give others."
     if result.one_seed and len(result.comparisons):
-        yield f"Nothing is claimed about {names(result.one_seed)}, since another seed would give other figures."
+        yield f"Nothing is claimed about {names(result.one_seed)}, since one seed shows no variance."
+    if result.untested.wider:
+        wider = names(sorted(result.untested.wider))
+        yield f"Nothing is claimed between the lists of {wider} and those trained here, which had fewer candidates."
     yield "These are computed from ratings, and do not say what people feel."

@@ -50,7 +50,7 @@ class Offline(Result):
         model, mean, ci_low, ci_high, users; over all pairs of different ratings.
     comparisons : pandas.DataFrame
         metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm, se, df, claimed. A difference from a seeded
-        model that was trained once has no interval and no test.
+        model with one distinct run, or between lists of different candidates, has no interval and no test.
     users : pandas.DataFrame
         model, user, each metric (averaged over folds and seeds), and cold (the user had no training data).
     lists : pandas.DataFrame
@@ -62,11 +62,13 @@ class Offline(Result):
         As `table`, for Funk SVD over five folds. It is empty without `every`.
     trained : pandas.DataFrame
         model, settings, minimum (the ratings that made an item a candidate), seconds (of the first run), seeds (0 for
-        a model without random numbers), description.
+        a model without random numbers, and 1 if the seed changed nothing), description.
     dataset : pandas.DataFrame
         quantity, value.
     selective : mapping
         For each metric, the models that left out something which another model has. They are never called best.
+    untested : Untested
+        Which differences have no test, for want of seeds or of equal candidates.
     """
 
     accuracy: pd.DataFrame
@@ -83,13 +85,14 @@ class Offline(Result):
     trained: pd.DataFrame
     dataset: pd.DataFrame
     selective: Mapping[str, frozenset[str]]
+    untested: summaries.Untested
     setup: Setup
     sources: tuple[Source, ...]
     seed: int
 
     @property
     def one_seed(self) -> tuple[str, ...]:
-        """The seeded models that were trained once, and about which nothing is claimed."""
+        """The seeded models with one distinct run, about which nothing is claimed."""
         return tuple(self.trained["model"][self.trained["seeds"] == 1])
 
     def plot(self, *, ax: Target = None) -> Figure:
@@ -133,7 +136,8 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
     setup = experiment.setup
     users = summaries.per_user(experiment.trials)
     values = replace(summaries.measured(users), beside=summaries.on_shared_pairs(experiment.trials))
-    one_seed = experiment.seeded if experiment.seeds == 1 else ()
+    one_seed = experiment.one_seed
+    untested = summaries.Untested(one_seed, tuple(experiment.models), experiment.wider)
     selective = summaries.selective_models(values)
 
     baseline = summaries.Measured({}, {})
@@ -149,7 +153,7 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
         coverage=summaries.summarise_coverage(values, experiment.trials, len(setup.ratings.items)),
         consistency=summaries.summarise_consistency(experiment.trials),
         tau=summaries.summarise_tau(values),
-        comparisons=summaries.compare_models(values, one_seed),
+        comparisons=summaries.compare_models(values, untested),
         users=_named_users(users, setup),
         lists=lists,
         epochs=_epochs(experiment),
@@ -158,6 +162,7 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
         trained=_trained(experiment),
         dataset=summaries.describe_dataset(setup, users),
         selective=selective,
+        untested=untested,
         setup=setup,
         sources=experiment.sources,
         seed=seed,
@@ -177,7 +182,13 @@ def _notes_on_comparisons(
             f"Some predictions, lists or items of {', '.join(partial)} are missing or cannot be judged. Each model's "
             "means are over what it has, so compare models by their differences, which are over what both have."
         )
-    if one_seed and len(experiment.names) > 1:
+    if one_seed and experiment.seeds > 1:
+        yield (
+            f"All {experiment.seeds} seeds gave {', '.join(one_seed)} the same figures, so they count as one, and no "
+            "difference from them is tested. A model must draw its random numbers in `fit`, from its `seed` or "
+            "`random_state`. If it uses none, remove that attribute."
+        )
+    elif one_seed and len(experiment.names) > 1:
         yield (
             f"One seed was used for {', '.join(one_seed)}, and another seed would give other figures, so no difference "
             "from them is tested. To test them, set `seeds` to 5 or more."
@@ -212,6 +223,7 @@ def _epochs(experiment: Experiment) -> pd.DataFrame:
 
 def _trained(experiment: Experiment) -> pd.DataFrame:
     """Describe each trained model by its first run."""
+    seeds = dict.fromkeys(experiment.seeded, experiment.seeds) | dict.fromkeys(experiment.one_seed, 1)
     rows = []
     for trial in experiment.trials:
         if not trial.training or trial.fold or trial.seed:
@@ -223,7 +235,7 @@ def _trained(experiment: Experiment) -> pd.DataFrame:
                 "settings": ", ".join(f"{name}={value}" for name, value in settings_of(model).items()),
                 "minimum": trial.training.minimum,
                 "seconds": trial.training.seconds,
-                "seeds": experiment.seeds if trial.model in experiment.seeded else 0,
+                "seeds": seeds.get(trial.model, 0),
                 "description": describe(model),
             }
         )

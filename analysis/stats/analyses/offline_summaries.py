@@ -340,7 +340,25 @@ def _paired_scores(values: Measured, metric: str, a: str, b: str) -> list[Scores
     return [table[metric].loc[users] for table in tables]
 
 
-def compare_models(values: Measured, one_seed: Collection[str]) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Untested:
+    """What keeps a difference from being tested."""
+
+    one_seed: Collection[str]  # the seeded models with one distinct run, whose variance is unknown
+    trained: Collection[str]
+    wider: Collection[str]  # the given models that list items which the trained ones may not
+
+    def _have_other_candidates(self, metric: str, a: str, b: str) -> bool:
+        if metric in _OF_PREDICTIONS:  # any item may be predicted
+            return False
+        return (a in self.trained and b in self.wider) or (b in self.trained and a in self.wider)
+
+    def includes(self, metric: str, a: str, b: str) -> bool:
+        """Say whether the difference between two models on this metric gets no test."""
+        return a in self.one_seed or b in self.one_seed or self._have_other_candidates(metric, a, b)
+
+
+def compare_models(values: Measured, untested: Untested) -> pd.DataFrame:
     """Compare each two models on the users and pairs that both cover.
 
     The test is a paired t test over users, whose error also holds each model's variance over seeds. See
@@ -350,8 +368,8 @@ def compare_models(values: Measured, one_seed: Collection[str]) -> pd.DataFrame:
     ----------
     values : Measured
         Of the users with training data.
-    one_seed : collection of str
-        The seeded models that were trained once. Their variance is unknown, so their differences get no test.
+    untested : Untested
+        The differences that get no interval and no test.
 
     Returns
     -------
@@ -367,7 +385,7 @@ def compare_models(values: Measured, one_seed: Collection[str]) -> pd.DataFrame:
             differences = _over_seeds(of_a) - _over_seeds(of_b)
             if len(differences) < 2:
                 continue
-            if a in one_seed or b in one_seed:
+            if untested.includes(metric, a, b):
                 estimate = t_estimates(differences.mean(), np.nan, np.nan)
             else:
                 estimate = _estimate(differences, of_a, of_b)
