@@ -172,6 +172,26 @@ def test_a_log_whose_identifiers_a_spreadsheet_has_grouped_is_refused():
         kit_of({("A", "ann"): ["1500"], ("B", "ann"): ["8"]}, log=log)
 
 
+@pytest.mark.parametrize(("logged", "listed"), [("005", "5"), ("5", "005")])
+def test_a_log_whose_identifiers_lost_or_kept_their_zeros_is_refused(logged, listed):
+    log = write(Path("log.csv"), f"user,item\nann,120\nann,{logged}\n")
+    with pytest.raises(InputError, match="leading zeros"):
+        kit_of({("A", "ann"): [listed], ("B", "ann"): ["130"]}, log=log)
+
+
+@pytest.mark.parametrize("rest", ["", ",2024-03-01", ",4"])
+def test_a_log_needs_no_header(rest):
+    log = write(Path("log.csv"), f"17,5{rest}\n17,9{rest}\n")
+    with pytest.raises(InputError, match="already"):
+        kit_of({("A", "17"): ["5"], ("B", "17"): ["8"]}, log=log)
+
+
+def test_a_model_of_ratings_makes_no_lists_from_clicks():
+    clicks = tastes()[["user", "item"]]
+    with pytest.raises(InputError, match="all its scores would tie"):
+        analysis.recommend(clicks, clicks["user"][:1], "sc", top=2, min_ratings=1)
+
+
 def test_letter_case_tells_items_apart_and_never_gives_someone_anothers_list():
     titles = write(Path("titles.csv"), "item,title\na,Small\nA,Capital\nb,Other\n")
     log = write(Path("log.csv"), "user,item\nann,B\n")

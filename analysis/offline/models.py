@@ -158,6 +158,7 @@ BUILT_IN = {
     ),
 }
 DEFAULT = ("popular", "sc", "uc", "pure-svd", "funk-svd", "als")
+DEFAULT_WITHOUT_RATINGS = ("popular", "pure-svd", "item-knn", "ease")
 
 Models = str | Sequence[str] | Mapping[str, str | Recommender]
 
@@ -165,6 +166,20 @@ Models = str | Sequence[str] | Mapping[str, str | Recommender]
 def predicts_ratings(model: Recommender) -> bool:
     """Say whether the model's scores are on the scale of the ratings, and so can have an RMSE."""
     return bool(getattr(model, "predicts_ratings", False))
+
+
+def check_suitable(models: Mapping[str, Recommender], ratings: Ratings, graph: Graph | None) -> None:
+    """Refuse, before any training, a model that these data would stop."""
+    for name, model in models.items():
+        if ratings.implicit and predicts_ratings(model):
+            raise InputError(
+                f"{name} predicts ratings, and the data have none that differ, so all its scores would tie. "
+                f"Choose `models` that rank interactions, such as {', '.join(DEFAULT_WITHOUT_RATINGS)}."
+            )
+        if isinstance(model, TrainsWithValidation):
+            model.check(ratings, graph)
+        elif isinstance(model, ChecksRatings):
+            model.check(ratings)
 
 
 def is_seeded(model: Recommender) -> bool:

@@ -15,6 +15,7 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.errors import InputError, count, listing, quote
+from analysis.offline import contents
 from analysis.readers.cells import frame_table
 from analysis.readers.datasets import named_if_number, read_dataset
 from analysis.readers.keys import Matcher, identifiers
@@ -30,7 +31,6 @@ ColumnNames: TypeAlias = Mapping[str, str | None]  # by role: user, item, rating
 _NO_COLUMN = "none"  # in place of a column's name
 _EARLIEST_TIME = 1e7  # below dates written as 19700101, and below Unix times since April 1970
 _LARGEST_UNNAMED_RATING = 100
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -236,9 +236,10 @@ class _Rows:
     time: np.ndarray  # NaN where there is none
     line: np.ndarray
     file: np.ndarray
+    notes: list[str]
 
 
-def _columns_without_header(first_row: list[str]) -> Sequence[str]:
+def columns_without_header(first_row: list[str]) -> Sequence[str]:
     """Name the columns of a file whose first row is already data."""
     cells = [cell.strip('" ') for cell in first_row]
     numbers = [parse_number(cell.replace(",", ".")) for cell in cells]
@@ -248,7 +249,7 @@ def _columns_without_header(first_row: list[str]) -> Sequence[str]:
         return ()
     third = numbers[2]
     # A title such as "Exported on 2023-03-17" also has a date in third place, but no digit before it.
-    is_dated = _DATE.match(cells[2]) and re.search(r"\d", cells[0] + cells[1])
+    is_dated = contents.DATE.match(cells[2]) and re.search(r"\d", cells[0] + cells[1])
     if is_dated or (third is not None and third >= _EARLIEST_TIME):
         return ("user", "item", "time")
     if third is not None:
@@ -263,11 +264,45 @@ def _ask(table: Table, role: str, among: Sequence[Column], names: ColumnNames) -
     remedy += "."
     if role == "rating" and role in names:
         remedy += f' If the rows are interactions without ratings, set `rating` to "{_NO_COLUMN}".'
+    elif role == "time" and role in names:
+        remedy += f' To use no times, set `time` to "{_NO_COLUMN}".'
+    elif role == "rating":
+        remedy += " If it holds no ratings, delete the column."
     candidates = listing(column.name for column in among)
     return InputError(f"{table.source}: which column holds the {role} is not clear among {candidates}. {remedy}")
 
 
-def _find_columns(table: Table, names: ColumnNames) -> dict[str, Column]:
+def _unusual_time(
+    table: Table, free: Sequence[Column], found: Mapping[str, Column], names: ColumnNames
+) -> Column | None:
+    """Find the times under an unusual name. Dates that belong to the user or the item are not those of the ratings."""
+    timelike = [column for column in free if contents.holds_dates(column) or contents.may_hold_unix_times(column)]
+    timelike = [column for column in timelike if not is_role(column.name, "rating")]
+    if len(timelike) == 1 and contents.holds_dates(timelike[0]):
+        if all(contents.varies_within(timelike[0], found[role]) for role in ("user", "item")):
+            return timelike[0]
+    if timelike and "time" in names:
+        raise _ask(table, "time", timelike, names)
+    return None
+
+
+def _unusual_rating(table: Table, free: Sequence[Column], names: ColumnNames, log: bool) -> Column | None:
+    """Ratings under an unusual name must not pass for interactions, or a dislike would count as a liking."""
+    numeric = [column for column in free if any(parse_number(text[:1]) is not None for text in column.counts)]
+    if numeric:
+        raise _ask(table, "rating", numeric, names)
+    if log:  # of which only the users, items and times are used
+        return None
+    in_plain_words = [column for column in free if contents.likings(column)]
+    if len(in_plain_words) == 1:
+        return in_plain_words[0]
+    unclear = in_plain_words or [column for column in free if contents.may_hold_opinions(column)]
+    if unclear:
+        raise _ask(table, "rating", unclear, names)
+    return None
+
+
+def _find_columns(table: Table, names: ColumnNames, log: bool) -> dict[str, Column]:
     """The columns by their roles. The rating and the time may be absent."""
     columns: dict[str, Column] = {}
     for role, name in names.items():
@@ -286,15 +321,33 @@ def _find_columns(table: Table, names: ColumnNames) -> dict[str, Column]:
             columns[role] = usual[0]
         elif usual or role in ("user", "item"):
             raise _ask(table, role, usual or table.columns, names)
-        elif role == "rating":
-            # Ratings under an unusual name must not pass for interactions, or one star would count as a liking.
-            numeric = [column for column in free if any(parse_number(text[:1]) is not None for text in column.counts)]
-            if numeric:
-                raise _ask(table, role, numeric, names)
+        else:
+            if role == "time":
+                unusual = _unusual_time(table, free, columns, names)
+            else:
+                unusual = _unusual_rating(table, free, names, log)
+            if unusual is not None:
+                columns[role] = unusual
     return columns
 
 
+def _notes_on_columns(columns: Mapping[str, Column], names: ColumnNames) -> list[str]:
+    """Say what was read from a column's contents."""
+    notes = []
+    if "time" in columns and not names.get("time") and not is_role(columns["time"].name, "time"):
+        notes.append(f"The dates in the column {quote(columns['time'].name)} were taken as the times.")
+    if "rating" in columns:
+        likings = contents.likings(columns["rating"])
+        if likings:
+            values = " and ".join(f"{quote(text)} as {value:g}" for text, value in sorted(likings.items()))
+            notes.append(f"The column {quote(columns['rating'].name)} was read as ratings, with {values}.")
+    return notes
+
+
 def _rating_values(table: Table, column: Column) -> np.ndarray:
+    likings = contents.likings(column)
+    if likings:
+        return _filled(table, column, "rating").map(likings.__getitem__)
     values = complete_numbers(table, column)
     if np.median(values) >= _EARLIEST_TIME:
         raise InputError(
@@ -320,7 +373,7 @@ def _time_values(table: Table, column: Column) -> np.ndarray:
 
 
 def _read_part(table: Table, names: ColumnNames, file: int, log: bool) -> _Rows:
-    columns = _find_columns(table, names)
+    columns = _find_columns(table, names, log)
     user = _filled(table, columns["user"], "user")
     item = _filled(table, columns["item"], "item")
     absent = np.full(len(table), np.nan)
@@ -329,7 +382,9 @@ def _read_part(table: Table, names: ColumnNames, file: int, log: bool) -> _Rows:
         time = times(table, required(table, "time", names.get("time")))
     else:
         time = _time_values(table, columns["time"]) if "time" in columns else absent
-    return _Rows(user, item, rating, time, table.lines, np.full(len(table), file, np.int8))
+    return _Rows(
+        user, item, rating, time, table.lines, np.full(len(table), file, np.int8), _notes_on_columns(columns, names)
+    )
 
 
 def _read_rows(
@@ -342,7 +397,7 @@ def _read_rows(
             parts.append(_read_part(table_of(data), names, file, log))
             continue
         rows = 0
-        for table in read_dataset(Path(data), _columns_without_header, **options):
+        for table in read_dataset(Path(data), columns_without_header, **options):
             parts.append(_read_part(table, names, file, log))
             rows += len(table)
         sources.append(source_of(table, Path(data), rows))
@@ -353,6 +408,7 @@ def _read_rows(
         time=np.concatenate([part.time for part in parts]),
         line=np.concatenate([part.line for part in parts]),
         file=np.concatenate([part.file for part in parts]),
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
     return together, sources
 
@@ -456,7 +512,7 @@ def read_together(
     In a `log`, every row has a date, and a repeated pair counts as it was last.
     """
     rows, sources = _read_rows(files, names, log, options)
-    notes = []
+    notes = list(rows.notes)
     unrated = np.isnan(rows.rating)
     if unrated.all():
         rows = replace(rows, rating=np.ones(len(unrated)))

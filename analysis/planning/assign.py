@@ -131,14 +131,14 @@ def assign(
 
     Notes
     -----
-    The people are put in random order. Each in turn then gets the conditions, pairs of conditions and positions
-    that are rarest so far, with ties broken by chance. Within a group of conditions the counts therefore differ by
-    at most 1, after every batch. This is minimisation [1]_, applied to the counts of the design alone.
+    The people are put in random order. Each in turn then gets the conditions, pairs of conditions and positions that
+    are rarest so far, with ties broken by chance. Within a group of conditions the counts therefore differ by at most
+    1, after every batch. This is minimisation (Taves, 1974), applied to the counts of the design alone.
 
     References
     ----------
-    .. [1] Taves, D. R. (1974). Minimization: A new method of assigning patients to treatment and control groups.
-       Clinical Pharmacology & Therapeutics, 15(5), 443-453.
+    Taves, D. R. (1974). Minimization: A new method of assigning patients to treatment and control groups.
+    Clinical Pharmacology & Therapeutics, 15(5), 443-453.
 
     Examples
     --------

@@ -1,7 +1,7 @@
 """What each participant has already rated, and so must not be shown."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.offline.ratings import Data, Ratings, parts_of, required
+from analysis.offline.ratings import Data, Ratings, columns_without_header, required, table_of
+from analysis.readers.datasets import read_dataset
 from analysis.readers.keys import identifiers
 from analysis.readers.table import Column, Table, stack, text_column
 
@@ -18,6 +19,14 @@ ALREADY_RATED = "already-rated.csv"  # `select` writes it beside its ratings, wh
 _GROUPED_DIGITS = re.compile(r"\d{1,3}([,.' ]\d{3})+")
 
 Numbering = Callable[[Column], np.ndarray]  # gives each cell the number of its person or item, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Our people, or our items."""
+
+    names: Collection[str]
+    numbering: Numbering
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,28 +69,39 @@ def further_logs(ratings: Data | None, log: Data | None) -> list[Data]:
 
 
 def _parts(log: Data | Ratings) -> Iterator[Table]:
+    if isinstance(log, pd.DataFrame):
+        yield table_of(log)
+        return
     if not isinstance(log, Ratings):
-        yield from parts_of(log, ("user", "item", "rating", "time"), 2)
+        yield from read_dataset(Path(log), columns_without_header)
         return
     columns = (Column("user", log.user, list(log.users)), Column("item", log.item, list(log.items)))
     name = log.sources[0].path.name if log.sources else "the ratings"
     yield Table(name, columns, lines=np.arange(1, len(log) + 1))
 
 
-def _numbers(table: Table, role: str, numbering: Numbering) -> np.ndarray:
-    """Number a log's users or items. If a spreadsheet made 1,500 of our 1500, the item would pass as unseen."""
+def _as_a_spreadsheet_reads(identifier: str) -> str:
+    if _GROUPED_DIGITS.fullmatch(identifier) or identifier.isdecimal():
+        return re.sub(r"\D", "", identifier).lstrip("0") or "0"
+    return identifier
+
+
+def _numbers(table: Table, role: str, known: Known) -> np.ndarray:
+    """Number a log's users or items. If a spreadsheet made 5 of our 005, the item would pass as unseen."""
     column = required(table, role)
-    numbers = numbering(column)
-    grouped = [text for text in column.take(numbers < 0).counts if _GROUPED_DIGITS.fullmatch(text)]
-    if grouped:
-        is_ours = numbering(text_column("", (re.sub(r"\D", "", text) for text in grouped))) >= 0
-        if is_ours.any():
-            problem = "has a thousands separator, which the other files lack. Save the column as plain digits."
-            raise table.refuse(column, np.array(grouped, object)[is_ours], problem)
+    numbers = known.numbering(column)
+    absent = {_as_a_spreadsheet_reads(name) for name in known.names if name not in column.counts}
+    respelt = [text for text in column.take(numbers < 0).counts if _as_a_spreadsheet_reads(text) in absent]
+    if respelt:
+        problem = (
+            "differs from the other files' identifier only by leading zeros or a thousands separator. Write it alike "
+            "in all files."
+        )
+        raise table.refuse(column, np.array(respelt, object), problem)
     return numbers
 
 
-def read_history(logs: Sequence[Data | Ratings], number_people: Numbering, number_items: Numbering) -> History:
+def read_history(logs: Sequence[Data | Ratings], our_people: Known, our_items: Known) -> History:
     """Read the users and items of one or more logs. Ratings and times do not matter, and pairs may repeat."""
     people = []
     items = []
@@ -91,8 +111,8 @@ def read_history(logs: Sequence[Data | Ratings], number_people: Numbering, numbe
     for log in logs:
         has_participants = False
         for part in _parts(log):
-            person = _numbers(part, "user", number_people)
-            item = _numbers(part, "item", number_items)
+            person = _numbers(part, "user", our_people)
+            item = _numbers(part, "item", our_items)
             is_ours = (person >= 0) & (item >= 0)
             people.append(person[is_ours])
             items.append(item[is_ours])

@@ -320,18 +320,19 @@ def power(
 
     Notes
     -----
-    At each size, `runs` studies are simulated and analysed as the report would analyse them. The power is the
-    share in which the corrected p is below 0.05 [1]_. A stated effect gets normal answers with an SD of 1, in a
-    balanced assignment. A pilot's people and stimuli are drawn with replacement, and its effect is reduced to the
-    limit of its 80% interval that is nearer to zero, as in safeguard power [2]_. The size that is needed comes from
-    a probit line through the curve.
+    At each size, `runs` studies are simulated and analysed as the report would analyse them. The power is the share in
+    which the corrected p is below 0.05 (Arnold et al., 2011). A stated effect gets normal answers with an SD of 1, in a
+    balanced assignment. A pilot's people and stimuli are drawn with replacement, and its effect is reduced to the limit
+    of its 80% interval that is nearer to zero, as in safeguard power (Perugini et al., 2014). The size that is needed
+    comes from a probit line through the curve.
 
     References
     ----------
-    .. [1] Arnold, B. F., Hogan, D. R., Colford, J. M., & Hubbard, A. E. (2011). Simulation methods to estimate
-       design power: An overview for applied research. BMC Medical Research Methodology, 11, 94.
-    .. [2] Perugini, M., Gallucci, M., & Costantini, G. (2014). Safeguard power as a protection against imprecise
-       power estimates. Perspectives on Psychological Science, 9(3), 319-332.
+    Arnold, B. F., Hogan, D. R., Colford, J. M., & Hubbard, A. E. (2011). Simulation methods to estimate
+    design power: An overview for applied research. BMC Medical Research Methodology, 11, 94.
+
+    Perugini, M., Gallucci, M., & Costantini, G. (2014). Safeguard power as a protection against imprecise
+    power estimates. Perspectives on Psychological Science, 9(3), 319-332.
 
     Examples
     --------

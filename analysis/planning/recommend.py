@@ -1,7 +1,7 @@
 """The lists for a survey: each participant's best items among those that they have never rated."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -12,18 +12,18 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.errors import InputError, count, listing, quote
-from analysis.offline.graph import Graph, read_graph
+from analysis.offline.graph import read_graph
 from analysis.offline.models import (
-    ChecksRatings,
     Models,
     Recommender,
     TrainsWithValidation,
+    check_suitable,
     make_models,
     read_model_settings,
 )
 from analysis.offline.ranking import top_items, usual_minimum
 from analysis.offline.ratings import Data, Ratings, read_together
-from analysis.planning.history import further_logs, read_history
+from analysis.planning.history import Known, further_logs, read_history
 from analysis.planning.people import NAMED_PEOPLE, People, read_people
 
 File = str | os.PathLike[str]
@@ -59,7 +59,9 @@ def _participants(people: People, train: Ratings) -> np.ndarray:
 def _seen_items(users: np.ndarray, train: Ratings, logs: Sequence[Data]) -> sparse.csr_array:
     seen = train.matrix(np.ones(len(train), bool))
     if logs:
-        history = read_history(logs, partial(train.numbers, "user"), partial(train.numbers, "item"))
+        our_people = Known(list(train.users), partial(train.numbers, "user"))
+        our_items = Known(list(train.items), partial(train.numbers, "item"))
+        history = read_history(logs, our_people, our_items)
         if not history.knows_items:
             raise InputError(
                 f"No item of the ratings occurs in {listing(history.sources)}. Use files that identify items alike."
@@ -80,15 +82,6 @@ def _refuse_too_few_candidates(candidates: _Candidates, train: Ratings, top: int
         f"{count(candidates.is_candidate.sum(), 'item')} with at least {count(minimum, 'rating')}. Train on more "
         "ratings, lower `min_ratings` or `top`, or take them out of `people`."
     )
-
-
-def _check_models(models: Mapping[str, Recommender], train: Ratings, graph: Graph | None) -> None:
-    """Refuse before any training what would stop a later model."""
-    for model in models.values():
-        if isinstance(model, TrainsWithValidation):
-            model.check(train, graph)
-        elif isinstance(model, ChecksRatings):
-            model.check(train)
 
 
 def _best_unseen(name: str, model: Recommender, candidates: _Candidates, top: int) -> np.ndarray:
@@ -192,7 +185,7 @@ def recommend(
     candidates = _Candidates(users, train.raters >= minimum, _seen_items(users, train, further_logs(ratings, log)))
     _refuse_too_few_candidates(candidates, train, top, minimum)
     knowledge = read_graph(Path(graph), train, Path(item_map) if item_map else None) if graph else None
-    _check_models(recommenders, train, knowledge)
+    check_suitable(recommenders, train, knowledge)
 
     def report(name: str, done: int, stage: str) -> None:
         progress(f"{name}: {stage}", done, len(recommenders))

@@ -10,7 +10,7 @@ from analysis.errors import InputError, count, listing, quote
 from analysis.offline.given import open_table, ranked_rows
 from analysis.offline.ratings import Data, Ratings, required
 from analysis.planning.assign import StoredAssignment
-from analysis.planning.history import item_numbering, read_history
+from analysis.planning.history import Known, item_numbering, read_history
 from analysis.planning.people import NAMED_PEOPLE
 from analysis.readers.keys import Matcher, categories, identifiers
 from analysis.readers.table import text_column
@@ -97,7 +97,8 @@ def _check_against_logs(listed: pd.DataFrame, logs: Sequence[Data | Ratings]) ->
         return _LogCheck(np.zeros(len(listed), bool), (), (warning,))
     people = Matcher([text_column("", listed["participant"])])
     items = identifiers(text_column("", listed["item"]), keep_case=True)
-    history = read_history(logs, lambda users: people.match([users]), item_numbering(list(items.names)))
+    our_people = Known(set(listed["participant"]), lambda users: people.match([users]))
+    history = read_history(logs, our_people, Known(list(items.names), item_numbering(list(items.names))))
     sources = " and ".join(history.sources)
     warnings = []
     unknown = listed["participant"][~np.isin(people.groups, history.known_people)].unique()

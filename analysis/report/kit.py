@@ -149,12 +149,13 @@ def write_kit(
 
     Notes
     -----
-    The questionnaire has one instructed-response item [1]_, and the study file leaves out whoever answers it wrongly.
+    The questionnaire has one instructed-response item (Meade & Craig, 2012), and the study file leaves out whoever
+    answers it wrongly.
 
     References
     ----------
-    .. [1] Meade, A. W., & Craig, S. B. (2012). Identifying careless responses in survey data. Psychological
-       Methods, 17(3), 437-455.
+    Meade, A. W., & Craig, S. B. (2012). Identifying careless responses in survey data. Psychological
+    Methods, 17(3), 437-455.
     """
     folder = Path(out)
     if not 0 < len(items) <= _LONGEST_NOUN or not items.isprintable():
