@@ -224,6 +224,9 @@ def test_a_disliked_item_is_no_hit_unless_any_item_counts():
         ([4, 5], 4),  # only the liked films of a five-star scale
         (range(1, 11), 8),
         ([-10, -2.5, 4.9, 5, 10], 5),
+        ([-1, 1], 1),
+        ([-2, -1, 1, 2], 1),
+        ([0, 60, 99], 99),
         ([1], -np.inf),
     ],
 )

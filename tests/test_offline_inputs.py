@@ -57,6 +57,55 @@ def test_likes_and_dislikes_run_with_the_default_models():
     assert (result.setup.lowest_hit, "sc" in result.models, "uc" in result.models) == (1, True, False)
 
 
+@pytest.mark.parametrize(
+    ("name", "yes", "no"), [("liked", True, False), ("thumb", "Up", "down"), ("rating", "like", "dislike")]
+)
+def test_likes_and_dislikes_in_plain_words_are_ratings(tmp_path, name, yes, no):
+    liked = RATINGS["rating"] > 3
+    path = write(tmp_path / "r.csv", CLICKS.assign(**{name: np.where(liked, yes, no)}).to_csv(index=False))
+    ratings = analysis.read_ratings(path)
+    assert rows_of(ratings) == rows_of(analysis.read_ratings(CLICKS.assign(rating=liked.astype(int))))
+    assert f'"{yes}" as 1' in ratings.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("skipped", [True, False]), ("mood", ["yay", "meh"]), ("vote", ["up", "down", "neither"])]
+)
+def test_other_words_that_may_be_opinions_are_asked_about(name, words):
+    clicks = CLICKS.assign(**{name: np.resize(words, len(CLICKS))})
+    with pytest.raises(analysis.InputError, match=f'among "{name}".*set `rating` to "none"'):
+        analysis.read_ratings(clicks)
+    assert analysis.read_ratings(clicks, rating="none").implicit
+
+
+@pytest.mark.parametrize("rows", [RATINGS, CLICKS])
+def test_dates_under_an_unusual_name_are_the_times(rows):
+    ratings = analysis.read_ratings(rows.drop(columns="time").assign(watched_on=pd.to_datetime(rows["time"], unit="s")))
+    np.testing.assert_array_equal(ratings.time, rows.sort_values(["user", "item"])["time"])
+    assert '"watched_on" were taken as the times' in ratings.notes[0]
+
+
+@pytest.mark.parametrize(
+    "cells", [pd.to_datetime(RATINGS["item"], unit="D"), RATINGS["time"]], ids=["of items", "unix"]
+)
+def test_what_may_not_be_the_ratings_times_is_asked_about(cells):
+    rows = RATINGS.drop(columns="time").assign(other=cells)
+    with pytest.raises(analysis.InputError, match=r'among "other".*set `time` to "none"'):
+        analysis.read_ratings(rows)
+    assert analysis.read_ratings(rows, time="none").time is None
+
+
+@pytest.mark.parametrize("codes", [[-99], [-9], [99], [-99, -98, 999]])
+def test_codes_for_missing_ratings_are_refused_with_remedies_that_work(codes):
+    coded = RATINGS.copy()
+    coded.loc[: len(codes) - 1, "rating"] = codes
+    named = ", ".join(rf"{code} \(1 time\)" for code in codes)
+    with pytest.raises(analysis.InputError, match=f"include {named}, far"):
+        analysis.evaluate(coded, "popular", jobs=1)
+    assert analysis.evaluate(coded[len(codes) :], "popular", jobs=1).setup.lowest_hit == 4
+    assert "used as real ratings" in " ".join(analysis.evaluate(coded, "popular", relevant=4, jobs=1).notes)
+
+
 def test_counts_that_leave_few_hits_are_noted():
     plays = RATINGS.assign(rating=np.where(RATINGS.index == 0, 5000, RATINGS["rating"]))
     assert 'set `relevant` to "any"' in " ".join(analysis.evaluate(plays, "popular", jobs=1).notes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.errors import InputError, quote
+from analysis.errors import InputError, count, quote
 from analysis.offline.ratings import Ratings
 from analysis.readers.numbers import parse_number
 
@@ -14,6 +14,8 @@ ANY = "any"  # the rule under which every withheld item is a hit
 RANKING_METRICS = {"hr": "HR", "ndcg": "NDCG", "recall": "Recall", "mrr": "MRR", "map": "MAP"}
 
 _MOSTLY = 0.75
+_STRAYS_TO_NAME = 6
+_HIGH_CODES = (77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999)  # usual for a missing answer
 _OVERSHOOT = 0.25  # of the scale's length: one star of five
 
 
@@ -22,6 +24,26 @@ def title(metric: str) -> str:
     name, at, cutoff = metric.partition("@")
     titles = RANKING_METRICS | {"rmse": "RMSE", "tau": "Kendall's tau"}
     return titles.get(name, name) + at + cutoff
+
+
+def stray_values(ratings: Ratings) -> str:
+    """Name the values that look like codes for a missing rating, with their counts, or give an empty text.
+
+    They are negative numbers and usual codes such as 99, which lie further from the rest than the scale is long.
+    """
+    values, counts = np.unique(ratings.rating, return_counts=True)
+    is_code = np.isin(values, _HIGH_CODES)
+    if is_code.all():
+        return ""
+    highest = values[~is_code].max()
+    is_stray = is_code & (values > 2 * highest) & (highest > 0)
+    scale = values[~is_stray]
+    for place in np.flatnonzero(scale[:-1] < min(-scale[-1], 0)):  # a scale may run from -2 to 2
+        length = scale[-1] - min(scale[place + 1], 1)
+        if 0 < length < scale[place + 1] - scale[place]:
+            is_stray |= values <= scale[place]
+    strays = zip(values[is_stray], counts[is_stray], strict=True)
+    return ", ".join(f"{value:g} ({count(int(n), 'time')})" for value, n in list(strays)[:_STRAYS_TO_NAME])
 
 
 def lowest_hit(ratings: Ratings, relevant: float | str | None = None) -> float:
@@ -43,6 +65,13 @@ def lowest_hit(ratings: Ratings, relevant: float | str | None = None) -> float:
     if relevant is None:
         if ratings.implicit:
             return -np.inf
+        strays = stray_values(ratings)
+        if strays:
+            raise InputError(
+                f"The ratings include {strays}, far from all the others, so the scale is unclear. If that is a code "
+                "for a missing rating, delete those rows. If it is a real rating, set `relevant` to the lowest one "
+                "that is a hit."
+            )
         # A scale starts at 1 or below, even if nobody in these data gave its lowest rating.
         lowest = min(ratings.rating.min(), 1)
         top_quarter = highest - (highest - lowest) / 4

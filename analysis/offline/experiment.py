@@ -167,6 +167,7 @@ def run_experiment(
         sources=(*sources, *given_lists.sources, *given_predictions.sources),
         notes=(
             *setup.ratings.notes,
+            *notes.on_scale(setup),
             *notes.on_hits(setup, [*trials, *given_trials]),
             *given_lists.notes,
             *given_predictions.notes,

@@ -5,13 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from analysis.errors import count
-from analysis.offline.accuracy import are_on_scale
+from analysis.offline.accuracy import are_on_scale, stray_values
 from analysis.offline.given import Lists, Predictions
 from analysis.offline.models import Recommender, TrainsWithValidation
 from analysis.offline.trial import Setup, Trial
 
 _FEW_HITS = 0.05  # of the withheld ratings
 _MANY_OUT_OF_REACH = 0.1  # of the hits
+
+
+def on_scale(setup: Setup) -> Iterator[str]:
+    """Say if values that look like codes were kept, which they are only if the lowest hit was given."""
+    strays = stray_values(setup.ratings)
+    if strays:
+        yield f"The ratings include {strays}, far from all the others. They were used as real ratings."
 
 
 def on_hits(setup: Setup, trials: Sequence[Trial]) -> Iterator[str]:

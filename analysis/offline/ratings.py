@@ -278,21 +278,19 @@ def _unusual_time(
     """Find the times under an unusual name. Dates that belong to the user or the item are not those of the ratings."""
     timelike = [column for column in free if contents.holds_dates(column) or contents.may_hold_unix_times(column)]
     timelike = [column for column in timelike if not is_role(column.name, "rating")]
-    if len(timelike) == 1 and contents.holds_dates(timelike[0]):
-        if all(contents.varies_within(timelike[0], found[role]) for role in ("user", "item")):
-            return timelike[0]
+    are_dates = len(timelike) == 1 and contents.holds_dates(timelike[0])
+    if are_dates and all(contents.varies_within(timelike[0], found[role]) for role in ("user", "item")):
+        return timelike[0]
     if timelike and "time" in names:
         raise _ask(table, "time", timelike, names)
     return None
 
 
-def _unusual_rating(table: Table, free: Sequence[Column], names: ColumnNames, log: bool) -> Column | None:
+def _unusual_rating(table: Table, free: Sequence[Column], names: ColumnNames) -> Column | None:
     """Ratings under an unusual name must not pass for interactions, or a dislike would count as a liking."""
     numeric = [column for column in free if any(parse_number(text[:1]) is not None for text in column.counts)]
     if numeric:
         raise _ask(table, "rating", numeric, names)
-    if log:  # of which only the users, items and times are used
-        return None
     in_plain_words = [column for column in free if contents.likings(column)]
     if len(in_plain_words) == 1:
         return in_plain_words[0]
@@ -302,7 +300,7 @@ def _unusual_rating(table: Table, free: Sequence[Column], names: ColumnNames, lo
     return None
 
 
-def _find_columns(table: Table, names: ColumnNames, log: bool) -> dict[str, Column]:
+def _find_columns(table: Table, names: ColumnNames) -> dict[str, Column]:
     """The columns by their roles. The rating and the time may be absent."""
     columns: dict[str, Column] = {}
     for role, name in names.items():
@@ -325,7 +323,7 @@ def _find_columns(table: Table, names: ColumnNames, log: bool) -> dict[str, Colu
             if role == "time":
                 unusual = _unusual_time(table, free, columns, names)
             else:
-                unusual = _unusual_rating(table, free, names, log)
+                unusual = _unusual_rating(table, free, names)
             if unusual is not None:
                 columns[role] = unusual
     return columns
@@ -373,7 +371,7 @@ def _time_values(table: Table, column: Column) -> np.ndarray:
 
 
 def _read_part(table: Table, names: ColumnNames, file: int, log: bool) -> _Rows:
-    columns = _find_columns(table, names, log)
+    columns = _find_columns(table, names)
     user = _filled(table, columns["user"], "user")
     item = _filled(table, columns["item"], "item")
     absent = np.full(len(table), np.nan)
