@@ -1,5 +1,6 @@
 """`recstudy offline`: the files that it reads, those that it writes, and bad input."""
 
+import re
 import sys
 
 import numpy as np
@@ -9,7 +10,10 @@ from helpers import SHARED, contents, needs_shared, run, write
 from synthetic import genome, tastes
 
 import analysis
+from analysis.offline.models import BUILT_IN
 from analysis.offline.vectors import read_vectors
+from analysis.report.document import Section
+from analysis.report.sections.methods import methods_section
 from analysis.report.sections.offline import offline_sections
 
 RATINGS = tastes(30, 40, 12)
@@ -87,6 +91,17 @@ def test_with_no_ratings_it_runs_on_simulated_ones(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert all(words in page for words in ("These ratings are simulated", "With genres as vectors", "% sparse"))
     assert "sim0" not in page
+    assert "Matrix factorization techniques for recommender systems" in page
+    assert "Embarrassingly shallow" not in page  # EASE was not run
+
+
+@pytest.mark.parametrize("model", BUILT_IN)
+def test_the_report_lists_the_paper_that_describes_a_model(model):
+    summary = BUILT_IN[model].summary
+    cited = re.findall(r"(\w+)(?: et al\.| & \w+)?, (\d{4})\)", summary)
+    blocks = methods_section([Section("models", "The models", [], method=summary)], [], 0).blocks
+    lines = [line for block in blocks for line in getattr(block, "items", ())]
+    assert re.findall(r"^(\w+),.*?\((\d{4})\)", "\n".join(lines), re.MULTILINE) == cited
 
 
 def test_saved_lists_are_judged_again_without_training(tmp_path):
