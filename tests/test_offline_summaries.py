@@ -63,19 +63,15 @@ def pairs_of(predicted):
     return pd.DataFrame(rows, columns=["model", "user", "high", "low", "discordant"])
 
 
-def linearised_rmse(predicted):
-    """The pooled RMSE plus each user's influence on it, from a numerical derivative by the user's weight."""
-    squared = (predicted["prediction"] - predicted["rating"]) ** 2
+def jackknifed_rmse(predicted):
+    """Each model's pseudo-values of the pooled RMSE, centred on it."""
+
+    def pooled(rows):
+        return ((rows["prediction"] - rows["rating"]) ** 2).groupby(rows["model"]).mean() ** 0.5
+
     users = predicted["user"].unique()
-    step = 1e-5
-
-    def pooled(weights):
-        weighted = pd.DataFrame({"error": squared * weights, "n": weights}).groupby(predicted["model"].to_numpy()).sum()
-        return np.sqrt(weighted["error"] / weighted["n"])
-
-    own_rows = [(predicted["user"] == user).to_numpy() for user in users]
-    slopes = pd.DataFrame([(pooled(1 + step * own) - pooled(1 - step * own)) / (2 * step) for own in own_rows])
-    return pooled(np.ones(len(predicted))) + len(users) * slopes
+    without_user = pd.DataFrame([pooled(predicted[predicted["user"] != user]) for user in users], users)
+    return pooled(predicted) + (len(users) - 1) * (without_user.mean() - without_user)
 
 
 def test_means_of_lists_and_hits_have_students_interval(of_lists):
@@ -142,7 +138,7 @@ def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric
         assert list(zip(rows["a"], rows["b"], strict=True)) == list(combinations(result.models, 2))
         by_user = result.users.pivot(index="user", columns="model", values=metric)
         if metric == "rmse":
-            by_user = linearised_rmse(request.getfixturevalue("predicted"))
+            by_user = jackknifed_rmse(request.getfixturevalue("predicted"))
         for row in rows.itertuples():
             a, b = by_user[[row.a, row.b]].dropna().to_numpy().T
             assert [row.estimate, row.ci_low, row.ci_high, row.users] == mean_with_interval(a - b)

@@ -26,7 +26,7 @@ def match_candidates(setup: Setup, lists: Lists) -> Candidates:
     trains = [setup.parts(fold).train for fold in range(setup.split.folds)]
     raters = np.array([train.raters for train in trains])
     is_known = (lists.items >= 0) & (lists.user >= 0)[:, None]
-    is_unrated = is_known & ~raters.any(axis=0)[lists.items]
+    is_unrated = is_known & (raters.max(axis=0)[lists.items] == 0)
     fewest_raters = np.where(raters > 0, raters, np.inf).min(axis=0)  # of each item, over the folds that have it
     rarest = np.where(is_known, fewest_raters[lists.items], np.inf).min(axis=1)  # of each list
 

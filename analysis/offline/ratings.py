@@ -185,7 +185,7 @@ def read_ratings(
         If a column is unclear, a cell cannot be read, or a pair has two ratings and neither is later.
     """
     names = {"user": user, "item": item, "rating": rating, "time": time}
-    ratings, _ = read_together([data], names, log=False, **options)
+    ratings, _ = read_together([data], names, log=False, must_differ=False, **options)
     return ratings
 
 

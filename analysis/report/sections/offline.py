@@ -291,7 +291,7 @@ def _comparisons(result: Offline) -> Section:
         )
     keys: dict[str, Any] = {"Metric": lambda row: title(row.metric), "A": "a", "B": "b"}
     values = {"A − B": _with_interval("estimate"), "Users": column("users", whole), P_HOLM: column("p_holm", p_value)}
-    note = "Intervals are not adjusted. The difference in the pooled RMSE has its error from the delta method."
+    note = "Intervals are not adjusted. The difference in the pooled RMSE has its error from a jackknife over users."
     blocks: list[Block] = [
         prose(cite(method, "table:comparisons")),
         show_table("comparisons", result.comparisons, "Paired differences.", keys, values, note),

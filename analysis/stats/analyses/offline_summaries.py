@@ -142,13 +142,21 @@ def _linearised_mse(table: pd.DataFrame, users: pd.Index) -> Scores:
     return mse + (squared_error - mse * pairs) / pairs.to_numpy().mean()
 
 
-def _linearised_rmse(table: pd.DataFrame, users: pd.Index) -> Scores:
-    """The same for the RMSE, by the delta method: RMSE + (z_u - MSE) / (2 RMSE), where z_u linearises the MSE."""
-    of_mse = _linearised_mse(table, users)
-    mse = of_mse.to_numpy().mean()
-    if mse <= 0:
-        return of_mse
-    return np.sqrt(mse) + (of_mse - mse) / (2 * np.sqrt(mse))
+def _jackknifed_rmse(table: pd.DataFrame, users: pd.Index) -> Scores:
+    """Give values whose mean is the pooled RMSE, and whose standard error is its jackknife error over users.
+
+    With r_u the RMSE without user u, they are Tukey's pseudo-values n RMSE - (n - 1) r_u, moved to have the RMSE as
+    their mean. The linearised values would understate the error where a few users hold most of the ratings.
+    """
+    if len(users) < 2:
+        return table["rmse"].loc[users]
+    squared_error = table["squared_error"].loc[users]
+    pairs = table["predicted"].loc[users]
+    of_each_seed = (squared_error.sum() / pairs.sum()) ** 0.5
+    without_user = ((squared_error.sum() - squared_error).clip(lower=0) / (pairs.sum() - pairs)) ** 0.5
+    pseudo_values = len(users) * of_each_seed - (len(users) - 1) * without_user
+    rmse = np.sqrt(squared_error.to_numpy().sum() / pairs.to_numpy().sum())
+    return pseudo_values - pseudo_values.mean() + (of_each_seed - of_each_seed.mean()) + rmse
 
 
 def _pooled_rmse(table: pd.DataFrame, users: pd.Index) -> dict[str, float]:
@@ -335,8 +343,8 @@ def _paired_scores(values: Measured, metric: str, a: str, b: str) -> list[Scores
     """Both models' values, on the users and pairs that the two share. No third model has a part in them."""
     tables = [values.against(a, b, metric), values.against(b, a, metric)]
     users = tables[0][metric].dropna().index.intersection(tables[1][metric].dropna().index)
-    if metric == "rmse" and len(users):
-        return [_linearised_rmse(table, users) for table in tables]
+    if metric == "rmse":
+        return [_jackknifed_rmse(table, users) for table in tables]
     return [table[metric].loc[users] for table in tables]
 
 
@@ -362,7 +370,7 @@ def compare_models(values: Measured, untested: Untested) -> pd.DataFrame:
     """Compare each two models on the users and pairs that both cover.
 
     The test is a paired t test over users, whose error also holds each model's variance over seeds. See
-    `users_and_seeds_error`. For the RMSE, which is pooled over users, it is a test of the linearised values.
+    `users_and_seeds_error`. For the RMSE, which is pooled over users, the error over users is the jackknife's.
 
     Parameters
     ----------
