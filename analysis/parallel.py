@@ -1,5 +1,6 @@
 """Independent tasks through joblib: on this machine, or on a Dask cluster."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal
@@ -7,6 +8,11 @@ from typing import Any, Literal
 from analysis.errors import InputError, quote
 
 _PATIENCE = 8  # seconds to wait for a scheduler, and then for a worker
+
+
+def collect_garbage_rarely() -> None:
+    """For a process of our own. Imports make a million lasting objects, which the collector would keep revisiting."""
+    gc.set_threshold(100_000)
 
 
 def cores(jobs: int | None) -> int:

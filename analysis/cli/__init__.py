@@ -11,6 +11,7 @@ import typer
 from analysis.cli import offline, planning, sharing, study
 from analysis.cli.options import errors_name_flags
 from analysis.errors import InputError, Unsupported
+from analysis.parallel import collect_garbage_rarely
 
 # Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
 _LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
@@ -57,11 +58,11 @@ def main(only: str | None = None) -> None:
     if not sys.warnoptions:  # libraries' warnings are for developers, who ask for them with -W or PYTHONWARNINGS
         warnings.simplefilter("ignore")
         os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that this one starts
-    gc.set_threshold(100_000)  # imports make a million lasting objects, which the collector would keep revisiting
+    collect_garbage_rarely()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the characters of users' names
             stream.reconfigure(errors="replace")
     try:
         run_application(application(only))
     finally:
-        gc.freeze()  # likewise on the way out
+        gc.freeze()  # so that the collector does not visit every object on the way out

@@ -1,6 +1,7 @@
 """The commands for a study's responses."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,8 @@ from typer import Argument, Option
 from analysis.cli.options import Figures, Format, Jobs, Seed, file, new_file
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, listing, quote
+from analysis.parallel import cores
+from analysis.report.second_process import second_process
 
 if TYPE_CHECKING:
     from analysis.study.model import Study
@@ -44,7 +47,8 @@ def report(
     jobs: Jobs = None,
 ) -> None:
     """Analyse a study and write its report, tables and figures."""
-    with showing_progress() as progress:
+    will_share_work = not only and cores(jobs) > 1
+    with second_process() if will_share_work else nullcontext(), showing_progress() as progress:
         from analysis.report.write import write_report
         from analysis.study.load import example_study, load_study
 
