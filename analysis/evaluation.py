@@ -131,7 +131,18 @@ def evaluate(
 
     Examples
     --------
-    >>> analysis.evaluate(models="ease,funk-svd", seeds=5).comparisons
+    >>> import analysis
+    >>> result = analysis.evaluate(models=["popular", "pure-svd"], jobs=1)  # on simulated ratings
+    >>> result.table.query("metric == 'novelty'")[["model", "mean"]].round(2)
+          model  mean
+    0   popular  0.18
+    3  pure-svd  0.25
+    >>> figure = result.plot()
+    >>> figure = result.plot_consistency()
+
+    With the extra "deep", a model's lists can be followed through its training.
+
+    >>> figure = analysis.evaluate(models="ncf", epochs=4, every=2).plot_epochs()  # doctest: +SKIP
     """
     _check_range("top", top, 1, _LONGEST_LIST)
     _check_range("seeds", seeds, 1, _MOST_SEEDS)

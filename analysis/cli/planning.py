@@ -14,7 +14,6 @@ from analysis.cli.options import (
     Jobs,
     Scheduler,
     Seed,
-    errors_name_flags,
     file,
     new_file,
     number,
@@ -28,7 +27,6 @@ _PEOPLE = "A table with a column participant or user, or a bare list."
 _LOG = "Further users and items that must not be shown to them, such as the whole log."
 
 
-@errors_name_flags
 def select(
     ratings: Annotated[Path, Argument(help="The log of ratings: user, item, rating, time.")],
     logins: Annotated[Path, Argument(help="The log of logins: user, time.")],
@@ -69,7 +67,6 @@ def select(
     print(f"Wrote {', '.join(files)} to {out}")
 
 
-@errors_name_flags
 def recommend(
     ratings: Annotated[Path, Argument(help="The ratings to train on: user, item, rating and perhaps time.")],
     people: Annotated[Path, Argument(help=_PEOPLE)],
@@ -117,7 +114,6 @@ def recommend(
     print(f"Wrote {out}: lists by {count(lists['model'].nunique(), 'model')} for {people_count}")
 
 
-@errors_name_flags
 def assign(
     people: Annotated[Path, Argument(help=_PEOPLE)],
     choose: Annotated[list[str], Option(metavar="K:A,B,...", help=_CHOOSE)],
@@ -152,7 +148,6 @@ def assign(
     print(f"{out} has {people_count} in {batch_count}.")
 
 
-@errors_name_flags
 def kit(
     assignment: Annotated[Path, Argument(help="From `recstudy assign`.")],
     lists: Annotated[Path, Argument(help="From `recstudy recommend`, or your own: model, user, rank, item.")],
@@ -201,7 +196,6 @@ def kit(
     print(f"recstudy report {quote(out / 'study.toml', 500)}")
 
 
-@errors_name_flags
 def power(
     effect: Annotated[float | None, Option(metavar="D", help="A difference in SDs, or a standardised path.")] = None,
     pilot: Annotated[Path | None, file("A study file whose people are resampled, in place of --effect.")] = None,

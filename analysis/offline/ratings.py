@@ -49,6 +49,10 @@ class Ratings:
         Each rating. It is 1 throughout if the file has none.
     time : numpy.ndarray or None
         Each rating's time, or None without usable times.
+    sources : tuple of Source
+        The files that were read.
+    simulated : bool
+        Whether these are the simulated ratings of the example.
     implicit : bool
         Whether the whole data set only says who interacted with what, since it has no ratings that differ.
     notes : tuple of str
@@ -74,11 +78,23 @@ class Ratings:
 
     @property
     def size_in_words(self) -> str:
+        """The numbers of ratings, users and items, as part of a sentence."""
         rows = count(len(self), "interaction" if self.implicit else "rating")
         return f"{rows} by {count(len(self.users), 'user')} of {count(len(self.items), 'item')}"
 
     def take(self, rows: np.ndarray) -> Ratings:
-        """Keep the ratings that a mask or rising row numbers select."""
+        """Keep some of the ratings.
+
+        Parameters
+        ----------
+        rows : numpy.ndarray
+            A mask, or rising row numbers.
+
+        Returns
+        -------
+        Ratings
+            Those ratings, with all users and items.
+        """
         time = None if self.time is None else self.time[rows]
         return replace(self, user=self.user[rows], item=self.item[rows], rating=self.rating[rows], time=time)
 
@@ -103,13 +119,35 @@ class Ratings:
         return self.user.astype(np.int64) * len(self.items) + self.item
 
     def matrix(self, values: np.ndarray | None = None) -> sparse.csr_array:
-        """Users by items, holding the ratings or another value for each of them."""
+        """Lay the ratings out as users by items.
+
+        Parameters
+        ----------
+        values : numpy.ndarray, optional
+            Another value for each rating, to hold in its place.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            A row per user and a column per item.
+        """
         if values is None:
             values = self.rating
         return sparse.csr_array((values, self.item, self.starts), shape=(len(self.users), len(self.items)))
 
     def find(self, user: np.ndarray, item: np.ndarray) -> np.ndarray:
-        """The row of each pair, or -1 where there is no such rating."""
+        """Look up pairs of a user and an item.
+
+        Parameters
+        ----------
+        user, item : numpy.ndarray
+            The numbers of each pair's user and item.
+
+        Returns
+        -------
+        numpy.ndarray
+            The row of each pair, or -1 where there is no such rating.
+        """
         wanted = user.astype(np.int64) * len(self.items) + item
         if not len(self):
             return np.full(wanted.shape, -1)
@@ -118,7 +156,18 @@ class Ratings:
         return np.where(exists, rows, -1)
 
     def ranks(self, key: np.ndarray) -> np.ndarray:
-        """Each rating's place among its user's, from 0, in the order of a key from 0 to below 1."""
+        """Put each user's ratings in the order of a key.
+
+        Parameters
+        ----------
+        key : numpy.ndarray
+            A number from 0 to below 1 for each rating.
+
+        Returns
+        -------
+        numpy.ndarray
+            Each rating's place among its user's, from 0.
+        """
         return self._places(np.argsort(self.user + key))
 
     @cached_property
@@ -136,10 +185,22 @@ class Ratings:
         return places
 
     def numbers(self, role: str, column: Column, exact: bool = False) -> np.ndarray:
-        """The number of the "user" or "item" in each cell of another table, or -1.
+        """Find the user or item in each cell of another table.
 
-        People type their own identifiers, so unless `exact` is set, a user may be in another letter case, as long as
-        no two users differ only in that.
+        Parameters
+        ----------
+        role : {"user", "item"}
+            What the cells name.
+        column : Column
+            The cells.
+        exact : bool, default False
+            People type their own identifiers. So unless this is set, a user may be in another letter case, as long as
+            no two users differ only in that.
+
+        Returns
+        -------
+        numpy.ndarray
+            The number of each cell's user or item, or -1.
         """
         names = self.users if role == "user" else self.items
         ours = text_column("", names)
@@ -178,11 +239,22 @@ def read_ratings(
     Returns
     -------
     Ratings
+        The ratings, which `evaluate` takes. Its `notes` say what was decided while reading.
 
     Raises
     ------
     InputError
         If a column is unclear, a cell cannot be read, or a pair has two ratings and neither is later.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"who": ["ann", "ann", "bob"], "item": ["Up", "Jaws", "Up"], "rating": [5, 2, 4]})
+    >>> log["time"] = ["2024-03-15", "2024-06-20", "2024-03-16"]
+    >>> result = analysis.read_ratings(log, user="who")
+    >>> result
+    <Ratings: 3 ratings by 2 users of 2 items>
     """
     names = {"user": user, "item": item, "rating": rating, "time": time}
     ratings, _ = read_together([data], names, log=False, must_differ=False, **options)
@@ -193,6 +265,7 @@ def read_ratings(
 
 
 def table_of(frame: pd.DataFrame) -> Table:
+    """Turn a data frame into a table of text, and refuse an empty one."""
     if frame.empty:
         raise InputError("The data frame has no rows.")
     return frame_table(frame, "The data frame", "")
@@ -217,6 +290,7 @@ def _filled(table: Table, column: Column, role: str) -> Column:
 
 
 def complete_numbers(table: Table, column: Column) -> np.ndarray:
+    """Read a column's numbers, and refuse a cell that has none."""
     values = quantities(table, column, remedy="Correct it, or delete the row.")
     if np.isnan(values).any():
         raise table.error(column, np.isnan(values), "the number is missing. Fill it in, or delete the row.")

@@ -88,6 +88,7 @@ class NewAssignment:
 
     @property
     def whole(self) -> pd.DataFrame:
+        """The earlier rows, if there are any, followed by the added ones."""
         if self.before is None:
             return self.added
         return pd.concat([self.before, self.added.astype(str)], ignore_index=True)
@@ -121,8 +122,10 @@ def assign(
     Returns
     -------
     pandas.DataFrame
-        A row for each person and position: participant, position (from 1), condition and batch (from 1).
-        With `extend`, every cell is text.
+        A row for each person and position. With `extend`, every cell is text.
+
+        - `participant`, `position`, `condition`: who sees what, and in which place, from 1.
+        - `batch`: their batch of invitations, from 1.
 
     Raises
     ------
@@ -142,7 +145,12 @@ def assign(
 
     Examples
     --------
-    >>> analysis.assign(["ann", "bob", "cyd"], ["2:A,B,C", "1:D"], seed=1)
+    Each person gets two of A, B and C, and also D.
+
+    >>> import analysis
+    >>> result = analysis.assign(["ann", "bob", "cyd"], ["2:A,B,C", "1:D"], seed=1)
+    >>> result.groupby("condition").size().to_dict()
+    {'A': 2, 'B': 2, 'C': 2, 'D': 3}
     """
     return make_assignment(people, choose, batch=batch, extend=extend, seed=seed).whole
 

@@ -45,16 +45,15 @@ class Power(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        A row for each size, with these columns.
+        A row for each size. With a pilot it also has `power_observed`, the power for the pilot's effect as it was
+        observed. The other columns are then for the limit of that effect's interval.
 
-        - people: the size.
-        - power: the share of the simulated studies in which the summary's corrected test finds the effect.
-        - mc_error: its Monte Carlo error, sqrt(power (1 - power) / runs).
-        - unadjusted: the power without a correction, which serves if this one test was chosen in advance.
-        - any: the chance of any significant test in the effect's family.
-        - runs, failed: the studies, and those whose fit failed. These count as no finding.
-        - power_observed: with a pilot, the power for its effect as it was observed. The other columns are for the
-          limit of that effect's interval.
+        - `people`: the size.
+        - `power`: the share of the simulated studies in which the summary's corrected test finds the effect.
+        - `mc_error`: its Monte Carlo error, sqrt(power (1 - power) / runs).
+        - `unadjusted`: the power without a correction, which serves if this one test was chosen in advance.
+        - `any`: the chance of any significant test in the effect's family.
+        - `runs`, `failed`: the studies, and those whose fit failed. These count as no finding.
     question : str
         What was to be found, in words.
     target : float
@@ -87,7 +86,18 @@ class Power(Result):
         return ceil(round(self.needed / self.response_rate, 6))  # 21 / 0.35 is above 60 in floats
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw the power curve, with the target and the number needed."""
+        """Draw the power curve, with the target and the number needed.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw in. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.power import curve
 
         return curve(self.table, self.target, self.needed, ax)
@@ -310,8 +320,7 @@ def power(
     Returns
     -------
     Power
-        Its `table` has the columns people, power, mc_error, unadjusted, any, runs and failed, and with a pilot
-        power_observed. `needed` is the size that reaches the target, and `invite` the number to invite.
+        The power at each size. `needed` is the size that reaches the target, and `invite` the number to invite.
 
     Raises
     ------
@@ -336,7 +345,15 @@ def power(
 
     Examples
     --------
-    >>> analysis.power(0.5, choose="2:A,B", people=[20, 60], runs=100).needed
+    Everyone rates A and B, which differ by half an SD. A real plan needs the default of 1,000 runs.
+
+    >>> import analysis
+    >>> result = analysis.power(0.5, choose="2:A,B", people=[20, 60], runs=100, jobs=1)
+    >>> result.table[["people", "power"]].round(1)
+       people  power
+    0      20    0.4
+    1      60    0.9
+    >>> figure = result.plot()
     """
     sizes = sorted({int(size) for size in np.atleast_1d(people)})
     if (effect is None) == (pilot is None):

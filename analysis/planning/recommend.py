@@ -156,7 +156,10 @@ def recommend(
     Returns
     -------
     pandas.DataFrame
-        model, user, rank (from 1), item.
+        A row per item of a list.
+
+        - `model`, `user`: whose list it is.
+        - `rank`, `item`: the place in the list, from 1, and the item there.
 
     Raises
     ------
@@ -170,7 +173,21 @@ def recommend(
 
     Examples
     --------
-    >>> analysis.recommend("ratings.csv", ["17", "42"], "popular,als", top=5)
+    Ann has rated the most popular film, so she gets the next one.
+
+    >>> import analysis
+    >>> import pandas as pd
+    >>> ratings = pd.DataFrame(
+    ...     {
+    ...         "user": ["ann", "bob", "bob", "cyd", "cyd", "cyd"],
+    ...         "item": ["Up", "Up", "Jaws", "Up", "Jaws", "Alien"],
+    ...         "rating": [5, 4, 3, 5, 4, 2],
+    ...     }
+    ... )
+    >>> result = analysis.recommend(ratings, ["ann"], "popular", top=1)
+    >>> result
+         model user  rank  item
+    0  popular  ann     1  Jaws
     """
     if seed < 0 or any(number is not None and number < 1 for number in (top, min_ratings, epochs)):
         raise InputError("`top`, `min_ratings` and `epochs` must be 1 or more, and `seed` 0 or more.")

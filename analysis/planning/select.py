@@ -19,13 +19,22 @@ class Selection:
     Attributes
     ----------
     steps : pandas.DataFrame
-        step, people, items, ratings: what is left after each step of the rule.
+        A row per step of the rule.
+
+        - `step`, `people`, `items`, `ratings`: the step, and what is left after it.
     people : pandas.DataFrame
-        participant.
+        A row per person to invite.
+
+        - `participant`: their identifier.
     ratings : pandas.DataFrame
-        user, item, rating, time (in seconds since 1970): the ratings that the rule keeps.
+        The ratings that the rule keeps.
+
+        - `user`, `item`, `rating`: who gave what which rating.
+        - `time`: when, in seconds since 1970.
     already_rated : pandas.DataFrame
-        user, item: everything that these people rated, at any time. A survey must show them none of it.
+        Everything that these people rated, at any time. A survey must show them none of it.
+
+        - `user`, `item`: who rated what.
     """
 
     steps: pd.DataFrame
@@ -123,6 +132,17 @@ def select(
     -----
     The four rules apply once each, in the order of the parameters. They and their defaults follow section 6 of the
     first paper; see docs/papers.md.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> import pandas as pd
+    >>> ratings = pd.DataFrame({"user": ["ann", "ann", "bob", "bob"], "item": ["Up", "Jaws"] * 2, "rating": 4})
+    >>> ratings["time"] = "2024-03-15"
+    >>> logins = pd.DataFrame({"user": ["ann", "ann", "bob"], "time": ["2024-03-15", "2024-06-20", "2024-03-15"]})
+    >>> result = analysis.select(ratings, logins, logins_over=1, ratings_over=1, min_item_ratings=1)
+    >>> result.people["participant"].tolist()
+    ['ann']
     """
     if until and not 1900 <= until.year <= 2200:
         raise InputError(f"The last day cannot lie in the year {until.year}. Write it as in 2022-12-31.")

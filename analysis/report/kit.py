@@ -41,9 +41,11 @@ class WrittenKit:
     folder : pathlib.Path
         Where it is.
     overlap : pandas.DataFrame
-        A row for each pair of conditions that someone sees: a, b, people (who see both), mean_shared and
-        most_shared (the items that a person's two lists have in common), and same_items (the people whose two
-        lists hold the same items).
+        A row for each pair of conditions that someone sees.
+
+        - `a`, `b`, `people`: the two conditions, and the people who see both.
+        - `mean_shared`, `most_shared`: the mean and the largest number of items that a person's two lists share.
+        - `same_items`: the people whose two lists hold the same items.
     notes : tuple of str
         What was checked and changed.
     warnings : tuple of str
@@ -156,6 +158,18 @@ def write_kit(
     ----------
     Meade, A. W., & Craig, S. B. (2012). Identifying careless responses in survey data. Psychological
     Methods, 17(3), 437-455.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> import pandas as pd
+    >>> analysis.assign(["ann"], "2:A,B").to_csv("assignment.csv", index=False)
+    >>> lists = {"model": ["A", "A", "B", "B"], "user": "ann", "rank": [1, 2, 1, 2]}
+    >>> pd.DataFrame({**lists, "item": ["Up", "Jaws", "Up", "Alien"]}).to_csv("lists.csv", index=False)
+    >>> result = analysis.write_kit("assignment.csv", "lists.csv", "kit")
+    >>> result.overlap[["a", "b", "most_shared"]]
+       a  b  most_shared
+    0  A  B            1
     """
     folder = Path(out)
     if not 0 < len(items) <= _LONGEST_NOUN or not items.isprintable():

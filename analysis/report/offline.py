@@ -21,7 +21,15 @@ SIMULATED = "These ratings are simulated. Nobody gave them, and they are no evid
 
 @dataclass(frozen=True)
 class OfflineReport(Report):
-    private: Path  # the folder of the files that hold users' identifiers
+    """What `write_offline_report` wrote. It has the `path` and the `notes` of any `Report`.
+
+    Attributes
+    ----------
+    private : pathlib.Path
+        The folder of the files that hold users' identifiers.
+    """
+
+    private: Path
 
 
 def private_folder(out: Path) -> Path:
@@ -71,6 +79,15 @@ def write_offline_report(
     ------
     InputError
         If a folder cannot be written, or if the report would replace an input or a file that is not its own.
+
+    Examples
+    --------
+    >>> import analysis
+    >>> result = analysis.write_offline_report(analysis.evaluate(models="popular", jobs=1), "reports/popular")
+    >>> result.path.as_posix()
+    'reports/popular/report.html'
+    >>> result.private.name
+    'popular-private'
     """
     folder = Path(out)
     forms = check_output(folder, to, figures)

@@ -35,40 +35,90 @@ class Offline(Result):
     Attributes
     ----------
     table : pandas.DataFrame
-        model, metric (novelty, diversity, serendipity), mean, ci_low, ci_high, users (who have a value),
-        lists, empty, and coverage (the share of the listed items that the metric could judge).
+        A row per model and metric of its lists.
+
+        - `model`, `metric`: the model, and "novelty", "diversity" or "serendipity".
+        - `mean`, `ci_low`, `ci_high`: the mean over users, and its 95% interval.
+        - `users`: the users who have a value.
+        - `lists`, `empty`: the model's lists, and those that are empty or missing.
+        - `coverage`: the share of the listed items that the metric could judge.
     accuracy : pandas.DataFrame
-        model, metric (rmse, and hr@k, ndcg@k, recall@k, mrr@k, map@k), value, ci_low, ci_high, users, and coverage
-        (the share of the withheld ratings with a prediction, or of those users with a list).
+        A row per model and metric of accuracy.
+
+        - `model`, `metric`: the model, and "rmse" or one of hr@k, ndcg@k, recall@k, mrr@k and map@k.
+        - `value`, `ci_low`, `ci_high`, `users`: the metric, its 95% interval, and the users behind it.
+        - `coverage`: the share of the withheld ratings with a prediction, or of those users with a list.
     cold_start : pandas.DataFrame
-        As `accuracy`, for the users without training data.
+        The accuracy for the users without training data.
+
+        - `model`, `metric`, `value`, `ci_low`, `ci_high`, `users`, `coverage`: as in `accuracy`.
     coverage : pandas.DataFrame
-        model, metric (lists, predictions, catalogue@k), value, covered, total.
+        How much each model covers.
+
+        - `model`, `metric`: the model, and "lists", "predictions" or catalogue@k.
+        - `value`, `covered`, `total`: the share of the users, withheld ratings or items that are covered, and the two
+          counts behind it.
     consistency : pandas.DataFrame
-        model, high, low, pairs, discordant, rate, ci_low, ci_high, users, tau.
+        How often a model reverses a user's top rating and a lower one.
+
+        - `model`, `high`, `low`: the model and the two ratings.
+        - `pairs`, `discordant`: such pairs, and those that the predictions reverse. A tie counts half.
+        - `rate`, `ci_low`, `ci_high`, `users`: the mean over users of the share that is reversed, its 95% interval,
+          and the number of users.
+        - `tau`: 1 less twice that rate.
     tau : pandas.DataFrame
-        model, mean, ci_low, ci_high, users; over all pairs of different ratings.
+        Kendall's tau over all of a user's pairs of different ratings.
+
+        - `model`, `mean`, `ci_low`, `ci_high`, `users`: the model, its mean over users with the 95% interval, and the
+          number of users.
     comparisons : pandas.DataFrame
-        metric, a, b, estimate (a - b), ci_low, ci_high, users, p, p_holm, se, df, claimed. A difference from a seeded
-        model with one distinct run, or between lists of different candidates, has no interval and no test.
+        A row per metric and pair of models. A difference from a seeded model with one distinct run, or between lists
+        of different candidates, has no interval and no test.
+
+        - `metric`, `a`, `b`, `users`: the metric, the two models, and the users on whom they are compared.
+        - `estimate`, `se`, `df`, `ci_low`, `ci_high`: a less b, with its standard error, degrees of freedom and 95%
+          interval.
+        - `p`, `p_holm`: the paired test, without and with Holm's correction within the metric.
+        - `claimed`: the verdict after the correction for all comparisons.
     users : pandas.DataFrame
-        model, user, each metric (averaged over folds and seeds), and cold (the user had no training data).
+        A row per `model` and `user`, with a column for each metric, averaged over folds and seeds. The column `cold`
+        says whether the user had no training data.
     lists : pandas.DataFrame
-        model, user, rank, item; from the first fold and seed.
+        The lists of the first fold and seed.
+
+        - `model`, `user`, `rank`, `item`: whose list it is, and the item at each rank.
     epochs : pandas.DataFrame
-        model, fold, epoch, loss, validation, kept, the list metrics where they were measured, and run (which of the
-        model's seeds, from 1).
+        A row per `model`, `fold` and `epoch` of training. Where there are any rows, they have the `loss`, the
+        `validation` score, whether that epoch was `kept`, the list metrics where they were measured, and `run`, which
+        numbers the model's seeds from 1.
     baseline : pandas.DataFrame
-        As `table`, for Funk SVD over five folds. It is empty without `every`.
+        The list metrics of Funk SVD over five folds. It is empty without `every`.
+
+        - `model`, `metric`, `mean`, `ci_low`, `ci_high`, `users`, `lists`, `empty`, `coverage`: as in `table`.
     trained : pandas.DataFrame
-        model, settings, minimum (the ratings that made an item a candidate), seconds (of the first run), seeds (0 for
-        a model without random numbers, and 1 if the seed changed nothing), description.
+        A row per model that was trained.
+
+        - `model`, `settings`, `description`: its name, its settings, and what it does in words.
+        - `minimum`: the ratings that made an item a candidate.
+        - `seconds`: the time of its first run.
+        - `seeds`: how often it was trained. It is 0 for a model without random numbers, and 1 if the seed changed
+          nothing.
     dataset : pandas.DataFrame
-        quantity, value.
-    selective : mapping
+        The size of the data.
+
+        - `quantity`, `value`: what was counted, and the count or share.
+    models : tuple of str
+        The models' names, in the order of the figures.
+    selective : dict of str to set of str
         For each metric, the models that left out something which another model has. They are never called best.
     untested : Untested
         Which differences have no test, for want of seeds or of equal candidates.
+    setup : Setup
+        The ratings, the split and the settings that all models shared.
+    sources : tuple of Source
+        The files that were read.
+    seed : int
+        The seed of the split, and the first seed of the models.
     """
 
     accuracy: pd.DataFrame
@@ -96,14 +146,41 @@ class Offline(Result):
         return tuple(self.trained["model"][self.trained["seeds"] == 1])
 
     def plot(self, *, ax: Target = None) -> Figure:
-        """Draw each model's mean on each metric, with its interval."""
+        """Draw each model's mean on each metric, with its interval.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each metric. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+        """
         from analysis.figures.offline import means
 
         rows = pd.concat([self.table, self.accuracy.rename(columns={"value": "mean"})])
         return means(rows.dropna(subset="mean"), self.models, ax)
 
     def plot_consistency(self, *, ax: Target = None) -> Figure:
-        """Draw how often each model reverses a top rating and a lower one."""
+        """Draw how often each model reverses a top rating and a lower one.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each pair of ratings. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If no user has such a pair of withheld ratings.
+        """
         from analysis.figures.offline import discordance
 
         if self.consistency.empty:
@@ -111,7 +188,23 @@ class Offline(Result):
         return discordance(self.consistency, self.models, ax)
 
     def plot_epochs(self, *, ax: Target = None) -> Figure:
-        """Draw the deep models' list metrics over their training, beside the baseline's."""
+        """Draw the deep models' list metrics over their training, beside the baseline's.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes or sequence of them, optional
+            Axes to draw in, one for each metric. By default, a new figure is made.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The figure, which can be changed and saved.
+
+        Raises
+        ------
+        Unsupported
+            If `evaluate` was not given `every`.
+        """
         from analysis.figures.offline import over_epochs
 
         if self.baseline.empty or "novelty" not in self.epochs:
