@@ -182,11 +182,6 @@ def check_suitable(models: Mapping[str, Recommender], ratings: Ratings, graph: G
             model.check(ratings)
 
 
-def is_seeded(model: Recommender) -> bool:
-    """Say whether the model's result depends on random numbers, which it declares by an integer attribute `seed`."""
-    return isinstance(getattr(model, "seed", None), int | np.integer)
-
-
 def settings_of(model: Recommender) -> dict[str, int | float | str]:
     """Return the fields of a dataclass that hold a number or a text. Other models declare no settings."""
     if not is_dataclass(model):

@@ -1,6 +1,6 @@
 """Any input to one of our parsers gives a result, or an error that is meant for users.
 
-For a longer search: pytest tests/test_fuzz.py --hypothesis-profile fuzz
+For a longer search: pytest tests/readers/test_fuzz.py --hypothesis-profile fuzz
 """
 
 import csv

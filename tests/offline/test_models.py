@@ -10,8 +10,9 @@ from synthetic import tastes
 
 import analysis
 from analysis import InputError
-from analysis.offline.models import describe, is_seeded, make_models
+from analysis.offline.models import describe, make_models
 from analysis.offline.ranking import top_items
+from analysis.offline.seeds import declares_seed
 from analysis.offline.splits import make_split
 
 FOR_IMPLICIT_DATA = ["ease:regularisation=5", "item-knn", "implicit-als:factors=4:regularisation=1"]
@@ -246,7 +247,7 @@ def test_a_model_is_seeded_if_a_seed_changes_its_scores(name):
         model.fit(ratings)
         results.append(model.score(np.arange(5)))
     np.testing.assert_array_equal(results[0], results[1])
-    assert is_seeded(model) == (not np.array_equal(results[0], results[2]))
+    assert declares_seed(model) == (not np.array_equal(results[0], results[2]))
 
 
 def test_a_description_has_the_source_and_the_settings_that_were_used():
