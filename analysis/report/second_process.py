@@ -4,20 +4,33 @@ Its libraries take over a second to load. So the command line starts it before i
 imports none of them.
 """
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from threading import Thread
 
 from analysis.parallel import collect_garbage_rarely
 
 ANALYSIS = "impact"
 
 _MODULES = ("analysis.report.analyses", "analysis.figures.impact", "analysis.figures.pages", "xgboost", "shap")
-_IDLE_SECONDS = 3  # after which the process ends, as it must if this one is killed
 
 _running: ContextVar[Executor | None] = ContextVar("second_process", default=None)
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent on this pipe, so the wait ends only when the parent does, however it was killed."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _load_libraries() -> None:
@@ -37,7 +50,10 @@ def second_process() -> Iterator[Executor]:
     # Unlike the standard library's executor, this one neither forks nor runs the user's script again.
     from joblib.externals.loky import ProcessPoolExecutor
 
-    started = ProcessPoolExecutor(max_workers=1, timeout=_IDLE_SECONDS, env={"OPENBLAS_NUM_THREADS": "1"})
+    theirs, ours = Pipe(duplex=False)
+    started = ProcessPoolExecutor(
+        max_workers=1, initializer=_end_with_parent, initargs=(theirs,), env={"OPENBLAS_NUM_THREADS": "1"}
+    )
     token = _running.set(started)
     try:
         started.submit(_load_libraries)
@@ -45,3 +61,5 @@ def second_process() -> Iterator[Executor]:
     finally:
         _running.reset(token)
         started.shutdown(kill_workers=True)
+        theirs.close()
+        ours.close()

@@ -206,7 +206,7 @@ def test_the_figure_of_metrics_over_epochs_with_settings_from_a_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("bert4rec", "no usable times"), ("sse-pt", "no usable times"), ("ripplenet", "--graph")]
+    ("name", "message"), [("bert4rec", "no usable times"), ("sse-pt", "no usable times"), ("ripplenet", "`graph`")]
 )
 def test_a_model_refuses_data_that_it_cannot_use(name, message):
     with pytest.raises(InputError, match=message):

@@ -42,7 +42,7 @@ def test_a_killed_run_leaves_no_process_behind(tmp_path):
         report.stderr.readline()
         children = report.children()
         report.kill()
-        report.stderr.read()  # it ends when the last process that shares the pipe does
+        report.communicate(timeout=30)  # it ends when the last process that shares the pipe does
     assert children
     assert not (tmp_path / "reports").exists()
 

@@ -154,7 +154,7 @@ def test_a_pair_is_not_claimed_unless_its_measure_survives_the_correction_for_me
 def test_the_ordinal_section_counts_only_the_pairs_that_both_models_tested():
     table = frame(measures=["trust"])
     study = study_of(table.assign(trust=table["trust"].clip(upper=4).mask(table["condition"] == "C", 5)))
-    text = words(ordinal_section(analysis.ordinal(study), analysis.contrasts(study)))
+    text = words(ordinal_section(analysis.ordinal(study), analysis.contrasts(study), study))
     assert "1 of the 3 pairs" in text
     assert "every pair" not in text
 

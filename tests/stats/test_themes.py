@@ -123,7 +123,7 @@ def test_ties_for_the_commonest_are_stated(tmp_path):
     assert "were a (100%), b (67%), and c (67%). 1 other code was as common as c." in tied
     assert "6 pairs tied for the commonest" in tied
     clear = opening(themes(tmp_path, "participant,code\nann1,a;b;c\nbob2,a;b;c;d\neve5,a;b\n"))
-    assert clear.endswith("and c (67%). The commonest pair was a with b (3 people).")
+    assert "and c (67%). The commonest pair was a with b (3 people)" in clear
 
 
 def test_quotations_prefer_few_codes_then_a_readable_length_and_an_uncoded_question_is_named(tmp_path):

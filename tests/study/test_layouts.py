@@ -64,6 +64,8 @@ def test_round_trip(tmp_path_factory, truth, layout, spelling, form, reverse):
     table.to_csv(file, sep=form[0], encoding=form[1], index=False) if form else table.to_excel(file, index=False)
     keys["responses"] = {"file": file.name, "participant": "participant", "scale": [1, 5], **keys.get("responses", {})}
     keys["measures"] = {name: {"items": [item], "reverse": reverse} for name, item in keys["measures"].items()}
+    if form and form[1] == "cp1252":  # a few lines of random signs are refused as no text, with this remedy
+        keys["responses"]["encoding"] = "cp1252"
     (folder / "study.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
 
     def canonical(rows):
