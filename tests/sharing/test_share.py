@@ -1,6 +1,7 @@
 """`recstudy share`: the folder gives the same results, R agrees with them, and nobody can be singled out."""
 
 import os
+import shutil
 import subprocess
 import tomllib
 from pathlib import Path
@@ -80,6 +81,18 @@ def test_r_agrees_on_the_examples(shared_example):
     assert checked.returncode == 0, checked.stdout[-2000:] + checked.stderr
     assert {"mean", "contrast", "omnibus", "path"} <= set(read(folder / "results.csv")["analysis"])
     assert checked.stdout.count(" ok ") == len(read(folder / "results.csv"))
+
+
+@needs("Rscript")
+def test_r_fails_on_an_example_whose_data_were_changed(shared_example, tmp_path):
+    study, folder = shared_example
+    changed = shutil.copytree(folder, tmp_path / "changed")
+    data = read(changed / "data.csv")
+    data.loc[:20, study.goal] = "1"
+    data.to_csv(changed / "data.csv", index=False)
+    checked = check_in_r(changed)
+    assert checked.returncode == 1
+    assert f"DIFFERS  mean | {study.goal}" in checked.stdout
 
 
 # ---- Other designs
