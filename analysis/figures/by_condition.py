@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.colours import condition_colours, palette
-from analysis.figures.measures import axis_key, goal_first, shown_factor, with_unit
+from analysis.figures.measures import axis_key, goal_rows_first, shown_factor, with_unit
 from analysis.figures.panels import Block
 from analysis.study.model import Variable
 
@@ -60,7 +60,7 @@ def _asked_once(table: pd.DataFrame, measures: Mapping[str, Variable], title: st
 
 def measure_panels(table: pd.DataFrame, measures: Mapping[str, Variable], goal: str) -> tuple[list[Block], list[Panel]]:
     """The blocks for `panel_grid`, and what each of their panels shows. The goal comes first."""
-    table = goal_first(table, goal)
+    table = goal_rows_first(table, goal)
     is_compared = table.groupby("measure")["condition"].transform("nunique") > 1
     groups = _compared(table[is_compared], measures)
     groups += _asked_once(table[~is_compared], measures, "Asked once" if groups else "")

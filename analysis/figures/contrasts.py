@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from analysis.figures.colours import palette
 from analysis.figures.frame import Target
 from analysis.figures.labels import pair_label
-from analysis.figures.measures import axis_key, goal_first, label
+from analysis.figures.measures import axis_key, goal_rows_first, label
 from analysis.figures.panels import Block, claim_dots, panel_grid, set_range, zero_line
 from analysis.study.model import Variable
 
@@ -79,7 +79,7 @@ def differences(
     """A panel for each measure. Only measures on one scale share a range, and only ratings show the margin."""
     only_ratings = all(measures[name].kind == "rating" for name in table["measure"].unique())
     panels = []
-    for name, pairs in goal_first(table, goal).groupby("measure", sort=False):
+    for name, pairs in goal_rows_first(table, goal).groupby("measure", sort=False):
         measure = measures[name]
         title = label(name, measures)
         if not only_ratings:
@@ -92,6 +92,6 @@ def differences(
 
 def ordinal_differences(table: pd.DataFrame, goal: str, ax: Target = None) -> Figure:
     """A panel for each measure. Log odds do not depend on the scale, so all share a range."""
-    table = goal_first(table, goal).assign(estimate=lambda rows: rows["log_odds"])
+    table = goal_rows_first(table, goal).assign(estimate=lambda rows: rows["log_odds"])
     panels = [_Panel(name, pairs) for name, pairs in table.groupby("measure", sort=False)]
     return _draw(panels, "Log odds of a higher answer, with 95% interval (Tukey)", ax)

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from analysis.figures.colours import condition_colours
 from analysis.figures.frame import TICKS, WIDTH, Legend, Row, Target, even_rows, make_frame
 from analysis.figures.labels import column_labels, fits_upright, name_columns
-from analysis.figures.measures import goal_first, label
+from analysis.figures.measures import goal_rows_first, label
 from analysis.figures.text import LABEL, TITLE, number, text_height, wrap
 from analysis.study.model import Variable
 
@@ -73,7 +73,7 @@ def interaction(means: pd.DataFrame, measures: Mapping[str, Variable], goal: str
         Line2D([], [], color=colours[line], marker=marker) for line, marker in zip(colours, markers, strict=True)
     ]
     legend = Legend(handles, list(colours))
-    parts = dict(list(goal_first(means, goal).groupby("measure", sort=False)))
+    parts = dict(list(goal_rows_first(means, goal).groupby("measure", sort=False)))
 
     # Fewer panels go side by side if the levels' names need the room.
     places = means["place"].max() + 1

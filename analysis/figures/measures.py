@@ -8,6 +8,8 @@ import pandas as pd
 from analysis.readers.table import fold
 from analysis.study.model import Variable
 
+_NAMING_MEASURES = ("measure", "target", "x", "y")  # the columns that can name one
+
 
 def label(name: str, measures: Mapping[str, Variable]) -> str:
     """A variable's name. A reversed measure that keeps its column's name would read the wrong way round."""
@@ -34,9 +36,11 @@ def axis_key(measure: Variable) -> Hashable:
     return (measure.kind, measure.scale, measure.unit) if measure.scale else measure.name
 
 
-def goal_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
+def goal_rows_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
     """The goal's rows, if there are any, and then the others in their order."""
-    return table.sort_values("measure", key=lambda names: names != goal, kind="stable")
+    naming = [column for column in _NAMING_MEASURES if column in table]
+    is_other = (table[naming] != goal).all(axis=1)
+    return table.iloc[is_other.to_numpy().argsort(kind="stable")]
 
 
 def predictor_label(path: Any, labels: Mapping[str, str]) -> str:

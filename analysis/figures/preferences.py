@@ -13,7 +13,7 @@ from analysis.figures.by_condition import measure_panels, on_same_axis
 from analysis.figures.colours import condition_colours, palette
 from analysis.figures.frame import WIDTH, Legend, Row, Target, even_rows, make_frame
 from analysis.figures.labels import column_labels, fits_upright, name_columns
-from analysis.figures.measures import goal_first, label
+from analysis.figures.measures import goal_rows_first, label
 from analysis.figures.panels import ROUND_STEPS, dots, panel_grid, set_range, zero_line
 from analysis.study.model import Variable
 
@@ -82,7 +82,7 @@ def violins(
     most = 7
     while most > 3 and not fits_upright(list(names.values()), (WIDTH - _VERTICAL_AXIS) / most):
         most -= 1
-    parts = _split_into_panels(goal_first(table, goal), distributions, most)
+    parts = _split_into_panels(goal_rows_first(table, goal), distributions, most)
     across = max(part["column"].max() + 1 for part in parts)
     column_width = min((WIDTH - _VERTICAL_AXIS) / across, 20)
     width = _VERTICAL_AXIS + across * column_width

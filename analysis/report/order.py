@@ -6,16 +6,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from analysis.figures.measures import goal_rows_first
+
 Analysed = TypeVar("Analysed")
 Value = TypeVar("Value")
-
-_NAMING_MEASURES = ("measure", "target", "x", "y")
-
-
-def goal_rows_first(table: pd.DataFrame, goal: str) -> pd.DataFrame:
-    naming = [column for column in _NAMING_MEASURES if column in table]
-    is_other = (table[naming] != goal).all(axis=1)
-    return table.iloc[is_other.to_numpy().argsort(kind="stable")]
 
 
 def goal_key_first(by_measure: Mapping[str, Value], goal: str) -> dict[str, Value]:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_first, goal_rows_first
+from analysis.report.order import goal_first
 from analysis.report.sections.differences import FIXED_ORDER, described, leading_differences
 from analysis.report.sections.effects import DF, F, both_df, difference_cells, difference_note, effect_blocks, f_test
 from analysis.report.wording import (

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_key_first, goal_rows_first
+from analysis.report.order import goal_key_first
 from analysis.report.wording import (
     NOTHING,
     N,

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section, Table
 from analysis.report.glossary import glossary
-from analysis.report.order import goal_rows_first
 from analysis.report.wording import bullets, column, name, names, prose, series, show_table, whole
 from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.design import design

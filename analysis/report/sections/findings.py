@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Heading, Section, bold
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_rows_first
 from analysis.report.sections.choices import choice_sentences
 from analysis.report.sections.contrasts import generality
 from analysis.report.sections.correlations import strongest

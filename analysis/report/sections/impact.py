@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_rows_first
 from analysis.report.sections.path_sentences import more_of
 from analysis.report.wording import (
     Cell,

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.glossary import glossary
-from analysis.report.order import goal_rows_first
 from analysis.report.sections.differences import leading_differences
 from analysis.report.wording import P, bullets, column, interval, name, p_value, prose, show_table
 from analysis.stats.analyses.contrasts import Contrasts

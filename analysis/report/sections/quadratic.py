@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from analysis.errors import count
+from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Figure, Section, italic
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.order import goal_key_first, goal_rows_first
+from analysis.report.order import goal_key_first
 from analysis.report.wording import P_HOLM, bullets, column, interval, number, p_value, prose, show_table
 from analysis.stats.analyses.quadratic import Quadratic, can_bend
 from analysis.study.model import Study
