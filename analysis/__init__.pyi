@@ -2,7 +2,7 @@
 from .errors import InputError as InputError
 from .errors import Unsupported as Unsupported
 from .evaluation import evaluate as evaluate
-from .offline.ratings import read_ratings as read_ratings
+from .offline.reading import read_ratings as read_ratings
 from .planning.assign import assign as assign
 from .planning.power import power as power
 from .planning.recommend import recommend as recommend

@@ -10,8 +10,10 @@ from analysis.example import EXAMPLE
 from analysis.offline import accuracy, experiment
 from analysis.offline.graph import read_graph
 from analysis.offline.models import Models, make_models, read_model_settings
-from analysis.offline.ratings import Data, Ratings, read_ratings
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import read_ratings
 from analysis.offline.splits import make_split
+from analysis.offline.tables import Data
 from analysis.offline.trial import Setup
 from analysis.offline.vectors import load_vectors
 from analysis.parallel import cores

@@ -17,9 +17,11 @@ from analysis.offline.models import (
     check_suitable,
     make_models,
 )
-from analysis.offline.ratings import ColumnNames, Data, Ratings, read_together, required
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import ColumnNames, read_together
 from analysis.offline.seeds import declares_seed, runs_differ, with_each_seed
 from analysis.offline.splits import Split, make_split
+from analysis.offline.tables import Data, required
 from analysis.offline.trial import Setup, Trial, judge_lists, judge_predictions, run_trial
 from analysis.parallel import run_all
 from analysis.readers.source import Source

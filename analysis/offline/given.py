@@ -9,7 +9,8 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.offline.ranking import tie_order
-from analysis.offline.ratings import Data, Ratings, complete_numbers, required, table_of
+from analysis.offline.ratings import Ratings
+from analysis.offline.tables import Data, complete_numbers, required, table_of
 from analysis.readers.files import read_table
 from analysis.readers.keys import categories, identifiers
 from analysis.readers.roles import column_for, has_role

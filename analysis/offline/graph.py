@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import InputError, listing
-from analysis.offline.ratings import Ratings, required
+from analysis.offline.ratings import Ratings
+from analysis.offline.tables import required
 from analysis.readers.datasets import read_dataset
 from analysis.readers.keys import identifiers
 from analysis.readers.roles import is_role

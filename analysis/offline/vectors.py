@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, listing
-from analysis.offline.ratings import Data, Ratings, complete_numbers, required, table_of
+from analysis.offline.ratings import Ratings
+from analysis.offline.tables import Data, complete_numbers, required, table_of
 from analysis.readers.datasets import GENRE_FLAGS, item_columns, read_dataset
 from analysis.readers.keys import identifiers
 from analysis.readers.roles import column_for, has_role

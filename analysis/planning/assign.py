@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.errors import InputError, listing, nearest
 from analysis.offline.given import open_table
-from analysis.offline.ratings import Data, complete_numbers, required
+from analysis.offline.tables import Data, complete_numbers, required
 from analysis.planning.balance import PAPER, Plan, allocate, parse_plan
 from analysis.planning.people import People, read_people
 from analysis.readers.keys import Matcher, identifiers

@@ -13,7 +13,7 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.offline.given import open_table
-from analysis.offline.ratings import required
+from analysis.offline.tables import required
 from analysis.planning.assign import StoredAssignment
 from analysis.planning.qualtrics import EMAIL, LONGEST_NAME, LONGEST_VALUE, RESERVED_NAMES
 from analysis.planning.questions import Entry

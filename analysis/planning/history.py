@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.offline.ratings import Data, Ratings, columns_without_header, required, table_of
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import columns_without_header
+from analysis.offline.tables import Data, required, table_of
 from analysis.readers.datasets import read_dataset
 from analysis.readers.keys import identifiers
 from analysis.readers.table import Column, Table, stack, text_column

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.errors import InputError, quote
 from analysis.offline.given import open_table
-from analysis.offline.ratings import Data, required
+from analysis.offline.tables import Data, required
 from analysis.readers.roles import has_role, is_role
 from analysis.readers.table import Column, Table, text_column
 

@@ -22,7 +22,9 @@ from analysis.offline.models import (
     read_model_settings,
 )
 from analysis.offline.ranking import top_items, usual_minimum
-from analysis.offline.ratings import Data, Ratings, read_together
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import read_together
+from analysis.offline.tables import Data
 from analysis.planning.history import Known, further_logs, read_history
 from analysis.planning.people import NAMED_PEOPLE, People, read_people
 

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.offline.ratings import Data, Ratings, parts_of, read_together, required
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import read_together
+from analysis.offline.tables import Data, parts_of, required
 from analysis.readers.times import times
 
 

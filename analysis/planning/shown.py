@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis.errors import InputError, count, listing, quote
 from analysis.offline.given import open_table, ranked_rows
-from analysis.offline.ratings import Data, Ratings, required
+from analysis.offline.ratings import Ratings
+from analysis.offline.tables import Data, required
 from analysis.planning.assign import StoredAssignment
 from analysis.planning.history import Known, item_numbering, read_history
 from analysis.planning.people import NAMED_PEOPLE

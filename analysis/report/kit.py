@@ -11,7 +11,9 @@ from markupsafe import Markup, escape
 
 from analysis.errors import InputError
 from analysis.offline.given import open_table, read_lists
-from analysis.offline.ratings import Data, Ratings, read_together
+from analysis.offline.ratings import Ratings
+from analysis.offline.reading import read_together
+from analysis.offline.tables import Data
 from analysis.offline.vectors import load_vectors
 from analysis.planning import qualtrics
 from analysis.planning.assign import read_assignment

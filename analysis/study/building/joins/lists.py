@@ -7,7 +7,7 @@ import numpy as np
 from analysis.errors import InputError, listing
 from analysis.offline.given import Lists, open_table, read_lists
 from analysis.offline.metrics import HISTORY, list_metrics
-from analysis.offline.ratings import read_together
+from analysis.offline.reading import read_together
 from analysis.offline.vectors import load_vectors
 from analysis.readers.keys import Matcher
 from analysis.readers.source import Source
