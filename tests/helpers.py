@@ -85,7 +85,8 @@ class Outcome:
 
 def run(*arguments):
     """The command line, in this process. Any exception but an exit fails the test."""
-    out, err = io.StringIO(), io.StringIO()
+    out = io.StringIO()
+    err = io.StringIO()
     given = patch("sys.argv", ["recstudy", *map(str, arguments)])
     with given, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stop:
         run_application(application())
@@ -97,7 +98,8 @@ def converse(responses, *replies):
     study_path = responses.with_suffix(".toml")
     with patch("builtins.input", side_effect=replies) as typed:
         done = run("init", responses, "--out", study_path, "--ask")
-    assert (done.status, typed.call_count) == (0, len(replies)), done.out
+    assert done.status == 0, done.out
+    assert typed.call_count == len(replies)
     return analysis.load_study(study_path), done.out
 
 
@@ -126,7 +128,12 @@ def unordered(table, first, second, where=True):
 
 
 # The tolerances of docs/methods.md.
-EXACT, MIXED, DF, P, PATH, ERROR = (1e-6, 0), (1e-4, 1e-3), (0, 0.01), (1e-3, 0.02), (1e-3, 0), (1e-6, 0.02)
+EXACT = (1e-6, 0)
+MIXED = (1e-4, 1e-3)
+DF = (0, 0.01)
+P = (1e-3, 0.02)
+PATH = (1e-3, 0)
+ERROR = (1e-6, 0.02)
 
 
 def assert_paths(result, expected, fit):

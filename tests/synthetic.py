@@ -10,7 +10,8 @@ def tastes(users=120, items=60, each=25, seed=0):
     fame = 1 / np.arange(5, items + 5)
     item = np.concatenate([rng.choice(items, each, False, fame / fame.sum()) for _ in range(users)])
     user = np.repeat(np.arange(users), each)
-    p, q = rng.normal(0, 0.7, (users, 3)), rng.normal(0, 0.7, (items, 3))
+    p = rng.normal(0, 0.7, (users, 3))
+    q = rng.normal(0, 0.7, (items, 3))
     stars = (
         3.3
         + 0.6 * p[user, 0]

@@ -24,7 +24,9 @@ def test_every_mean_and_sd_is_within_a_hundredth_of_table_4(example):
 def test_it_has_the_papers_design(example):
     table = example.table
     deep = table["condition"].isin(["NCF", "SSE-PT", "BERT4Rec", "GLocal-K"]).groupby(table["participant"])
-    assert (len(deep), set(deep.size()), set(deep.sum())) == (445, {4}, {3})
+    assert len(deep) == 445
+    assert set(deep.size()) == {4}
+    assert set(deep.sum()) == {3}
     assert list(example.features)[:5] == ["avg_rating", "login_freq", "wishlist_freq", "rating_freq", "genres_cnt"]
     assert example.settings.simulated
 

@@ -27,7 +27,8 @@ import analysis
 from analysis.readers.files import read_table
 
 pytestmark = needs_shared
-STUDIES, REFERENCE = SHARED / "data" / "studies", SHARED / "reference"
+STUDIES = SHARED / "data" / "studies"
+REFERENCE = SHARED / "reference"
 NAMES = ["halie-crossword", "personality-explanations", "popbias-music", "simulated"]
 
 
@@ -48,7 +49,8 @@ def assert_descriptives(ours, name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_reference_table(name):
-    study, pairs = reference_study(name), ["measure", "a", "b"]
+    study = reference_study(name)
+    pairs = ["measure", "a", "b"]
     assert_descriptives(analysis.descriptives(study).table, name)
     compared = analysis.contrasts(study)
     assert_matches(compared.table, expected(name, "contrasts_cr2"), pairs, estimate=MIXED, se=MIXED, df=DF, p=P)
@@ -108,7 +110,9 @@ def test_halie_gives_its_published_means_and_stops_without_its_missing_code(tmp_
     published = means.loc[["fluency", "joy"], ["InstructDavinci", "InstructBabbage", "Davinci", "Jumbo"]]
     assert published.to_numpy().tolist() == [[3.65, 3.14, 2.26, 2.30], [3.42, 2.76, 2.18, 2.23]]
     done = run("report", write(folder / "study.toml", text.replace("missing = [-1]", "")), "--out", tmp_path / "out")
-    assert (done.status, '"joy"' in done.err, '"-1" (40 times)' in done.err) == (2, True, True)
+    assert done.status == 2
+    assert '"joy"' in done.err
+    assert '"-1" (40 times)' in done.err
 
 
 @pytest.mark.parametrize(
@@ -138,10 +142,8 @@ def test_the_noise_test_on_the_shared_simulator():
         )
         fits += [analysis.impact(study, target).table.assign(seed=seed) for target in shared["ITEMS"][3:]]
     passed = pd.concat(fits).pivot(index=["target", "seed"], columns="feature", values="above_noise").astype(float)
-    false, found = (
-        passed[shared["BEHAV"]].any(axis=1).mean(),
-        passed.loc["accuracy", ["diversity", "serendipity"]].mean(),
-    )
+    false = passed[shared["BEHAV"]].any(axis=1).mean()
+    found = passed.loc["accuracy", ["diversity", "serendipity"]].mean()
     print(f"a noise feature passes in {false:.1%} of fits; found for accuracy: {found.to_dict()}")
     assert false <= 0.1
     assert found.min() >= 0.8

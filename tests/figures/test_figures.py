@@ -59,7 +59,8 @@ def assert_legible(figure):
     names = [text for text in figure.findobj(Text) if text.get_visible() and any(map(str.isalpha, text.get_text()))]
     boxes = [(text.get_text(), text.get_window_extent()) for text in set(names)]
     for name, box in boxes:
-        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), name
+        assert figure.bbox.contains(*box.min), name
+        assert figure.bbox.contains(*box.max), name
     for (name, box), (other, other_box) in combinations(boxes, 2):
         assert not box.padded(-0.5).overlaps(other_box), (name, other)
     return joined("".join(text.get_text() for text in names))
@@ -89,7 +90,8 @@ def test_the_users_style_holds_in_python_and_not_in_the_report():
     with matplotlib.style.context(style):
         ax = result.plot().axes[0]
         assert draw_section(section, ["png"], simulated=False).blocks[0].files == usual
-    assert (ax.title.get_fontsize(), ax.title.get_fontfamily()) == (15, ["serif"])
+    assert ax.title.get_fontsize() == 15
+    assert ax.title.get_fontfamily() == ["serif"]
     assert to_hex(ax.collections[-1].get_facecolor()[0]) == "#ff0000"
 
     marked = draw_section(section, ["png", "svg"], simulated=True).blocks[0].files
@@ -103,8 +105,11 @@ def test_a_plot_goes_into_the_callers_axes(long_names, impact):
         figure = Figure()
         ax, other = figure.subplots(1, 2)
         assert result.plot(ax=ax) is figure
-        assert ax.has_data() and not other.has_data()
-        assert (len(figure.axes), figure.legends, figure.texts) == (2, [], [])
+        assert ax.has_data()
+        assert not other.has_data()
+        assert len(figure.axes) == 2
+        assert figure.legends == []
+        assert figure.texts == []
         assert tuple(figure.get_size_inches()) == (6.4, 4.8)
 
     means = analysis.descriptives(long_names)

@@ -69,11 +69,9 @@ FLAGS = "|0" * 16
 def test_vectors_in_each_layout(tmp_path, name, content, kind):
     path = write(tmp_path / "ratings.csv", RATINGS)
     vectors = read_vectors(write(tmp_path / name, content, "cp1252"), analysis.read_ratings(path))
-    assert (vectors.kind, np.sort(vectors.values[vectors.row[:2]]).tolist(), vectors.row[2]) == (
-        kind,
-        [[0, 1], [1, 1]],
-        -1,
-    )
+    assert vectors.kind == kind
+    assert np.sort(vectors.values[vectors.row[:2]]).tolist() == [[0, 1], [1, 1]]
+    assert vectors.row[2] == -1
     assert analysis.evaluate(path, "popular").setup.vectors.kind == kind  # it is found beside the ratings
 
 
@@ -184,7 +182,9 @@ GOOD = RATINGS.to_csv(index=False)
 def test_bad_input_is_named(tmp_path, ratings, options, message):
     options = [write(tmp_path / "given.csv", option) if "\n" in option else option for option in options]
     done = run("offline", write(tmp_path / "r.csv", ratings), *options, "--out", tmp_path / "out")
-    assert (done.status, message in done.err, (tmp_path / "out").exists()) == (2, True, False), done.err
+    assert done.status == 2, done.err
+    assert message in done.err
+    assert not (tmp_path / "out").exists()
 
 
 def table(header, rows):
@@ -214,7 +214,8 @@ def test_given_lists_are_judged_in_every_fold():
     trains = [result.setup.parts(fold)[0] for fold in (0, 1)]
     raters = np.array([np.sum(train.items[train.item] == str(lists["item"].iloc[0])) for train in trains])
     assert raters[0] != raters[1]
-    assert (result.table["mean"][0], len(result.lists)) == (pytest.approx(np.log(30 / raters).mean() / np.log(30)), 30)
+    assert result.table["mean"][0] == pytest.approx(np.log(30 / raters).mean() / np.log(30))
+    assert len(result.lists) == 30
 
 
 def test_findings_say_when_they_rest_on_few_items():
@@ -235,7 +236,8 @@ def test_a_tie_has_no_winner():
 def test_without_the_extra_a_deep_model_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     done = run("offline", "--models", "ncf", "--out", tmp_path)
-    assert (done.status, '".[deep]"' in done.err) == (2, True)
+    assert done.status == 2
+    assert '".[deep]"' in done.err
 
 
 @needs_shared

@@ -195,7 +195,8 @@ def test_the_figure_of_metrics_over_epochs_with_settings_from_a_file(tmp_path):
         tmp_path / "out",
     )
     epochs = pd.read_csv(tmp_path / "out" / "tables" / "epochs.csv").dropna()
-    assert (done.status, epochs["epoch"].tolist()) == (0, [2, 4])
+    assert done.status == 0
+    assert epochs["epoch"].tolist() == [2, 4]
     baseline = analysis.evaluate(tastes(40), "funk-svd", split="folds:5", genome=genome()).table["mean"]
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out" / "tables" / "baseline.csv")["mean"], baseline, rtol=1e-5)
     assert (tmp_path / "out" / "figures" / "epochs.png").exists()
@@ -230,7 +231,8 @@ def test_plain_triples_with_an_item_map_give_the_same_graph(tmp_path):
     for old, new in (("graph.kg", "kg.txt"), ("graph.link", "map.txt")):
         write(tmp_path / new, (tmp_path / old).read_text().partition("\n")[2])
     plain = read_graph(tmp_path / "kg.txt", ratings, tmp_path / "map.txt")
-    assert (plain.head.tolist(), plain.entities) == (list(range(60)), 66)
+    assert plain.head.tolist() == list(range(60))
+    assert plain.entities == 66
     assert plain.tail.tolist() == recbole.tail.tolist()
     with pytest.raises(InputError, match="`item_map`"):
         read_graph(tmp_path / "kg.txt", ratings)

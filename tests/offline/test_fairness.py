@@ -68,7 +68,10 @@ def test_a_short_list_cannot_win_on_novelty():
     rows += [("long", person, item) for person in PEOPLE for item in ("f1", "seen")]
     result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
     (row,) = result.comparisons.itertuples()
-    assert (row.a, row.estimate < 0, row.p < 0.001, row.claimed) == ("long", True, True, False)
+    assert row.a == "long"
+    assert row.estimate < 0
+    assert row.p < 0.001
+    assert not row.claimed
     assert "Leaving aside short" in findings(result)
 
 
@@ -97,7 +100,10 @@ def test_predicting_only_the_easy_pairs_wins_nothing():
     easy = test[test["rating"] == 3].assign(model="picky", prediction=3).drop(columns="rating")
     result = analysis.evaluate(ratings, "sc", test=test, predictions=easy, jobs=1)
     (row,) = result.comparisons.query("metric == 'rmse'").itertuples()
-    assert (row.b, row.estimate > 0, row.p < 1e-6, row.claimed) == ("picky", True, True, False)
+    assert row.b == "picky"
+    assert row.estimate > 0
+    assert row.p < 1e-6
+    assert not row.claimed
     assert row.users == easy["user"].nunique()
     assert "lowest for picky" not in findings(result)
 
@@ -130,7 +136,8 @@ def test_a_third_model_changes_no_comparison_of_predictions(third_has):
     of_two = together.query("b != 'third'").reset_index(drop=True)
     pd.testing.assert_frame_equal(of_two.drop(columns="p_holm"), alone.drop(columns="p_holm"))
     rmse = of_two.set_index("metric").loc["rmse"]
-    assert (rmse["a"], rmse["claimed"]) == ("bad", True)
+    assert rmse["a"] == "bad"
+    assert rmse["claimed"]
     assert rmse["estimate"] == pytest.approx(np.sqrt((0.1**2 + 3 * 1.9**2) / 4) - 0.5)
 
 
@@ -140,7 +147,9 @@ def test_a_third_model_changes_no_comparison_of_lists():
     rows += [("third", person, item) for person in PEOPLE[:2] for item in ("f1", "f2")]
     result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
     (row,) = result.comparisons.query("b == 'rare'").itertuples()
-    assert (row.users, row.estimate < 0, row.claimed) == (20, True, True)
+    assert row.users == 20
+    assert row.estimate < 0
+    assert row.claimed
 
 
 @pytest.mark.parametrize("padding", ["invented", "f0"])  # the latter has no rating in training here
@@ -149,7 +158,10 @@ def test_padding_cannot_win_on_novelty(padding):
     rows += [("honest", person, item) for person in PEOPLE for item in ("f1", "seen")]
     result = analysis.evaluate(TRAIN.query("item != 'f0'"), test=TEST, lists=table("model user item", rows))
     (row,) = result.comparisons.query("metric == 'novelty'").itertuples()
-    assert (row.b, row.estimate < 0, row.p < 0.001, row.claimed) == ("padded", True, True, False)
+    assert row.b == "padded"
+    assert row.estimate < 0
+    assert row.p < 0.001
+    assert not row.claimed
     assert "Leaving aside padded" in findings(result)
 
 
@@ -162,7 +174,8 @@ def test_the_rmse_that_is_tested_is_the_pooled_one_of_the_finding():
     rmse = values(result.accuracy, "rmse")
     (row,) = result.comparisons.query("metric == 'rmse'").itertuples()
     assert row.estimate == pytest.approx(rmse["a"] - rmse["b"])
-    assert (row.estimate < 0, row.claimed) == (True, False)  # the lead rests on two users
+    assert row.estimate < 0
+    assert not row.claimed  # the lead rests on two users
 
 
 def test_predictions_that_overshoot_have_an_rmse_and_scores_are_said_to_have_none():
@@ -334,7 +347,8 @@ def test_the_error_of_a_difference_holds_the_variance_over_seeds(ratings):
         return result, result.users.pivot(index="user", columns="model", values="novelty")
 
     result, _ = novelty(Recorded(1), seeds=4)
-    assert (seeds[0], len(set(seeds))) == (1, 4)
+    assert seeds[0] == 1
+    assert len(set(seeds)) == 4
     runs = [novelty(Lucky(seed))[1] for seed in seeds]
     differences = pd.concat([run["m"] - run["popular"] for run in runs], axis=1)
     (row,) = result.comparisons.itertuples()

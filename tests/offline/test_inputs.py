@@ -32,7 +32,9 @@ def test_times_are_never_read_as_ratings(tmp_path, header, times):
         "none": CLICKS.drop(columns="time"),
     }[times]
     ratings = analysis.read_ratings(write(tmp_path / "clicks.csv", clicks.to_csv(index=False, header=header)))
-    assert (ratings.implicit, len(ratings), set(ratings.rating)) == (True, len(CLICKS), {1})
+    assert ratings.implicit
+    assert len(ratings) == len(CLICKS)
+    assert set(ratings.rating) == {1}
     if times == "none":
         assert ratings.time is None
     else:
@@ -48,13 +50,16 @@ def test_interactions_get_hits_and_no_rmse():
     result = analysis.evaluate(CLICKS, jobs=1)
     assert {"popular", "ease"} <= set(result.models)
     assert set(result.accuracy["metric"]) == {"hr@10", "ndcg@10", "recall@10", "mrr@10", "map@10"}
-    assert (result.tau.empty, set(result.accuracy["users"])) == (True, {30})
+    assert result.tau.empty
+    assert set(result.accuracy["users"]) == {30}
     assert "latest" in result.setup.split.description
 
 
 def test_likes_and_dislikes_run_with_the_default_models():
     result = analysis.evaluate(RATINGS.assign(rating=(RATINGS["rating"] > 3).astype(int)), jobs=1)
-    assert (result.setup.lowest_hit, "sc" in result.models, "uc" in result.models) == (1, True, False)
+    assert result.setup.lowest_hit == 1
+    assert "sc" in result.models
+    assert "uc" not in result.models
 
 
 @pytest.mark.parametrize(
@@ -113,18 +118,21 @@ def test_counts_that_leave_few_hits_are_noted():
 
 def test_a_repeated_interaction_counts_once_from_its_first_time():
     ratings = analysis.read_ratings(table("user item time", "u,a,5 u,b,3 u,a,1 u,a,9"))
-    assert (rows_of(ratings), ratings.time.tolist()) == ([("u", "a", 1), ("u", "b", 1)], [1, 3])
+    assert rows_of(ratings) == [("u", "a", 1), ("u", "b", 1)]
+    assert ratings.time.tolist() == [1, 3]
     assert "2 rows repeated" in ratings.notes[1]
 
 
 def test_a_changed_rating_counts_as_it_was_last():
     ratings = analysis.read_ratings(table("user item rating time", "u,a,2,9 u,b,3,3 u,a,5,1 u,b,3,3"))
-    assert (rows_of(ratings), ratings.time.tolist()) == ([("u", "a", 2), ("u", "b", 3)], [9, 3])
+    assert rows_of(ratings) == [("u", "a", 2), ("u", "b", 3)]
+    assert ratings.time.tolist() == [9, 3]
 
 
 def test_a_missing_time_is_noted():
     ratings = analysis.read_ratings(table("user item rating time", "u,a,2,9 u,b,3,3 u,c,5,"))
-    assert (ratings.time, ratings.notes) == (None, ("1 row had no time, so none of the times was used.",))
+    assert ratings.time is None
+    assert ratings.notes == ("1 row had no time, so none of the times was used.",)
 
 
 def test_identifiers_keep_their_case():
@@ -184,7 +192,8 @@ def test_the_genome_of_2021_calls_its_relevance_score():
 def test_recboles_type_is_read_as_genres(tmp_path):
     write(tmp_path / "ml.item", "item_id:token\tmovie_name:token_seq\ttype:token_seq\n1\tA B\tWar Sci-Fi\n2\tC\tWar\n")
     vectors = analysis.evaluate(write(tmp_path / "ml.inter", RATINGS), "popular", jobs=1).setup.vectors
-    assert (vectors.kind, vectors.values.sum(axis=1).tolist()) == ("genres", [2, 1])
+    assert vectors.kind == "genres"
+    assert vectors.values.sum(axis=1).tolist() == [2, 1]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +249,8 @@ def test_identifiers_stay_out_of_the_reports_folder(tmp_path):
     assert "user_metrics" not in page
     for name, start in {"lists.csv": "model,user,rank,item", "user_metrics.csv": "model,user,novelty"}.items():
         text = (tmp_path / "out-private" / name).read_text()
-        assert (text.startswith(start), "secret7x" in text) == (True, True)
+        assert text.startswith(start)
+        assert "secret7x" in text
     assert str(tmp_path / "out-private") in done.out
 
     assert "stochastic gradient descent" in page

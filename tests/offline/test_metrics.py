@@ -41,14 +41,18 @@ def test_list_metrics_by_hand():
 @given(st.integers(0, 1000), st.booleans())
 @settings(max_examples=10)
 def test_list_metrics_match_plain_loops(seed, timed):
-    rng, ratings, tags = np.random.default_rng(seed), tastes(12, 150, 110, seed), genome(140, seed=seed)
+    rng = np.random.default_rng(seed)
+    ratings = tastes(12, 150, 110, seed)
+    tags = genome(140, seed=seed)
     ratings = ratings if timed else ratings.assign(time=0)
     lists = table([(user, item) for user in range(1, 13) for item in rng.permutation(160)[:10] + 1], "user item")
     found = analysis.evaluate(ratings, lists=lists, genome=tags).users.set_index("user")
-    raters, vectors = ratings["item"].value_counts(), tags.pivot(index="movieId", columns="tagId", values="relevance")
+    raters = ratings["item"].value_counts()
+    vectors = tags.pivot(index="movieId", columns="tagId", values="relevance")
     vectors = {item: row.to_numpy() for item, row in vectors.iterrows() if item in raters}
     for user, rows in lists.groupby("user"):
-        own, top = ratings[ratings["user"] == user], list(rows["item"][:8])
+        own = ratings[ratings["user"] == user]
+        top = list(rows["item"][:8])
         history = [
             vectors[i] for i in (own.nlargest(metrics.HISTORY, "time") if timed else own)["item"] if i in vectors
         ]

@@ -284,7 +284,9 @@ def test_the_latest_ratings_are_withheld(kind, each):
 
 def test_without_times_the_choice_is_random_and_seeded():
     first, again, other = (withheld(tastes().assign(time=0), "holdout", seed)["fold"] for seed in (1, 1, 2))
-    assert (first.equals(again), first.equals(other), (first == 0).mean()) == (True, False, 0.2)
+    assert first.equals(again)
+    assert not first.equals(other)
+    assert (first == 0).mean() == 0.2
 
 
 def test_folds_and_pairs():

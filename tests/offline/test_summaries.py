@@ -94,8 +94,12 @@ def test_a_user_who_rated_everything_has_an_empty_list():
     rated = {"u": "abcd", "v": "ab", "w": "a"}
     ratings = pd.DataFrame([(u, i, 3) for u in rated for i in rated[u]], columns=["user", "item", "rating"])
     (row,) = analysis.evaluate(ratings, "popular", split="none", jobs=1).table.itertuples()
-    assert (row.users, row.lists, row.empty, row.coverage) == (2, 3, 1, 1)
-    assert (row.ci_low, row.ci_high) == (0, 1)  # two users' interval is cut to the range of novelty
+    assert row.users == 2
+    assert row.lists == 3
+    assert row.empty == 1
+    assert row.coverage == 1
+    assert row.ci_low == 0
+    assert row.ci_high == 1  # two users' interval is cut to the range of novelty
 
 
 def test_the_interval_of_the_rmse_is_clustered_by_user(predicted, of_predictions):
@@ -193,7 +197,8 @@ def test_the_graph_is_counted(tmp_path):
     graph = tmp_path / "graph.csv"
     graph.write_text("head,relation,tail\n1,by,ann\n2,by,ann\n2,in,rome\n")
     facts = dict(analysis.evaluate(RATINGS, "popular", graph=graph, jobs=1).dataset.to_numpy())
-    assert (facts["items in the graph"], facts["triples"]) == (2, 3)
+    assert facts["items in the graph"] == 2
+    assert facts["triples"] == 3
 
 
 @pytest.mark.parametrize("users", [1, 3])

@@ -139,7 +139,8 @@ def test_blank_and_shared_addresses_are_named():
     written = make_kit({"title": ["One"]}, contacts={"email": ["a@example.org", "A@example.org", "", "d@example.org"]})
     assert list(read_contacts().filter(regex="(?i)mail")) == ["Email"]  # Qualtrics ignores the case of a name
     blank, shared = (set(re.findall(r'"(\w+)"', warning)) for warning in written.warnings[-2:])
-    assert (blank, shared) == ({"cyd"}, {"ann", "bob"})
+    assert blank == {"cyd"}
+    assert shared == {"ann", "bob"}
 
 
 def test_identifiers_that_are_addresses_serve_as_such():

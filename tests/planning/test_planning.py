@@ -39,7 +39,8 @@ def test_the_selection_rule_by_hand():
     )
     chosen = analysis.select(*tables, until=dt.date(2022, 12, 31), logins_over=1, ratings_over=2, min_item_ratings=2)
     assert chosen.steps.iloc[:, 1:].to_numpy().tolist() == [[4, 5, 14], [3, 5, 11], [2, 5, 8], [2, 4, 7], [2, 3, 6]]
-    assert (chosen.people["participant"].tolist(), chosen.ratings["rating"][0]) == (["also", "kept"], 1)
+    assert chosen.people["participant"].tolist() == ["also", "kept"]
+    assert chosen.ratings["rating"][0] == 1
     already_rated = chosen.already_rated.groupby("user")["item"].agg("".join)
     assert already_rated.to_dict() == {"also": "abd", "kept": "abcde"}
     with pytest.raises(InputError, match=r"Nobody is left.*over 12 logins"):
@@ -61,7 +62,8 @@ def assert_balanced(table, groups):
 def test_the_papers_assignment(tmp_path):
     people = write(tmp_path / "people.txt", "\n".join(f"u{n}" for n in range(3537)))
     assert run("assign", people, *CHOICES, "--out", tmp_path / "a.csv").status == 0
-    table, groups = pd.read_csv(tmp_path / "a.csv"), [(3, list("ABCD")), (1, list("EF"))]
+    table = pd.read_csv(tmp_path / "a.csv")
+    groups = [(3, list("ABCD")), (1, list("EF"))]
     assert list(table) == ["participant", "position", "condition", "batch"]
     assert table.groupby("batch")["participant"].nunique().tolist() == [500] * 7 + [37]
     for part in (table, table[table["batch"] == 1]):
@@ -92,11 +94,13 @@ def test_the_seed_settles_the_assignment_and_the_order_of_people_does_not():
     first, backwards, other = (
         analysis.assign(people, seed=seed) for people, seed in ((range(30), 1), (range(29, -1, -1), 1), (range(30), 2))
     )
-    assert (first.equals(backwards), first.equals(other)) == (True, False)
+    assert first.equals(backwards)
+    assert not first.equals(other)
 
 
 def test_an_assignment_is_never_overwritten_but_can_be_extended(tmp_path):
-    people, out = write(tmp_path / "people.csv", "user_id,mail\n007,a\n7,b\n-x,c\n"), tmp_path / "a.csv"
+    people = write(tmp_path / "people.csv", "user_id,mail\n007,a\n7,b\n-x,c\n")
+    out = tmp_path / "a.csv"
     run("assign", people, *CHOICES, "--out", out)
     before = out.read_bytes()
     write(people, "user_id\n007\n7\n-x\nnew\n")
@@ -105,7 +109,8 @@ def test_an_assignment_is_never_overwritten_but_can_be_extended(tmp_path):
         ["--choose", "2:A,B,C,D", "--choose", "2:E,F", "--extend"],
         ["--choose", "5:A,B", "--extend"],
     ):
-        assert (run("assign", people, *options, "--out", out).status, out.read_bytes()) == (2, before)
+        assert run("assign", people, *options, "--out", out).status == 2
+        assert out.read_bytes() == before
     assert run("assign", people, *CHOICES, "--out", out, "--extend").status == 0
     assert re.fullmatch(rb"(new,\d,\w,2\n){4}", out.read_bytes().removeprefix(before))
 
@@ -145,14 +150,16 @@ def export(survey, contacts, answer):
         "wishes": "",
     }
     columns |= {tag: np.array(choices.splitlines())[answer(tag) - 1] for tag, _, choices in questions}
-    table, wording = pd.DataFrame(columns), {tag: text for tag, text, _ in questions}
+    table = pd.DataFrame(columns)
+    wording = {tag: text for tag, text, _ in questions}
     header = [[wording.get(name, name) for name in table], [f'{{"ImportId":"{name}"}}' for name in table]]
     return pd.concat([pd.DataFrame(header, columns=table.columns), table])
 
 
 def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rng, ratings = np.random.default_rng(0), tastes(200, 80, 30)
+    rng = np.random.default_rng(0)
+    ratings = tastes(200, 80, 30)
     write(tmp_path / "log.csv", ratings)
     write(tmp_path / "logins.csv", ratings[["user", "time"]].query("user <= 150"))
     write(
@@ -173,14 +180,17 @@ def test_the_whole_way_from_ratings_to_a_report(tmp_path, monkeypatch):
     for step in steps:
         done = run(*step.split())
         assert done.status == 0, done.err
-    kit, contacts = contents(tmp_path / "kit"), pd.read_csv("kit/contacts.csv")
-    assert (len(contacts), contacts["Email"][0]) == (150, f"{contacts['participant'][0]}@example.org")
+    kit = contents(tmp_path / "kit")
+    contacts = pd.read_csv("kit/contacts.csv")
+    assert len(contacts) == 150
+    assert contacts["Email"][0] == f"{contacts['participant'][0]}@example.org"
     del kit["shown-lists.csv"]
     assert not any(re.search(rb"pure-svd|popular|<b>Film", content) for content in kit.values())
     assert run(*steps[-1].split()).status == 2  # a kit may have been sent out already
 
     # People answer what their page shows: they know the films that are rated often, and they like the lists of als.
-    lists, raters = pd.read_csv("lists.csv"), ratings["item"].value_counts()
+    lists = pd.read_csv("lists.csv")
+    raters = ratings["item"].value_counts()
     by_als = lists[lists["model"] == "als"].groupby("user")["item"].agg(list)
 
     def answer(tag):

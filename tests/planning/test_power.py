@@ -130,7 +130,9 @@ def test_a_resampled_pilot_has_new_stimuli_that_keep_to_their_condition():
     study = ResampledPilot(pilot, stimuli=12, trials=3)(30, np.random.default_rng(0))
     stimuli = pd.Series(study.stimulus.values).groupby(study.condition).unique()
     assert np.bincount(study.person * 2 + study.condition).tolist() == [3] * 60
-    assert (len(stimuli[0]), len(stimuli[1]), len({*stimuli[0], *stimuli[1]})) == (6, 6, 12)
+    assert len(stimuli[0]) == 6
+    assert len(stimuli[1]) == 6
+    assert len({*stimuli[0], *stimuli[1]}) == 12
 
 
 def test_a_size_far_beyond_the_target_does_not_move_the_answer():
@@ -138,7 +140,8 @@ def test_a_size_far_beyond_the_target_does_not_move_the_answer():
         analysis.power(0.5, choose="2:A,B", icc=0.5, people=sizes, runs=100, jobs=1)
         for sizes in ([15, 45], [15, 45, 600], [15, 600])
     )
-    assert (far.needed, apart.needed) == (near.needed, None)
+    assert far.needed == near.needed
+    assert apart.needed is None
     assert far.needed == pytest.approx(34, abs=3 * far.needed_error)  # the paired t test's
     assert replace(far, needed=21, response_rate=0.35).invite == 60
     assert "response rate of 0.4%" in power_section(replace(far, response_rate=0.004)).method
@@ -202,7 +205,8 @@ def test_an_address_where_nothing_listens(tmp_path):
         held.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
         done = run("power", "--effect", 0.3, "--people", 30, "--scheduler", address, "--out", tmp_path)
-    assert (done.status, "No Dask scheduler" in done.err) == (2, True)
+    assert done.status == 2
+    assert "No Dask scheduler" in done.err
 
 
 def test_a_pilot_that_went_against_its_hypothesis_supports_no_plan():

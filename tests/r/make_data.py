@@ -17,7 +17,8 @@ def ratings(people, conditions, seed, **design):
 
 def items(people, groups, seed, gaps=0.0):
     """Three correlated factors with three items each."""
-    rng, table = np.random.default_rng(seed), ratings(people, 3, seed, groups=groups)
+    rng = np.random.default_rng(seed)
+    table = ratings(people, 3, seed, groups=groups)
     factors = latent_answers(table["participant"].to_numpy(), np.eye(3) * 0.5 + 0.5, 0.35, rng)
     factors[:, 2] += 0.4 * (table["condition"] == "B") + 0.03 * table["logins"]
     answers = on_scale(

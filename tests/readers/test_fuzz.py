@@ -270,7 +270,8 @@ def study():
     return study_of(frame(25))
 
 
-variables, modifiers = pick(WORDS[:7]), pick(["", "", "a*", "b*", "0*", "1*", "-1*", "NA*", "1e99*", "novelty:"])
+variables = pick(WORDS[:7])
+modifiers = pick(["", "", "a*", "b*", "0*", "1*", "-1*", "NA*", "1e99*", "novelty:"])
 terms = st.lists(st.tuples(modifiers, variables).map("".join), min_size=1, max_size=3).map(" + ".join)
 sums = st.lists(pick(["a", "b", "0", "1e999", "a*b", "a/0", "a^b", "log(-a)"]), min_size=1, max_size=2).map("-".join)
 lines = (

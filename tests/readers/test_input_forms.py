@@ -51,7 +51,8 @@ def test_text_formats(tmp_path, encoding, newline, separator, name):
 
 @pytest.mark.parametrize("name", ["r.xlsx", "r.sav", "r.parquet"])
 def test_binary_formats(tmp_path, name):
-    table, path = pd.read_csv(write(tmp_path / "r.csv", CLEAN)), tmp_path / name
+    table = pd.read_csv(write(tmp_path / "r.csv", CLEAN))
+    path = tmp_path / name
     writers = {".xlsx": lambda: table.to_excel(path, index=False), ".parquet": lambda: table.to_parquet(path)}
     writers.get(path.suffix, lambda: pyreadstat.write_sav(table, path))()
     assert_tidy(load(tmp_path, file=name, more=FEATURES))
@@ -133,7 +134,8 @@ def test_qualtrics_previews_are_left_out_and_counted(tmp_path, column):
 def test_legacy_qualtrics_has_two_header_rows(tmp_path):
     text = "V1,V2,V7,V10,participant,condition,Q1\nResponseID,ResponseSet,Status,Finished,Code,Shown,I trust it\n"
     study = load(tmp_path, text + "R_1,Default,0,1,ann,A,4\nR_2,Default,0,1,bob,A,2\n", 'trust = "Q1"')
-    assert (study.audit.rows_read, study.table["trust"].tolist()) == (2, [4, 2])
+    assert study.audit.rows_read == 2
+    assert study.table["trust"].tolist() == [4, 2]
 
 
 def test_surveymonkey_items_belong_to_their_question(tmp_path):
@@ -229,7 +231,9 @@ def test_spss_labels_and_declared_missing_codes(tmp_path):
     labels = {"condition": {1: "Popular"}, "trust": {1: "Low", 99: "Refused"}}
     pyreadstat.write_sav(table, tmp_path / "r.sav", variable_value_labels=labels, missing_ranges={"trust": [99]})
     (row,) = analysis.descriptives(load(tmp_path, file="r.sav")).table.itertuples()
-    assert (row.condition, row.mean, row.n) == ("Popular", 2, 3)
+    assert row.condition == "Popular"
+    assert row.mean == 2
+    assert row.n == 3
     declared = load(tmp_path, file="r.sav", keys="labels = { Low = 5 }")
     assert declared.table["trust"].tolist() == [5, 2, 3]
 

@@ -62,7 +62,9 @@ def check_under_a_cap(path):
 @pytest.mark.parametrize("make", [many_rows, many_parquet_rows, many_columns, many_conditions, huge_workbook])
 def test_refused_under_a_cap_on_memory(tmp_path, make):
     done = check_under_a_cap(make(tmp_path))
-    assert (done.returncode, "limit" in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
+    assert done.returncode == 2, done.stderr
+    assert "limit" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_a_far_cell_costs_no_memory(tmp_path):

@@ -99,7 +99,8 @@ def test_sosci_survey(tmp_path):
         }
     )
     study = guessed(tmp_path, table)
-    assert (list(study.measures), scores(study, "TR01_01")) == (["TR01_01"], sorted(POINTS))
+    assert list(study.measures) == ["TR01_01"]
+    assert scores(study, "TR01_01") == sorted(POINTS)
 
 
 REDCAP = """
@@ -123,7 +124,8 @@ def test_redcap_keeps_what_stands_on_a_persons_own_row(tmp_path):
 
 def test_redcap_is_guessed_and_marks_unfinished_forms(tmp_path):
     study = guessed(tmp_path, REDCAP.replace(",y,", ",x,"))
-    assert (study.participants, list(study.measures)) == (("1", "2"), ["trust"])
+    assert study.participants == ("1", "2")
+    assert list(study.measures) == ["trust"]
     assert study.audit.candidates[0].startswith("1 person did not finish")
 
 
@@ -135,7 +137,8 @@ def test_jspsych_answers_are_unpacked_and_count_from_zero(tmp_path):
         rows.append([person, "survey-likert", "B", json.dumps({"trust": 4, "Q0": ""})])
         rows.append([person, "survey-text", "", json.dumps({"Q0": f"fine, I guess {person}"})])
     study = guessed(tmp_path, pd.DataFrame(rows, columns=["subject", "trial_type", "condition", "response"]))
-    assert (study.measures["trust"].scale.low, list(study.measures)) == (0, ["trust", "survey-likert.Q0"])
+    assert study.measures["trust"].scale.low == 0
+    assert list(study.measures) == ["trust", "survey-likert.Q0"]
     assert study.table.groupby("condition")["trust"].sum().to_dict() == {"A": 13, "B": 24}
 
 
@@ -146,7 +149,8 @@ def test_mturk_radio_buttons_become_one_answer(tmp_path, as_json):
     if as_json:
         table = pd.DataFrame({"Answer.taskAnswers": [json.dumps([{"trust": own}]) for own in ticks]})
     study = guessed(tmp_path, table.assign(WorkerId=list("abcdef"), MaxAssignments=POINTS, WorkTimeInSeconds=POINTS))
-    assert (study.table["trust"].tolist(), list(study.measures)) == (POINTS, ["trust"])
+    assert study.table["trust"].tolist() == POINTS
+    assert list(study.measures) == ["trust"]
     assert study.measures["trust"].scale.high == 7
 
 

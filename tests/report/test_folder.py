@@ -58,7 +58,8 @@ def test_a_file_that_we_did_not_write_is_never_replaced(tmp_path):
 def test_a_failure_at_any_step_leaves_one_whole_report(tmp_path, monkeypatch, method):
     real = getattr(Path, method)
     for step in count():
-        folder, calls = prepared(tmp_path / str(step)), count()
+        folder = prepared(tmp_path / str(step))
+        calls = count()
 
         def failing(*args, calls=calls, step=step, **keys):
             if next(calls) == step:

@@ -76,7 +76,9 @@ def test_the_quarto_document_needs_no_program_and_has_its_figures(study, tmp_pat
 def test_without_quarto_the_message_says_how_to_install_it(tmp_path, monkeypatch, to):
     monkeypatch.setenv("PATH", "")
     done = run("report", study_file(tmp_path, frame()), "--to", to, "--out", tmp_path / "out", "--jobs", 1)
-    assert (done.status, "quarto.org" in done.err, (tmp_path / "out").exists()) == (2, True, False)
+    assert done.status == 2
+    assert "quarto.org" in done.err
+    assert not (tmp_path / "out").exists()
 
 
 @needs("quarto")

@@ -70,5 +70,6 @@ def test_a_run_that_cannot_write_its_files_says_so_and_changes_nothing(tmp_path)
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
-    assert (done.returncode, "cannot be written" in done.stderr) == (2, True), done.stderr
+    assert done.returncode == 2, done.stderr
+    assert "cannot be written" in done.stderr
     assert contents(tmp_path / "out") == before

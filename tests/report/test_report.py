@@ -65,7 +65,8 @@ def test_the_same_seed_gives_the_same_files_whatever_the_jobs(folder, tmp_path, 
 
 
 def test_the_sentences_numbers_are_the_tables(folder):
-    text, pairs = text_of(folder), table(folder, "contrasts").set_index(["measure", "a", "b"])
+    text = text_of(folder)
+    pairs = table(folder, "contrasts").set_index(["measure", "a", "b"])
     pairs = pd.concat(
         [pairs, (-pairs[["estimate", "ci_low", "ci_high"]]).swaplevel().assign(p=pairs["p"].to_numpy())]
     ).sort_index()
@@ -106,7 +107,8 @@ def test_raised_letters_are_the_significant_wins(folder):
         (folder / "report.html").read_text("utf-8").split('id="descriptives"')[1],
     )[1]
     shown = ["".join(re.findall("<sup>(.+?)</sup>", cell)) for cell in row.split("</td>")[:-1]]
-    order, wins = list(table(folder, "descriptives")["condition"][:6]), [set() for _ in range(6)]
+    order = list(table(folder, "descriptives")["condition"][:6])
+    wins = [set() for _ in range(6)]
     for pair in table(folder, "contrasts").query("measure == 'satisfaction' and claimed").itertuples():
         higher, lower = (pair.a, pair.b) if pair.estimate > 0 else (pair.b, pair.a)
         wins[order.index(higher)].add("abcdef"[order.index(lower)])
@@ -150,7 +152,9 @@ def test_the_path_diagram_marks_the_paths_that_survive_holms_correction(example)
 def test_a_failed_model_gets_no_fit_and_no_claims(tmp_path):
     path = study_file(tmp_path, frame(), THREE, '[paths]\nmodel = "f =~ trust + novelty"')
     done = run("report", path, "--out", tmp_path / "out", "--only", "paths")
-    assert (done.status, "not identified" in done.out, "not identified" in text_of(tmp_path / "out")) == (0, True, True)
+    assert done.status == 0
+    assert "not identified" in done.out
+    assert "not identified" in text_of(tmp_path / "out")
     assert not (tmp_path / "out" / "tables" / "path_fit.csv").exists()
 
 
@@ -173,7 +177,9 @@ def test_bad_input_gives_status_2_and_leaves_the_earlier_report(tmp_path, parts,
     run("report", study_file(tmp_path, frame()), "--out", out, "--only", "reliability")
     before = contents(out)
     done = run("report", study_file(tmp_path, **parts), "--out", out, "--jobs", 1, *options)
-    assert (done.status, done.err.count("\n") < 5, message in done.err) == (2, True, True), done.err
+    assert done.status == 2, done.err
+    assert done.err.count("\n") < 5
+    assert message in done.err
     assert "report.html" in before
     assert contents(out) == before
 

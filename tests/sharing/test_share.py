@@ -47,7 +47,8 @@ def tables(study):
 def assert_same_results(study, folder):
     ours = tables(study)
     theirs = tables(analysis.load_study(folder / "study.toml"))
-    assert ours and list(ours) == list(theirs)
+    assert ours
+    assert list(ours) == list(theirs)
     for name, table in ours.items():
         pd.testing.assert_frame_equal(table, theirs[name], rtol=1e-3, atol=1e-5, obj=name)
 

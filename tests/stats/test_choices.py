@@ -27,7 +27,9 @@ DECLARED = {
     "pick": {"pick": "pick", "among": ["shown_0", "shown_1", "shown_2"]},
     "ranks": {"ranks": "rank_{condition}", "unranked": "last"},
 }
-CLOSE, DF, P = (1e-5, 1e-4), (0, 2e-3), (1e-5, 0.01)
+CLOSE = (1e-5, 1e-4)
+DF = (0, 2e-3)
+P = (1e-5, 0.01)
 
 
 def study_of(table, choice, **keys):
@@ -102,8 +104,11 @@ def test_counts_shares_and_odds_by_hand():
     result = analysis.choices(study_of(table, SIDES))
     pair = result.table.iloc[0]
     # A's odds are 4 on the left and 1 on the right: a factor of 2 for A, and 2 for the side.
-    assert [pair.log_odds, result.sides["log_odds"][0]] == pytest.approx([np.log(2), np.log(2)])
-    assert [pair.wins, pair.ties, pair.losses] == [24, 4, 12]
+    assert pair.log_odds == pytest.approx(np.log(2))
+    assert result.sides["log_odds"][0] == pytest.approx(np.log(2))
+    assert pair.wins == 24
+    assert pair.ties == 4
+    assert pair.losses == 12
     assert result.worths["share"].tolist() == pytest.approx([26 / 40, 14 / 40])
     assert result.omnibus.loc[0, ["n", "people", "stimuli"]].tolist() == [40, 40, 0]
 
@@ -191,7 +196,9 @@ def test_too_few_people_get_estimates_but_no_test():
     table = simulated.side_by_side_table(np.random.default_rng(0), 4, trials=30)
     result = analysis.choices(study_of(table, SIDES))
     assert result.table["log_odds"].notna().all()
-    assert result.table["p"].isna().all() and result.omnibus["p"].isna().all() and result.sides["p"].isna().all()
+    assert result.table["p"].isna().all()
+    assert result.omnibus["p"].isna().all()
+    assert result.sides["p"].isna().all()
     assert "no preference could be tested" in text(result)
 
 

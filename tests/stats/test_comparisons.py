@@ -35,7 +35,9 @@ def test_two_conditions_with_trials_are_the_paired_t_test_of_each_persons_means(
     means = table.groupby(["participant", "condition"], as_index=False)["trust"].mean()
     paired = stats.ttest_rel(*by_condition(means))
     row = analysis.contrasts(study_of(table)).table.iloc[0]
-    assert [row["p"], row["df"], row["ci_low"]] == pytest.approx([paired.pvalue, 14, paired.confidence_interval().low])
+    assert row["p"] == pytest.approx(paired.pvalue)
+    assert row["df"] == pytest.approx(14)
+    assert row["ci_low"] == pytest.approx(paired.confidence_interval().low)
 
 
 @given(st.integers(0, 10_000))
@@ -54,9 +56,8 @@ def test_a_measure_asked_once_is_compared_between_people():
     study = study_of(turns)
     test = analysis.contrasts(study).omnibus.set_index("measure").loc["overall"]
     assert study.measures["overall"].per_person
-    assert [test["n"], test["f_model"]] == pytest.approx(
-        [60, stats.f_oneway(*by_condition(people, "overall")).statistic]
-    )
+    assert test["n"] == pytest.approx(60)
+    assert test["f_model"] == pytest.approx(stats.f_oneway(*by_condition(people, "overall")).statistic)
     assert "overall" in set(analysis.ordinal(study).table["measure"])
 
 
@@ -123,7 +124,9 @@ def test_a_missing_position_costs_no_row():
     table = frame(40)
     table.loc[::7, "position"] = np.nan
     result = analysis.contrasts(study_of(table, position="position"))
-    assert (result.omnibus["n"].tolist(), result.covariates, result.fixed_order) == ([120] * 3, ("position",), False)
+    assert result.omnibus["n"].tolist() == [120] * 3
+    assert result.covariates == ("position",)
+    assert not result.fixed_order
 
 
 def test_many_positions_are_a_trend():
@@ -173,7 +176,8 @@ def test_pairs_with_few_degrees_of_freedom_get_bonferronis_correction():
     first, *_, last = by_condition(table)
     paired = stats.ttest_rel(first, last)
     row = analysis.contrasts(study_of(table)).table.iloc[2]
-    assert [row["p"], row["ci_low"]] == pytest.approx([6 * paired.pvalue, paired.confidence_interval(1 - 0.05 / 6).low])
+    assert row["p"] == pytest.approx(6 * paired.pvalue)
+    assert row["ci_low"] == pytest.approx(paired.confidence_interval(1 - 0.05 / 6).low)
 
 
 def test_two_strays_do_not_decide_a_comparison_of_people_who_always_answer_alike():
@@ -182,7 +186,8 @@ def test_two_strays_do_not_decide_a_comparison_of_people_who_always_answer_alike
     table = pd.concat([people.loc[people.index.repeat(4)], strays])
     means = people.groupby("condition")["trust"].mean()
     row = analysis.contrasts(study_of(table, scale=(0, 5))).table.iloc[0]
-    assert (row["estimate"], row["claimed"]) == (pytest.approx(means["A"] - means["B"], abs=0.02), True)
+    assert row["estimate"] == pytest.approx(means["A"] - means["B"], abs=0.02)
+    assert row["claimed"]
 
 
 def test_the_ordinal_model_has_the_degrees_of_freedom_of_the_linear_one():
@@ -202,7 +207,8 @@ def test_a_fixed_order_is_found_in_long_blocks_and_with_blank_positions(trials, 
     table["position"] = table["position"].mask(table["participant"].isin(table["participant"].unique()[:blank]))
     result = analysis.contrasts(study_of(table, position="position"))
     first, second = (answers.mean() for answers in by_condition(table))
-    assert (result.fixed_order, result.table["estimate"][0]) == (True, pytest.approx(first - second))
+    assert result.fixed_order
+    assert result.table["estimate"][0] == pytest.approx(first - second)
 
 
 def test_advice_measures_no_shortfall_against_a_stray_condition():

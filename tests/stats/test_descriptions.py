@@ -117,10 +117,12 @@ def test_between_people_a_measure_asked_once_has_cells_gaps_and_a_rank_test():
     assert "leave out 1 person" in preferred.left_out[0]
 
     (test,) = analysis.classical_tests(study).itertuples()
-    assert (test.measure, test.people) == ("overall", 28)
+    assert test.measure == "overall"
+    assert test.people == 28
     assert test.p == pytest.approx(stats.kruskal(in_a["overall"], in_b["overall"]).pvalue)
     (reason,) = classical_left_out(study)
-    assert '"turn"' in reason and "people gave several" in reason
+    assert '"turn"' in reason
+    assert "people gave several" in reason
 
 
 def test_within_people_a_measure_asked_once_has_the_condition_all():
@@ -134,7 +136,8 @@ def test_within_people_a_measure_asked_once_has_the_condition_all():
     assert preferred.gaps["p"][2] == pytest.approx(stats.ttest_rel(overall[:, 0], wish[:, 0]).pvalue)
     assert len(preferred.plot_gaps().axes) == 2
     (reason,) = classical_left_out(study)
-    assert '"overall"' in reason and "one answer per person" in reason
+    assert '"overall"' in reason
+    assert "one answer per person" in reason
 
 
 # The design check
@@ -205,7 +208,8 @@ def test_a_few_stray_rows_do_not_block_the_rank_test():
         table[table["participant"] != people["participant"][0]].groupby(["condition", "participant"])["trust"].mean()
     )
     expected = stats.kruskal(*(means[condition] for condition in "ABC"))
-    assert (test.statistic, test.people) == (pytest.approx(expected.statistic), 39)
+    assert test.statistic == pytest.approx(expected.statistic)
+    assert test.people == 39
 
 
 def test_a_rating_given_twice_is_averaged_and_two_conditions_need_no_correction():
@@ -223,7 +227,8 @@ def test_a_rating_given_twice_is_averaged_and_two_conditions_need_no_correction(
 
 def test_each_measure_without_a_classical_test_is_listed_with_the_reason():
     whole = answers(8, 3)
-    holed, few = whole.copy(), whole.copy()
+    holed = whole.copy()
+    few = whole.copy()
     holed[0, 0] = few[3:] = np.nan
     shifted = whole[:, :1] / 3 + [1.1, 1.2, 1.3]
     study = study_of(long_table(whole=whole, holed=holed, too=holed[::-1], few=few, shifted=shifted))

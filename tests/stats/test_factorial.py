@@ -80,7 +80,8 @@ def test_a_measure_asked_once_is_compared_on_the_factors_between_people():
     once = [rows["overall"] for _, rows in table.drop_duplicates("participant").groupby("group")]
     study = study_of(table, scale=(1, 6), condition=["group", "condition"], measures=["trust", "overall"])
     (row,) = analysis.contrasts(study).effects.query("measure == 'overall'").itertuples()
-    assert (row.term, row.p) == ("group", pytest.approx(stats.ttest_ind(*once).pvalue))
+    assert row.term == "group"
+    assert row.p == pytest.approx(stats.ttest_ind(*once).pvalue)
 
 
 def test_a_moderator_of_two_conditions_is_the_slope_of_the_gains():
@@ -158,7 +159,8 @@ def test_a_cell_of_zeros_has_haldanes_odds_ratio():
     row = result.table.iloc[0]
     assert row["ratio"] == pytest.approx(0.5 / 50.5)
     assert row["se"] == pytest.approx(np.sqrt(1 / 0.5 + (1 / 25 + 1 / 25) * 50 / 49))
-    assert (row["claimed"], "Half a person" in result.notes[0]) == (True, True)
+    assert row["claimed"]
+    assert "Half a person" in result.notes[0]
 
 
 @pytest.fixture(scope="module")

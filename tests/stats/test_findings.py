@@ -39,12 +39,14 @@ def test_without_hypotheses_the_goal_is_tested_as_if_it_were_the_only_measure():
     table = frame(40, "AB", list("abcdefg"), effect=0.25, seed=3)
     first, second = (rows["g"] for _, rows in table.groupby("condition"))
     (planned,) = analysis.findings(study_of(table)).table.query("planned").itertuples()
-    assert (planned.test, planned.p_summary) == ("g | A | B", pytest.approx(stats.ttest_rel(first, second).pvalue))
+    assert planned.test == "g | A | B"
+    assert planned.p_summary == pytest.approx(stats.ttest_rel(first, second).pvalue)
 
 
 def test_with_nothing_planned_exploration_has_the_whole_error_rate():
     result = analysis.findings(study_of(frame(conditions="A")))
-    assert (result.exploratory_alpha, result.table["planned"].any()) == (0.05, False)
+    assert result.exploratory_alpha == 0.05
+    assert not result.table["planned"].any()
 
 
 def test_the_report_has_the_same_findings(tmp_path):
@@ -76,7 +78,9 @@ def test_advice_does_not_ask_for_more_of_a_measure_whose_relation_turns():
     table = rising_then_falling().table
     table = table[(table["condition"] != "A") | (table["novelty"] < 3) | (table.index % 4 == 0)]
     row = analysis.advice(study_of(table)).table.set_index(["condition", "measure"]).loc["A", "novelty"]
-    assert (row["standing"], row["p_weight"] < 0.05, row["priority"]) == ("weak", True, False)
+    assert row["standing"] == "weak"
+    assert row["p_weight"] < 0.05
+    assert not row["priority"]
 
 
 def test_the_summary_warns_of_a_fixed_order(tmp_path):

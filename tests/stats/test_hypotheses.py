@@ -40,7 +40,8 @@ def test_conditions_groups_and_lists_are_paired_tests_of_their_means():
 def test_a_significant_result_in_the_other_direction_is_contradicted(tmp_path):
     study = study_of(frame(), hypotheses={"H1": directed("A", "C")})
     row = analysis.hypotheses(study).table.iloc[0]
-    assert (row["p_holm"] < 0.05, row["supported"]) == (True, False)
+    assert row["p_holm"] < 0.05
+    assert not row["supported"]
     assert "was contradicted" in report_text(study, tmp_path, only="hypotheses")
 
 

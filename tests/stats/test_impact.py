@@ -44,7 +44,8 @@ def test_the_goal_and_measures_that_share_an_item_never_predict():
 
 
 def test_shap_values_are_those_of_the_shap_package():
-    x, fold = np.random.default_rng(0).integers(-2, 3, (200, 3)).astype(float), np.arange(200) % 5
+    x = np.random.default_rng(0).integers(-2, 3, (200, 3)).astype(float)
+    fold = np.arange(200) % 5
     y = x[:, 0] * (x[:, 1] > 0)
     explainer = shap.TreeExplainer(xgboost.train(TREES, xgboost.DMatrix(x[fold > 0], y[fold > 0]), ROUNDS))
     np.testing.assert_allclose(
@@ -78,7 +79,8 @@ def test_the_scores_of_the_three_models_are_scikit_learns(explained):
     for row in result.prediction.itertuples():
         assert row.r2 == pytest.approx(r2_score(y, predicted[row.model]), abs=1e-5)
         assert row.accuracy == pytest.approx(accuracy_score(y, np.rint(predicted[row.model]).clip(1, 5)))
-        assert (row.n, row.people) == (600, 200)
+        assert row.n == 600
+        assert row.people == 200
 
 
 def test_the_noise_test_is_a_t_test_of_each_persons_saved_error(explained):

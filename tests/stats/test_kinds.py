@@ -119,7 +119,8 @@ def test_a_binary_measure_gets_cochrans_q_and_no_anova(conditions):
     study = within(clicked=({"kind": "binary"}, clicked))
     (test,) = analysis.classical_tests(study).itertuples()
     theirs = cochrans_q(clicked)
-    assert (test.statistic, test.p) == pytest.approx((theirs.statistic, theirs.pvalue))
+    assert test.statistic == pytest.approx(theirs.statistic)
+    assert test.p == pytest.approx(theirs.pvalue)
     assert "no repeated-measures ANOVA" in classical_left_out(study)[0]
 
 
@@ -139,7 +140,8 @@ def test_a_factorial_design_has_a_row_per_cell_and_no_one_way_test():
     study, table = mixed_design()
     result = analysis.descriptives(study)
     cells, groups = blocks(descriptives_section(result, study, None), Table)
-    assert (plain(" ".join(cells.header)), len(cells.rows)) == ("group time trust n", 4)
+    assert plain(" ".join(cells.header)) == "group time trust n"
+    assert len(cells.rows) == 4
     assert groups.header == ["Measure", "new", "old"]
     assert result.table.query("measure == 'x'")["mean"].tolist() == table.groupby("group")["x"].mean().tolist()
     with pytest.raises(Unsupported, match="factorial"):
@@ -196,7 +198,8 @@ def test_a_bend_without_a_turn_is_not_claimed_for_a_duration():
     kinds = ("rating", "duration")
     study = simulated.two_measures(np.random.default_rng(0), 800, simulated.no_stimuli, kinds, slope=1.0, bend=0.2)
     row = analysis.quadratic(study).table.iloc[0]
-    assert (row["p_curved"] < 0.01, row["shape"]) == (True, "")
+    assert row["p_curved"] < 0.01
+    assert row["shape"] == ""
 
 
 def test_a_straight_line_over_a_long_tailed_number_is_no_curve():

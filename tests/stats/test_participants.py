@@ -69,7 +69,8 @@ def test_a_mixed_design_counts_people_in_their_groups():
     assert result.sizes == {"all": 90, **PEOPLE["group"].value_counts()}
     within = analysis.participants(study_of(table, condition="time"))
     assert set(within.table["condition"]) == {"all"}
-    assert within.balance.empty and within.retention.empty
+    assert within.balance.empty
+    assert within.retention.empty
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)

@@ -196,7 +196,8 @@ def test_a_path_is_claimed_only_if_it_holds_with_the_condition_in(model, ordered
 def test_the_position_is_checked_too():
     result = analysis.paths(pair(answers(shift=0, trend=0.7), position="position"), "y ~ x + condition")
     assert result.refitted_with == ("the position",)
-    assert (path(result)["p"] < 1e-6, path(result)["claimed"]) == (True, False)
+    assert path(result)["p"] < 1e-6
+    assert not path(result)["claimed"]
 
 
 @pytest.mark.parametrize("model", [None, "y ~ x + condition", "y ~ x + condition + position"])
@@ -230,7 +231,9 @@ def test_a_dummy_of_the_users_own_keeps_its_meaning():
     # B lies above A, and below the mean of A and C.
     table["y"] = table["y"].mask(table["condition"] == "B", (table["y"] - 1).clip(1))
     row = path(analysis.paths(pair(table), "y ~ B"), "B")
-    assert (row["estimate"] < 0, row["claimed"], row["reference"]) == (True, True, "")
+    assert row["estimate"] < 0
+    assert row["claimed"]
+    assert row["reference"] == ""
 
 
 def test_a_sign_that_turns_is_not_claimed():
@@ -368,13 +371,16 @@ def skewed():
 
 def test_the_product_of_an_outcome_gives_no_false_path(skewed):
     result = analysis.paths(skewed, "m ~ x + w; y ~ m + w + m:w", ordered=["y"])
-    assert (path(result, "m:w")["p"] < 0.05, path(result, "m:w")["claimed"]) == (True, False)
+    assert path(result, "m:w")["p"] < 0.05
+    assert not path(result, "m:w")["claimed"]
     assert path(result, "m")["claimed"]
 
 
 def test_the_product_of_an_outcome_gives_no_false_misfit(skewed):
     true = analysis.paths(skewed, "m ~ x + w; y ~ m + w + m:w")
-    assert (bool(true.verdict.outside), true.verdict.significant, true.missed_limits) == (True, True, ())
+    assert bool(true.verdict.outside)
+    assert true.verdict.significant
+    assert true.missed_limits == ()
     assert "misses" not in words(true)
     assert analysis.paths(skewed, "m ~ w; y ~ x + w + m:w").missed_limits
 

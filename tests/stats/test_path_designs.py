@@ -171,7 +171,8 @@ def test_measures_asked_once_are_adjusted_for_the_factors_between_people():
     table = mixed_design()
     study = factorial(table)
     own = analysis.paths(study, "after ~ before")
-    assert (path(own, "before", "after")["p"] < 1e-4, own.table["claimed"].any()) == (True, False)
+    assert path(own, "before", "after")["p"] < 1e-4
+    assert not own.table["claimed"].any()
     assert own.refitted_with == ("style",)
 
     default = analysis.paths(replace(study, goal="after", measures={m: study.measures[m] for m in ("before", "after")}))
@@ -230,7 +231,8 @@ def test_a_binary_outcome_is_a_probability_or_a_probit():
 
 def test_a_long_tail_leaves_no_false_path_to_another_predictor():
     result = analysis.paths(simulated.through_a_duration(rng(0), 1000))
-    assert (path(result, "x")["p"] < 1e-4, path(result, "x")["claimed"]) == (True, False)
+    assert path(result, "x")["p"] < 1e-4
+    assert not path(result, "x")["claimed"]
     assert path(result, "time")["claimed"]
 
 
@@ -270,7 +272,8 @@ def test_the_default_model_has_the_slope_of_a_dummy_for_each_stimulus_in_each_co
 def test_a_path_that_only_the_stimuli_make_is_not_claimed():
     study = simulated.shared_stimuli(rng(2), 300, stimuli=20)
     result = analysis.paths(study, "y ~ x + condition")
-    assert (path(result, "x")["p"] < 0.01, path(result, "x")["claimed"]) == (True, False)
+    assert path(result, "x")["p"] < 0.01
+    assert not path(result, "x")["claimed"]
     assert "not with the stimuli in the model" in said(study, result)
 
 
@@ -284,7 +287,8 @@ def test_a_path_from_the_condition_has_the_two_way_error_in_both_fits(layout):
         with_stimuli(fit, x, y - x @ fit.coefficients, study.person, study.stimulus.values), 0
     )
     row = path(analysis.paths(study, simulated.THROUGH_X), "condition[B]", "x")
-    assert [row["se_adjusted"], row["df"]] == pytest.approx([two_way.se[0], two_way.df[0]])
+    assert row["se_adjusted"] == pytest.approx(two_way.se[0])
+    assert row["df"] == pytest.approx(two_way.df[0])
     assert row["p_with_condition"] == pytest.approx(row["p"], rel=1e-3)
 
 

@@ -163,7 +163,8 @@ def test_the_default_model(example):
 
 def test_a_loading_fixed_at_zero(study):
     fit = analysis.paths(study, "f =~ x + m + y + 0*z").table.set_index(["lhs", "rhs"])["estimate"]
-    assert (fit["f", "z"], fit["z", "z"]) == (0, pytest.approx(study.table["z"].var(ddof=0)))
+    assert fit["f", "z"] == 0
+    assert fit["z", "z"] == pytest.approx(study.table["z"].var(ddof=0))
 
 
 @pytest.mark.parametrize("ordered", [False, True])

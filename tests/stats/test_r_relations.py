@@ -49,4 +49,5 @@ def test_the_tests_of_a_peak():
 def test_a_features_own_trend():
     ours = analysis.impact(study("peak"), "y", jobs=1).table.set_index("feature").loc["x"]
     assert ours["p_trend"] == pytest.approx(expected("shape")["p_trend"][0], rel=1e-6)
-    assert (ours["above_noise"], ours["trend"]) == (True, "")
+    assert ours["above_noise"]
+    assert ours["trend"] == ""

@@ -35,7 +35,8 @@ def two_measures(people, x_mean, y_of, condition_shift=0.0):
 )
 def test_a_significant_parabola_with_another_cause_is_no_curve(study):
     row = analysis.quadratic(study).table.iloc[0]
-    assert (row["p_holm"] < 0.001, row["shape"]) == (True, "")
+    assert row["p_holm"] < 0.001
+    assert row["shape"] == ""
 
 
 def test_curves_and_turns_are_corrected_for_the_number_of_pairs():
@@ -76,7 +77,8 @@ def test_a_condition_predicts_only_where_the_contrasts_find_a_difference():
     study = simulators.study_of(person, condition, {"y": y}, columns={"position": second + 1}, position="position")
     assert not analysis.contrasts(study).table["claimed"].any()
     rows = analysis.impact(study).table
-    assert (rows["p"].min() < 0.05, rows["p_trend"].isna().all()) == (True, True)
+    assert rows["p"].min() < 0.05
+    assert rows["p_trend"].isna().all()
 
 
 def test_the_binned_means_of_a_computed_metric():

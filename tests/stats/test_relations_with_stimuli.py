@@ -92,7 +92,9 @@ def test_a_metric_with_one_value_per_list_is_tested_over_the_lists():
     study = simulated.computed_metric(rng(), 100, slope=0.8)
     result = analysis.perception(study)
     row = result.table.iloc[-1]
-    assert (row["kind"], row["over_stimuli"], row["claimed"]) == ("adjusted", True, True)
+    assert row["kind"] == "adjusted"
+    assert row["over_stimuli"]
+    assert row["claimed"]
     z, z_high = np.arctanh(row[["estimate", "ci_high"]].to_numpy(float))
     t = z / (z_high - z) * stats.t.ppf(0.975, 13)  # 16 lists, less two means and the correlation
     assert row["p"] == pytest.approx(2 * stats.t.sf(t, 13))

@@ -45,7 +45,8 @@ def test_no_result_depends_on_the_order_of_rows(seed, groups):
 @settings(max_examples=8)
 def test_copying_every_row_makes_nothing_look_more_certain(seed):
     table = frame(40, seed=seed)
-    once, twice = study_of(table), study_of(pd.concat([table, table]))
+    once = study_of(table)
+    twice = study_of(pd.concat([table, table]))
     limits = [analysis.correlations(study).table[["ci_low", "ci_high"]] for study in (once, twice)]
     np.testing.assert_allclose(*limits, atol=0.005)  # only the allowance for the removed columns counts rows
     curvatures = [analysis.quadratic(study).table[["se_b2", "p_b2"]] for study in (once, twice)]
@@ -73,7 +74,8 @@ def test_a_peak_needs_a_turn_inside_the_scale(curve, shape):
 
 
 def test_preferences_are_paired_tests_of_people():
-    table, rng = frame(50), np.random.default_rng(1)
+    table = frame(50)
+    rng = np.random.default_rng(1)
     asked = pd.DataFrame(rng.integers(1, 6, (50, 2)), table["participant"].unique(), ["matters", "wish"])
     preferences = {"trust": {"importance": "matters", "level": "wish"}}
     result = analysis.preferences(
@@ -124,7 +126,8 @@ def test_what_the_data_cannot_support_gives_its_reason(method, table, reason):
 
 
 def test_advice_names_the_weak_measure_that_matters_most():
-    table, rng = frame(400, effect=0, correlation=0, measures=["speed", "trust", "novelty"]), np.random.default_rng(0)
+    table = frame(400, effect=0, correlation=0, measures=["speed", "trust", "novelty"])
+    rng = np.random.default_rng(0)
     worse = table["condition"] == "A"
     table[["speed", "trust"]] = (table[["speed", "trust"]] - np.outer(worse, [1.0, 0.5])).clip(1)
     table["novelty"] = (table["novelty"] + worse).clip(upper=5)
@@ -135,5 +138,6 @@ def test_advice_names_the_weak_measure_that_matters_most():
     study = study_of(table.assign(wish=3), measures=measures, preferences={"novelty": {"level": "wish"}})
     rows = analysis.advice(study).table.query("condition == 'A'").set_index("measure")
     assert rows["standing"].tolist() == ["weak", "weak", "strong", "weak"]
-    assert (rows["priority"].idxmax(), rows["level"]["novelty"]) == ("trust", "overshoots")
+    assert rows["priority"].idxmax() == "trust"
+    assert rows["level"]["novelty"] == "overshoots"
     assert rows["weight"]["trust"] == pytest.approx(0.5, abs=0.05)

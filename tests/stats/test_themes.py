@@ -55,7 +55,9 @@ def test_agreement_is_cohens_kappa(tmp_path):
         for who, code in zip(["ann1", "bob2", "-cyd", "eve5"], codes, strict=True)
     ]
     (row,) = themes(tmp_path, pd.DataFrame(rows, columns=["participant", "code", "coder"])).agreement.itertuples()
-    assert (row.kappa, row.agreement, row.answers) == (pytest.approx(cohens_kappa([[2, 1], [0, 1]]).kappa), 0.75, 4)
+    assert row.kappa == pytest.approx(cohens_kappa([[2, 1], [0, 1]]).kappa)
+    assert row.agreement == 0.75
+    assert row.answers == 4
 
 
 def opening(result):
@@ -114,7 +116,9 @@ def test_the_exact_interval_reaches_zero_and_one():
 def test_a_code_that_both_coders_always_give_has_no_kappa(tmp_path):
     result = themes(tmp_path, "participant,code,coder\nann1,x,Kim\nann1,x,Lee\nbob2,x,Kim\nbob2,x,Lee\neve5,x,Max\n")
     (row,) = result.agreement.itertuples()
-    assert (np.isnan(row.kappa), row.agreement, row.answers) == (True, 1, 2)
+    assert np.isnan(row.kappa)
+    assert row.agreement == 1
+    assert row.answers == 2
     assert "κ" not in opening(result)
 
 
@@ -157,7 +161,8 @@ def test_a_code_for_nobody_is_an_error(tmp_path):
 
 @pytest.mark.parametrize("name", ["coding.csv", "coding.xlsx"])
 def test_the_sheet_is_written_filled_in_and_read_back(tmp_path, name):
-    path, is_csv = study_file(tmp_path, RESPONSES, more=THEMES.format(name)), name.endswith("csv")
+    path = study_file(tmp_path, RESPONSES, more=THEMES.format(name))
+    is_csv = name.endswith("csv")
     assert run("codes", path).status == 0
     sheet = (pd.read_csv if is_csv else pd.read_excel)(tmp_path / name).assign(code="wish", coder="Kim")
     assert sheet["answer"][0] == "'" * is_csv + "=variety and reasons"
@@ -169,7 +174,8 @@ def test_the_sheet_is_written_filled_in_and_read_back(tmp_path, name):
 def test_without_the_extra_suggestions_say_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     done = run("codes", study_file(tmp_path, RESPONSES, more=THEMES.format("c.csv")), "--suggest")
-    assert (done.status, '".[themes]"' in done.err) == (2, True)
+    assert done.status == 2
+    assert '".[themes]"' in done.err
 
 
 @pytest.mark.filterwarnings("error")

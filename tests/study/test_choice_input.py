@@ -56,7 +56,8 @@ def test_two_way_answers(cells, keys):
 def test_a_scale_is_the_choices_own_or_the_studys():
     cells = {**PAIRS, "q": ["2 - Left is better", 5, 3]}
     for choice in (read(cells, SIDES | {"scale": (1, 5)}), read(cells, SIDES, scale=(1, 5))):
-        assert (choice.form, choice.merit[:, 0].tolist()) == ("scale", [0.75, 0, 0.5])
+        assert choice.form == "scale"
+        assert choice.merit[:, 0].tolist() == [0.75, 0, 0.5]
 
 
 def test_an_option_may_be_called_none():
@@ -126,7 +127,8 @@ def test_people_pick_among_the_levels_that_they_rated():
 def test_excluded_people_lose_their_choices():
     table = rated(["AB"] * 3, q="ABB", check=["no", "yes", "yes"])
     choice = read(table, {"pick": "q"}, **RATINGS, exclude={"attention": {"check": "yes"}})
-    assert (choice.person.tolist(), choice.merit[:, 0].tolist()) == ([0, 1], [0, 0])
+    assert choice.person.tolist() == [0, 1]
+    assert choice.merit[:, 0].tolist() == [0, 0]
 
 
 @pytest.mark.parametrize(

@@ -164,9 +164,12 @@ TIMES = pd.DataFrame({"id": np.arange(8) // 4, "film": list("abcd") * 2, "t": [1
 
 def timed(layout, **keys):
     if layout == "wide":
-        table, item = TIMES.pivot(index="id", columns="film", values="t").add_prefix("t_"), "t_{stimulus}"
+        table = TIMES.pivot(index="id", columns="film", values="t").add_prefix("t_")
+        item = "t_{stimulus}"
     else:
-        table, item, keys = TIMES, "t", {"stimulus": "film", **keys}
+        table = TIMES
+        item = "t"
+        keys = {"stimulus": "film", **keys}
     return analysis.Study.from_frame(
         table, participant="id", measures={"t": {"items": item, "kind": "duration"}}, **keys
     )

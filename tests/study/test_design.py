@@ -31,8 +31,12 @@ def test_factors_keep_their_levels_and_know_whether_they_vary_within_people():
     table["group"] = np.where(table["participant"] < "who0011", "a / b", "control")
     study = study_of(table, condition=["group", "condition"], measures=["trust"])
     group, time = study.factors
-    assert (group.name, group.levels, group.within) == ("group", ("a / b", "control"), False)
-    assert (time.name, time.levels, time.within) == ("condition", ("before", "after"), True)
+    assert group.name == "group"
+    assert group.levels == ("a / b", "control")
+    assert not group.within
+    assert time.name == "condition"
+    assert time.levels == ("before", "after")
+    assert time.within
     cells = zip(group.level_of_condition, time.level_of_condition, strict=True)
     assert tuple(f"{group.levels[i]} / {time.levels[j]}" for i, j in cells) == study.conditions
 

@@ -31,7 +31,9 @@ REPLIES = ["who", "1", "1", "1 6", "2 3 4 1", "", "trust"]
 def test_the_answers_become_the_study(tmp_path):
     study, shown = converse(write(tmp_path / "r.csv", ODD), *REPLIES)
     assert 'screen: "feed" (30), "grid" (30)' in shown
-    assert (len(study.participants), study.conditions, study.goal) == (30, ("feed", "grid"), "trust")
+    assert len(study.participants) == 30
+    assert study.conditions == ("feed", "grid")
+    assert study.goal == "trust"
     assert study.table["zest"].mean() == pytest.approx(ZESTY.mean() + 1)
     assert study.table["trust"].mean() == pytest.approx(ODD["trust"][1:].mean())
     assert study.measures["clicks"].kind == "count"

@@ -91,7 +91,8 @@ def test_a_header_that_can_be_cut_in_two_ways_needs_levels():
 
 def test_braces_that_a_header_has_are_text():
     found = study({"id": [1, 2], "How was ${film}?": [1, 2]}, measures={"q": "How was ${film}?"})
-    assert (found.audit.layout, found.factors) == ("long", ())
+    assert found.audit.layout == "long"
+    assert found.factors == ()
 
 
 @pytest.mark.parametrize(
@@ -197,7 +198,8 @@ def test_in_a_mixed_design_what_was_asked_once_can_be_compared_between_people():
     mixed = study(table, condition="group", measures={"trust": "t1_{time}", "overall": "overall"})
     assert not mixed.by_condition(mixed.measures["overall"])
     between = mixed.between_cells()
-    assert (between.between_people, between.conditions) == (True, ("control", "treated"))
+    assert between.between_people
+    assert between.conditions == ("control", "treated")
     assert analysis.contrasts(between).table["estimate"].tolist() == pytest.approx([-2])
 
 
@@ -238,7 +240,8 @@ def test_init_asks_about_a_column_that_could_be_the_stimulus(tmp_path):
         return analysis.load_study(write(tmp_path / "study.toml", draft.replace('stimulus = "DECIDE"', line)))
 
     declared = decided('stimulus = "item"')
-    assert (declared.stimulus.levels, list(declared.measures)) == (tuple("1234"), ["t1", "t2"])
+    assert declared.stimulus.levels == tuple("1234")
+    assert list(declared.measures) == ["t1", "t2"]
     assert '"item" could name what they rated' in " ".join(decided("").audit.notes)
     assert "could name" not in " ".join(decided("stimulus = false").audit.notes)
 

@@ -23,7 +23,8 @@ def column(study, name):
 def test_a_join_adds_and_drops_no_row(tmp_path, users):
     write(tmp_path / "users.csv", users)
     study = load(tmp_path, RESPONSES, more=USERS)
-    assert (column(study, "age"), column(study, "region")) == ([30.5, 30.5, 41, -99], [7, 7, 2, -99])
+    assert column(study, "age") == [30.5, 30.5, 41, -99]
+    assert column(study, "region") == [7, 7, 2, -99]
     assert study.features["age"].per_person
     assert study.features["region"].levels[:2] == ("2", "7")
     assert "1 person had no match in users.csv" in study.audit.notes[0]
@@ -52,7 +53,8 @@ def test_a_feature_may_belong_to_one_rating(tmp_path):
     write(tmp_path / "runs.csv", "who,model,score\nann,B,0.2\nann,A,0.9\ncyd,B,0.5\n")
     more = '[[features]]\nfile = "runs.csv"\nkey = { who = "participant", model = "condition" }'
     study = load(tmp_path, RESPONSES, more=more)
-    assert (column(study, "score"), study.features["score"].per_person) == ([0.9, 0.2, -99, 0.5], False)
+    assert column(study, "score") == [0.9, 0.2, -99, 0.5]
+    assert not study.features["score"].per_person
 
 
 LOG = """

@@ -34,12 +34,14 @@ def test_a_file_that_settles_everything_runs_and_states_its_guesses(tmp_path):
     ],
 )
 def test_a_doubt_stops_the_run_and_is_marked_in_the_draft(tmp_path, change, key, decision):
-    responses, draft = write(tmp_path / "r.csv", change(renamed())), tmp_path / "drafts" / "study.toml"
+    responses = write(tmp_path / "r.csv", change(renamed()))
+    draft = tmp_path / "drafts" / "study.toml"
     with pytest.raises(InputError, match=f"recstudy init(.|\n)*{key} = "):
         analysis.load_study(responses)
     assert run("init", responses, "--out", draft).status == 0
     undecided = run("check", draft)
-    assert (undecided.status, f"{key} is still to be decided" in undecided.err) == (2, True)
+    assert undecided.status == 2
+    assert f"{key} is still to be decided" in undecided.err
     write(draft, draft.read_text("utf-8").replace('"DECIDE"', decision))
     assert len(analysis.load_study(draft).table) == 90
 
@@ -59,7 +61,8 @@ def test_repeated_pages_ask_for_the_assignment():
 
 def test_init_never_overwrites(tmp_path):
     done = run("init", write(tmp_path / "r.csv", renamed()), "--out", write(tmp_path / "study.toml", "mine"))
-    assert (done.status, (tmp_path / "study.toml").read_text()) == (2, "mine")
+    assert done.status == 2
+    assert (tmp_path / "study.toml").read_text() == "mine"
 
 
 def guessed(folder, **columns):
@@ -82,7 +85,8 @@ def test_a_column_that_would_change_the_result_is_asked_about(tmp_path, name, ce
 
 def test_raters_are_people(tmp_path):
     study = guessed(tmp_path, rater=[1, 1, 2, 2], trust=[1, 2, 4, 5])
-    assert (study.participants, list(study.measures)) == (("1", "2"), ["trust"])
+    assert study.participants == ("1", "2")
+    assert list(study.measures) == ["trust"]
 
 
 SEVEN = ["Strongly disagree", "Disagree", "Somewhat agree", "Agree"]
@@ -215,9 +219,11 @@ def test_a_user_adds_a_language(tmp_path):
 def test_counts_and_bookkeeping_are_no_measures_and_none_becomes_the_goal(tmp_path):
     table = with_people(clicks=SPREAD.clip(1, 5), batch=ROWS // 20 + 1).drop(columns="satisfaction")
     study = analysis.load_study(write(tmp_path / "r.csv", table))
-    assert (list(study.measures), study.goal) == (["trust", "novelty"], "")
+    assert list(study.measures) == ["trust", "novelty"]
+    assert study.goal == ""
     done = run("report", tmp_path / "r.csv", "--out", tmp_path / "out", "--only", "contrasts,paths,impact,advice")
-    assert (done.status, done.out.count("The study has no goal")) == (0, 1)
+    assert done.status == 0
+    assert done.out.count("The study has no goal") == 1
 
 
 def test_every_column_is_accounted_for_in_the_draft_and_in_check(tmp_path):
@@ -241,7 +247,8 @@ def test_two_factors_in_the_headers(tmp_path):
     rng = np.random.default_rng(0)
     names = [f"{what}_{style}_{when}" for what in ("trust", "ease") for style in "AB" for when in ("pre", "post")]
     study = guessed(tmp_path, **{name: rng.integers(1, 6, 30) for name in names})
-    assert (list(study.measures), study.design) == (["trust", "ease"], "2 (within) × 2 (within)")
+    assert list(study.measures) == ["trust", "ease"]
+    assert study.design == "2 (within) × 2 (within)"
 
 
 def test_ranks_are_no_ratings(tmp_path):

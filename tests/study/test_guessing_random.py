@@ -150,7 +150,8 @@ def assert_right(study, truth):
     assert len(study.participants) == truth.scores["person"].nunique()
     for name, (low, texts) in truth.scales.items():
         scale = study.measures[name].scale
-        assert (scale.low, scale.high) == (low, low + len(texts) - 1), name
+        assert scale.low == low, name
+        assert scale.high == low + len(texts) - 1
         ours = study.table.groupby("condition")[name].mean()
         assert ours.to_dict() == pytest.approx(truth.scores.groupby("condition")[name].mean().to_dict())
 

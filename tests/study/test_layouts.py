@@ -19,7 +19,9 @@ def names(prefix, most):
 
 @st.composite
 def studies(draw):
-    people, conditions, measures = draw(names("p", 5)), draw(names("C", 3)), draw(names("m", 3))
+    people = draw(names("p", 5))
+    conditions = draw(names("C", 3))
+    measures = draw(names("m", 3))
     # One person's answers differ between conditions, or a measure would count as asked once.
     rows = [["first", n, condition, *[n] * len(measures)] for n, condition in enumerate(conditions, start=1)]
     for person in people:
@@ -56,11 +58,13 @@ def as_pages(table, measures, folder):
     reverse=st.booleans(),
 )
 def test_round_trip(tmp_path_factory, truth, layout, spelling, form, reverse):
-    folder, measures = tmp_path_factory.mktemp("study"), list(truth.columns[3:])
+    folder = tmp_path_factory.mktemp("study")
+    measures = list(truth.columns[3:])
     given = 6 - truth[measures] if reverse else truth[measures]
     cells = given.map(lambda point: "" if np.isnan(point) else SPELLINGS[spelling][int(point) - 1])
     table, keys = layout(truth.drop(columns=measures).join(cells), measures, folder)
-    table, file = table.sample(frac=1, random_state=0), folder / ("r.csv" if form else "r.xlsx")
+    table = table.sample(frac=1, random_state=0)
+    file = folder / ("r.csv" if form else "r.xlsx")
     table.to_csv(file, sep=form[0], encoding=form[1], index=False) if form else table.to_excel(file, index=False)
     keys["responses"] = {"file": file.name, "participant": "participant", "scale": [1, 5], **keys.get("responses", {})}
     keys["measures"] = {name: {"items": [item], "reverse": reverse} for name, item in keys["measures"].items()}

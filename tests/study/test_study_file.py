@@ -48,14 +48,16 @@ def test_each_rule_removes_its_person(tmp_path, person):
 @pytest.mark.parametrize(("rule", "trust"), [("keep-first", [1]), ("keep-last", [4])])
 def test_repeat_submissions(tmp_path, rule, trust):
     table = load(tmp_path, RESPONSES, MEASURES, f'[exclude]\nrepeat_submissions = "{rule}"').table
-    assert (len(table), table.query("participant == 'gil'")["trust"].tolist()) == (10, trust)
+    assert len(table) == 10
+    assert table.query("participant == 'gil'")["trust"].tolist() == trust
 
 
 def test_the_counts_add_up(tmp_path):
     rules = "\n".join(['[exclude]\nrepeat_submissions = "keep-first"', *RULES.values()])
     audit = load(tmp_path, RESPONSES, MEASURES, rules).audit
     assert [(out.rows, out.people) for out in audit.left_out] == [(1, 0), (1, 1), (2, 1), (1, 1), (2, 1), (1, 1)]
-    assert (audit.rows_read, audit.rows_analysed) == (11, 3)
+    assert audit.rows_read == 11
+    assert audit.rows_analysed == 3
 
 
 def test_a_rule_that_removes_everyone_is_an_error(tmp_path):
@@ -84,7 +86,8 @@ def test_a_mistake_names_the_nearest_remedy(tmp_path, parts, message):
 
 
 def test_the_preferred_level_of_a_reversed_measure_must_state_its_direction():
-    table, measures = frame().assign(wish=2), {"novelty": {"items": "novelty", "reverse": True}}
+    table = frame().assign(wish=2)
+    measures = {"novelty": {"items": "novelty", "reverse": True}}
     with pytest.raises(InputError, match=r"reverse = \[\]"):
         study_of(table, measures=measures, preferences={"novelty": {"level": "wish"}})
     for reverse, level in ([], 2), (["wish"], 4):
