@@ -127,7 +127,7 @@ def unordered(table, first, second, where=True):
     )
 
 
-# The tolerances of docs/methods.md.
+# The tolerances of docs/methods.md, each as (absolute, relative).
 EXACT = (1e-6, 0)
 MIXED = (1e-4, 1e-3)
 DF = (0, 0.01)

@@ -25,8 +25,8 @@ def test_it_has_the_papers_design(example):
     table = example.table
     deep = table["condition"].isin(["NCF", "SSE-PT", "BERT4Rec", "GLocal-K"]).groupby(table["participant"])
     assert len(deep) == 445
-    assert set(deep.size()) == {4}
-    assert set(deep.sum()) == {3}
+    assert set(deep.size()) == {4}  # each person rated four recommenders
+    assert set(deep.sum()) == {3}  # of which three were deep
     assert list(example.features)[:5] == ["avg_rating", "login_freq", "wishlist_freq", "rating_freq", "genres_cnt"]
     assert example.settings.simulated
 

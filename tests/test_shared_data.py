@@ -142,8 +142,8 @@ def test_the_noise_test_on_the_shared_simulator():
         )
         fits += [analysis.impact(study, target).table.assign(seed=seed) for target in shared["ITEMS"][3:]]
     passed = pd.concat(fits).pivot(index=["target", "seed"], columns="feature", values="above_noise").astype(float)
-    false = passed[shared["BEHAV"]].any(axis=1).mean()
-    found = passed.loc["accuracy", ["diversity", "serendipity"]].mean()
-    print(f"a noise feature passes in {false:.1%} of fits; found for accuracy: {found.to_dict()}")
-    assert false <= 0.1
-    assert found.min() >= 0.8
+    false_rate = passed[shared["BEHAV"]].any(axis=1).mean()
+    power = passed.loc["accuracy", ["diversity", "serendipity"]].mean()
+
+    assert false_rate <= 0.1
+    assert power.min() >= 0.8

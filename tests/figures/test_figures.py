@@ -71,7 +71,8 @@ def test_long_names_are_whole_and_apart(long_names, name):
     figure = getattr(analysis, name)(long_names).plot()
     assert isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine)
     drawn = assert_legible(figure)
-    assert all(joined(measure) in drawn for measure in MEASURES)
+    for measure in MEASURES:
+        assert joined(measure) in drawn
 
 
 def test_pairs_of_similar_names_differ_and_the_goal_is_first(long_names):
@@ -96,7 +97,8 @@ def test_the_users_style_holds_in_python_and_not_in_the_report():
 
     marked = draw_section(section, ["png", "svg"], simulated=True).blocks[0].files
     assert b"Simulated data" in marked["svg"]
-    assert np.asarray(Image.open(io.BytesIO(marked["png"])).convert("L"))[:20, -150:].min() < 200
+    top_right = np.asarray(Image.open(io.BytesIO(marked["png"])).convert("L"))[:20, -150:]
+    assert top_right.min() < 200  # the remark's ink, on a white of 255
 
 
 def test_a_plot_goes_into_the_callers_axes(long_names, impact):
@@ -113,7 +115,8 @@ def test_a_plot_goes_into_the_callers_axes(long_names, impact):
         assert tuple(figure.get_size_inches()) == (6.4, 4.8)
 
     means = analysis.descriptives(long_names)
-    assert all(ax.has_data() for ax in means.plot(ax=Figure().subplots(3)).axes)
+    for ax in means.plot(ax=Figure().subplots(3)).axes:
+        assert ax.has_data()
     with pytest.raises(InputError, match="which has 3"):
         means.plot(ax=Figure().subplots())
 
@@ -123,7 +126,8 @@ def test_differences_on_other_scales_have_their_own_range():
     measures = {"trust": "trust", "novelty": "novelty", "slider": {"items": "slider", "scale": (0, 100)}}
     figure = analysis.contrasts(study_of(table, measures=measures, goal="trust")).plot()
     trust, novelty, slider = (np.ptp(ax.get_xlim()) for ax in figure.axes)
-    assert trust == novelty < slider / 10
+    assert trust == novelty
+    assert slider > 10 * trust
 
 
 def test_shaps_rows_match_their_names_and_carry_the_noise_marks(impact):

@@ -51,7 +51,7 @@ def test_every_form_gives_the_same_ratings(tmp_path, name, content, encoding):
     np.testing.assert_array_equal(found.astype(float), RATINGS.sort_values(["user", "item"]))
 
 
-FLAGS = "|0" * 16
+FLAGS = "|0" * 16  # the last 16 of the 19 genres of MovieLens 100K
 
 
 @pytest.mark.parametrize(
@@ -76,18 +76,20 @@ def test_vectors_in_each_layout(tmp_path, name, content, kind):
 
 
 def test_with_no_ratings_it_runs_on_simulated_ones(tmp_path):
-    tmp_path = tmp_path / "out"
-    assert "simulated" in run("offline", "--out", tmp_path).out
+    out = tmp_path / "out"
+    assert "simulated" in run("offline", "--out", out).out
     fixed = {
         "list_metrics": "model metric mean ci_low ci_high",
         "consistency": "model high low pairs discordant rate",
         "accuracy": "model metric value",
     }
-    tables = {name: pd.read_csv(tmp_path / "tables" / f"{name}.csv") for name in fixed}
-    assert all(" ".join(tables[name]).startswith(columns) for name, columns in fixed.items())
+    tables = {name: pd.read_csv(out / "tables" / f"{name}.csv") for name in fixed}
+    for name, columns in fixed.items():
+        assert " ".join(tables[name]).startswith(columns)
     assert set(tables["accuracy"].query("metric == 'rmse'")["model"]) == {"sc", "uc", "funk-svd", "als"}
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(words in page for words in ("These ratings are simulated", "With genres as vectors", "% sparse"))
+    page = (out / "report.html").read_text("utf-8")
+    for words in ("These ratings are simulated", "With genres as vectors", "% sparse"):
+        assert words in page
     assert "sim0" not in page
     assert "Matrix factorization techniques for recommender systems" in page
     assert "Embarrassingly shallow" not in page  # EASE was not run
@@ -103,52 +105,29 @@ def test_the_report_lists_the_paper_that_describes_a_model(model):
 
 
 def test_saved_lists_are_judged_again_without_training(tmp_path):
-    given = [write(tmp_path / "r.csv", RATINGS), "--genome", write(tmp_path / "g.csv", genome())]
-    write(tmp_path / "people.csv", "participant\n3\n7\n")
-    run(
-        "offline",
-        *given,
-        "--models",
-        "als:factors=2,epochs=3,sc",
-        "--split",
-        "none",
-        "--top",
-        12,
-        "--users",
-        tmp_path / "people.csv",
-        "--out",
-        tmp_path / "a",
-    )
-    lists = pd.read_csv(tmp_path / "a-private" / "lists.csv")
-    assert lists.groupby(["model", "user"]).size().to_dict() == {
-        (m, u): 12 for m in ("als:factors=2,epochs=3", "sc") for u in (3, 7)
-    }
-    assert (
-        run(
-            "offline", *given, "--lists", tmp_path / "a-private" / "lists.csv", "--top", 12, "--out", tmp_path / "b"
-        ).status
-        == 0
-    )
-    first, again = (
-        pd.read_csv(tmp_path / f"{name}-private" / "user_metrics.csv").set_index(["model", "user"]) for name in "ab"
-    )
+    given = [write(tmp_path / "r.csv", RATINGS), "--genome", write(tmp_path / "g.csv", genome()), "--top", 12]
+    people = write(tmp_path / "people.csv", "participant\n3\n7\n")
+    als = "als:factors=2,epochs=3"
+    training = ["--models", f"{als},sc", "--split", "none", "--users", people]
+    assert run("offline", *given, *training, "--out", tmp_path / "a").status == 0
+    saved = tmp_path / "a-private" / "lists.csv"
+    lengths = pd.read_csv(saved).groupby(["model", "user"]).size()
+    assert lengths.to_dict() == {(als, 3): 12, (als, 7): 12, ("sc", 3): 12, ("sc", 7): 12}
+
+    assert run("offline", *given, "--lists", saved, "--out", tmp_path / "b").status == 0
+    first = pd.read_csv(tmp_path / "a-private" / "user_metrics.csv").set_index(["model", "user"])
+    again = pd.read_csv(tmp_path / "b-private" / "user_metrics.csv").set_index(["model", "user"])
     pd.testing.assert_frame_equal(again, first.loc[again.index])
     assert not (tmp_path / "b" / "tables" / "accuracy.csv").exists()
 
 
 def test_the_same_tables_whatever_the_jobs(tmp_path):
+    ratings = write(tmp_path / "r.csv", RATINGS)
     for jobs in (1, 2):
-        run(
-            "offline",
-            write(tmp_path / "r.csv", RATINGS),
-            "--split",
-            "folds:2",
-            "--jobs",
-            jobs,
-            "--out",
-            tmp_path / str(jobs),
-        )
-    assert contents(tmp_path / "1" / "tables") == contents(tmp_path / "2" / "tables") != {}
+        assert run("offline", ratings, "--split", "folds:2", "--jobs", jobs, "--out", tmp_path / str(jobs)).status == 0
+    tables = contents(tmp_path / "1" / "tables")
+    assert tables
+    assert contents(tmp_path / "2" / "tables") == tables
 
 
 GOOD = RATINGS.to_csv(index=False)
@@ -204,7 +183,8 @@ def test_with_a_test_file_only_its_pairs_judge_predictions():
 def test_what_flatters_or_harms_given_lists_is_noted():
     lists = table("user item", "ann,a ann,c bob,d")
     result = analysis.evaluate(FEW, lists=lists, test=table("user item rating", "ann,c,4 cy,c,4"))
-    assert all(words in " ".join(result.notes) for words in ("no list for 1 of 2 users", "In 1 place", "2 lists in"))
+    for words in ("no list for 1 of 2 users", "In 1 place", "2 lists in"):
+        assert words in " ".join(result.notes)
     assert result.table[["ci_low", "ci_high"]].to_numpy().tolist() == [[0, 1]]  # novelty's own range
 
 

@@ -46,13 +46,14 @@ def triples(folder, items=60, groups=6):
 def test_sequence_models_learn_order(name):
     # Everyone walks along a ring of items, some one way and some the other. Only the order shows which.
     user, step = np.divmod(np.arange(400 * 10), 10)
-    table = pd.DataFrame(
-        {"user": user, "item": (user // 2 + step * (user % 2 * 2 - 1)) % 40, "rating": 3, "time": step}
-    )
+    direction = np.where(user % 2, 1, -1)
+    item = (user // 2 + step * direction) % 40
+    table = pd.DataFrame({"user": user, "item": item, "rating": 3, "time": step})
     models = {"ordered": f"{SMALL[name]}:epochs=45:patience=45:learning_rate=0.01", "unordered": "pure-svd"}
     lists = analysis.evaluate(table, models, split="last", top=1).lists.astype({"user": int, "item": int})
     right = lists.merge(table[table["time"] == 9])["model"].value_counts() / 400
-    assert right["ordered"] > 0.85 > 0.6 > right["unordered"]
+    assert right["ordered"] > 0.85
+    assert right["unordered"] < 0.6  # without the order, both ends of a walk are equally likely
 
 
 def test_ripplenet_learns_from_the_graph(tmp_path):
@@ -75,15 +76,10 @@ def test_ripplenet_learns_from_the_graph(tmp_path):
 def test_ncf_learns_groups_of_taste():
     rng = np.random.default_rng(0)
     rows = [(user, user % 4 + 4 * item, 3) for user in range(160) for item in rng.choice(25, 15, False)]
-    hits = value(
-        analysis.evaluate(
-            pd.DataFrame(rows, columns=["user", "item", "rating"]),
-            {"ncf": SMALL["ncf"], "popular": "popular"},
-            split="last",
-        ),
-        "hr@10",
-    )
-    assert hits["ncf"] > 0.8 > 0.3 > hits["popular"]
+    table = pd.DataFrame(rows, columns=["user", "item", "rating"])
+    hits = value(analysis.evaluate(table, {"ncf": SMALL["ncf"], "popular": "popular"}, split="last"), "hr@10")
+    assert hits["ncf"] > 0.8
+    assert hits["popular"] < 0.3
 
 
 def test_glocal_k_learns_interactions_and_alone_has_an_rmse():
@@ -113,7 +109,8 @@ def test_negatives_are_the_unrated_items_evenly():
 
     ratings = analysis.read_ratings(tastes(20, 12, 7))
     drawn = np.bincount(unseen_items(ratings, np.full(20_000, 3), np.random.default_rng(0)), minlength=12)
-    np.testing.assert_allclose(drawn, np.where(ratings.matrix().toarray()[3], 0, 4000), rtol=0.06)
+    rated = ratings.matrix().toarray()[3] > 0
+    np.testing.assert_allclose(drawn, np.where(rated, 0, 20_000 / (12 - 7)), rtol=0.06)
 
 
 def test_sse_pt_cannot_see_ahead():
@@ -123,7 +120,8 @@ def test_sse_pt_cannot_see_ahead():
     model.fit(analysis.read_ratings(tastes()))
     sequences = torch.tensor([[0, 0, 1, 2, 3, 4, 5, 6], [0, 0, 1, 2, 3, 9, 9, 9]])
     first, second = model.network.eval()(torch.tensor([0, 0]), sequences)[0]
-    assert (first - second).abs().amax(dim=1).gt(1e-6).tolist() == [False] * 5 + [True] * 3
+    changed = (first - second).abs().amax(dim=1) > 1e-6
+    assert changed.tolist() == [False] * 5 + [True] * 3  # the sequences part at their sixth place
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -174,26 +172,16 @@ def test_a_checkpoint_that_holds_code_is_refused(tmp_path):
 
 def test_training_stops_early_and_keeps_its_best_epoch():
     log = analysis.evaluate(tastes(40), "ncf:patience=2:epochs=200").epochs
-    assert log["kept"].idxmax() == log["validation"].idxmax() == len(log) - 3
+    best = log["validation"].idxmax()
+    assert log["kept"].idxmax() == best
+    assert log.index[-1] == best + 2  # the patience
 
 
 def test_the_figure_of_metrics_over_epochs_with_settings_from_a_file(tmp_path):
     files = [write(tmp_path / "r.csv", tastes(40)), "--genome", write(tmp_path / "g.csv", genome())]
     settings = write(tmp_path / "models.toml", '[ncf]\npreset = "authors"\nfactors = 4\n')
-    done = run(
-        "offline",
-        *files,
-        "--models",
-        "ncf",
-        "--settings",
-        settings,
-        "--epochs",
-        4,
-        "--every",
-        2,
-        "--out",
-        tmp_path / "out",
-    )
+    options = ["--models", "ncf", "--settings", settings, "--epochs", 4, "--every", 2]
+    done = run("offline", *files, *options, "--out", tmp_path / "out")
     epochs = pd.read_csv(tmp_path / "out" / "tables" / "epochs.csv").dropna()
     assert done.status == 0
     assert epochs["epoch"].tolist() == [2, 4]
@@ -232,7 +220,7 @@ def test_plain_triples_with_an_item_map_give_the_same_graph(tmp_path):
         write(tmp_path / new, (tmp_path / old).read_text().partition("\n")[2])
     plain = read_graph(tmp_path / "kg.txt", ratings, tmp_path / "map.txt")
     assert plain.head.tolist() == list(range(60))
-    assert plain.entities == 66
+    assert plain.entities == 60 + 6  # films and directors
     assert plain.tail.tolist() == recbole.tail.tolist()
     with pytest.raises(InputError, match="`item_map`"):
         read_graph(tmp_path / "kg.txt", ratings)

@@ -1,19 +1,15 @@
-"""An offline comparison cannot be won by leaving things out, by ties, by disliked items or by a lucky seed."""
-
-from dataclasses import dataclass
+"""An offline comparison cannot be won by leaving things out, by ties or by disliked items."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT
-from scipy import stats
 from synthetic import tastes
+from wording import offline_findings
 
 import analysis
 from analysis.offline.accuracy import lowest_hit
-from analysis.report.document import Bullets, plain
 from analysis.report.sections.offline_findings import findings_section
-from analysis.stats.estimators.seeds import users_and_seeds_error
 
 pytestmark = pytest.mark.filterwarnings("error")
 RECTOOLS = ROOT / "tests" / "stored_rectools"
@@ -32,11 +28,6 @@ TEST = table("user item rating", [(person, "f0", 5) for person in PEOPLE])
 
 def values(rows, metric, column="value"):
     return rows[rows["metric"] == metric].set_index("model")[column].to_dict()
-
-
-def findings(result):
-    (sentences,) = [block.items for block in findings_section(result).blocks if isinstance(block, Bullets)]
-    return " ".join(map(plain, sentences))
 
 
 @pytest.mark.parametrize("relevant", ["4", "any"])
@@ -60,7 +51,7 @@ def test_a_missing_list_is_a_miss():
     assert values(result.table, "novelty", "users") == {"all": 20, "few": 4}
     assert result.comparisons.query("metric == 'novelty'")["users"].tolist() == [4]
     assert "few has no list for 16 of 20 users" in " ".join(result.notes)
-    assert "HR@10 was highest for all" in findings(result)
+    assert "HR@10 was highest for all" in offline_findings(result)
 
 
 def test_a_short_list_cannot_win_on_novelty():
@@ -72,7 +63,7 @@ def test_a_short_list_cannot_win_on_novelty():
     assert row.estimate < 0
     assert row.p < 0.001
     assert not row.claimed
-    assert "Leaving aside short" in findings(result)
+    assert "Leaving aside short" in offline_findings(result)
 
 
 def test_lists_for_different_users_are_described_and_not_ranked():
@@ -80,7 +71,7 @@ def test_lists_for_different_users_are_described_and_not_ranked():
     result = analysis.evaluate(TRAIN, lists=table("model user item", rows))
     assert values(result.table, "novelty", "users") == {"a": 10, "b": 10}
     assert result.comparisons.empty
-    assert "could not be compared" in findings(result)
+    assert "could not be compared" in offline_findings(result)
 
 
 def test_two_models_are_compared_on_the_pairs_that_both_have():
@@ -91,7 +82,7 @@ def test_two_models_are_compared_on_the_pairs_that_both_have():
     assert result.comparisons["estimate"].tolist() == pytest.approx([0.5 - 1])
     assert values(result.accuracy, "rmse", "coverage") == {"all": 1, "few": 0.25}
     assert "few predicts only 5 of 20" in " ".join(result.notes)
-    assert "lowest for all" in findings(result)
+    assert "lowest for all" in offline_findings(result)
 
 
 def test_predicting_only_the_easy_pairs_wins_nothing():
@@ -105,13 +96,13 @@ def test_predicting_only_the_easy_pairs_wins_nothing():
     assert row.p < 1e-6
     assert not row.claimed
     assert row.users == easy["user"].nunique()
-    assert "lowest for picky" not in findings(result)
+    assert "lowest for picky" not in offline_findings(result)
 
 
 def test_predictions_without_a_common_pair_are_not_compared():
     rows = [("a", "p0", "f0", 4), ("b", "p1", "f0", 4)]
     result = analysis.evaluate(TRAIN, test=TEST, predictions=table("model user item prediction", rows))
-    assert "RMSE could not be compared" in findings(result)
+    assert "RMSE could not be compared" in offline_findings(result)
 
 
 RATINGS = tastes(40)
@@ -162,7 +153,7 @@ def test_padding_cannot_win_on_novelty(padding):
     assert row.estimate < 0
     assert row.p < 0.001
     assert not row.claimed
-    assert "Leaving aside padded" in findings(result)
+    assert "Leaving aside padded" in offline_findings(result)
 
 
 def test_the_rmse_that_is_tested_is_the_pooled_one_of_the_finding():
@@ -222,7 +213,7 @@ def test_a_disliked_item_is_no_hit_unless_any_item_counts():
     lists = pd.concat([lists, TEST.assign(model="hated", item="f2")]).drop(columns="rating")
     by_default = analysis.evaluate(TRAIN, test=test, lists=lists)
     assert values(by_default.accuracy, "ndcg@10") == {"hated": 0, "loved": 1}
-    assert "NDCG@10 was highest for loved (1.000), reliably above hated" in findings(by_default)
+    assert "NDCG@10 was highest for loved (1.000), reliably above hated" in offline_findings(by_default)
     for relevant, expected in [(3, [1 / 2, 1 / 2]), ("any", [2 / 3, 1 / 3])]:
         accuracy = analysis.evaluate(TRAIN, test=test, lists=lists, relevant=relevant).accuracy
         assert list(values(accuracy, "recall@10").values()) == pytest.approx(expected)
@@ -294,7 +285,7 @@ def test_lists_of_other_candidates_than_were_asked_for_are_not_tested():
     result = beside_its_own_lists(1, min_ratings=10)
     assert result.comparisons["estimate"].any()
     assert result.comparisons["p"].isna().all()
-    assert "reliably" not in findings(result)
+    assert "reliably" not in offline_findings(result)
     assert "which `min_ratings` denies to the trained models" in " ".join(result.notes)
 
 
@@ -303,110 +294,3 @@ def test_an_item_that_no_trained_model_may_list_is_no_hit_beside_one():
     result = analysis.evaluate(train, "popular", test=TEST, lists=TEST[["user", "item"]], jobs=1)
     assert set(values(result.accuracy, "hr@10").values()) == {0}
     assert "In 20 places, the given lists have an item without a rating" in " ".join(result.notes)
-
-
-@dataclass
-class Lucky:
-    """Its seed alone decides how far it leans towards popular items, which moves all users' novelty together."""
-
-    seed: int
-    lean: float = 0
-
-    def fit(self, train):
-        rng = np.random.default_rng(self.seed)
-        self.scores = self.lean * np.log1p(train.raters) + rng.normal(size=len(train.items))
-
-    def score(self, users):
-        return np.tile(self.scores, (len(users), 1))
-
-
-@pytest.fixture(scope="module")
-def ratings():
-    return analysis.read_ratings(tastes(60, 60, 10))
-
-
-def test_with_one_seed_nothing_is_claimed(ratings):
-    result = analysis.evaluate(ratings, {"a": Lucky(1, -3), "b": Lucky(2), "popular": "popular", "sc": "sc"}, jobs=1)
-    is_fixed = result.comparisons["a"] == "popular"
-    assert result.comparisons.loc[~is_fixed, ["p", "ci_low", "ci_high"]].isna().all(axis=None)
-    assert not result.comparisons["claimed"][~is_fixed].any()
-    assert result.comparisons["claimed"][is_fixed].any()
-    assert "in this run, but one seed supports no claim" in findings(result).partition("Novelty was highest for a")[2]
-
-
-def test_the_error_of_a_difference_holds_the_variance_over_seeds(ratings):
-    seeds = []
-
-    class Recorded(Lucky):
-        def fit(self, train):
-            seeds.append(self.seed)
-            super().fit(train)
-
-    def novelty(model, **options):
-        result = analysis.evaluate(ratings, {"m": model, "popular": "popular"}, split="none", jobs=1, **options)
-        return result, result.users.pivot(index="user", columns="model", values="novelty")
-
-    result, _ = novelty(Recorded(1), seeds=4)
-    assert seeds[0] == 1
-    assert len(set(seeds)) == 4
-    runs = [novelty(Lucky(seed))[1] for seed in seeds]
-    differences = pd.concat([run["m"] - run["popular"] for run in runs], axis=1)
-    (row,) = result.comparisons.itertuples()
-    assert row.estimate == pytest.approx(differences.mean(axis=None))
-    assert row.se == pytest.approx(np.hypot(differences.mean(axis=1).sem(), differences.mean().sem()))
-    assert row.se > 2 * differences.mean(axis=1).sem()
-    assert 3 < row.df < 4
-    assert row.p == pytest.approx(2 * stats.t.sf(abs(row.estimate) / row.se, row.df))
-
-
-@pytest.mark.parametrize("state", [1, None, np.random.RandomState(1)])
-def test_random_state_is_a_seed(ratings, state):
-    class Drawn:
-        random_state = state
-        score = Lucky.score
-
-        def fit(self, train):
-            self.scores = np.random.default_rng(self.random_state).random(len(train.items))
-
-    models = {"drawn": Drawn(), "popular": "popular"}
-    assert analysis.evaluate(ratings, models, jobs=1).comparisons["p"].isna().all()
-    result = analysis.evaluate(ratings, models, seeds=3, split="none", jobs=1)
-    assert result.trained["seeds"].tolist() == [3, 0]
-    assert result.comparisons["df"].item() < 30  # the 60 users alone would give 59
-
-
-def test_seeds_that_change_nothing_support_no_claim(ratings):
-    class Early(Lucky):
-        def __init__(self, seed):
-            self.seed = seed
-            self.rng = np.random.default_rng(seed)
-
-        def fit(self, train):
-            self.scores = self.rng.random(len(train.items))
-
-    result = analysis.evaluate(ratings, {"a": Early(1), "b": Early(2)}, seeds=5, jobs=1)
-    assert result.comparisons["p"].isna().all()
-    assert "and seeds" not in str(findings_section(result).blocks)
-    assert "All 5 seeds gave a, b the same figures" in " ".join(result.notes)
-
-
-def test_a_real_difference_is_claimed_over_several_seeds(ratings):
-    result = analysis.evaluate(ratings, {"a": Lucky(1, -9), "b": Lucky(2, 9)}, seeds=5, jobs=1)
-    assert "Novelty was highest for a" in findings(result)
-    assert "reliably above b" in findings(result).partition("Novelty")[2]
-
-
-@pytest.mark.parametrize(("seeds", "seeded_models"), [(2, 2), (3, 2), (2, 1), (3, 1)])
-def test_equal_models_are_called_different_in_at_most_seven_per_cent_of_runs(seeds, seeded_models):
-    # The seeds' share of the variance is about that at which Satterthwaite's own degrees of freedom do worst.
-    rng = np.random.default_rng(0)
-    runs = 3000
-    users = 40
-    scores = rng.normal(0, 0.7, (runs, seeded_models, 1, seeds)) + rng.normal(
-        0, 0.2, (runs, seeded_models, users, seeds)
-    )
-    differences = scores.mean(axis=3).sum(axis=1) + rng.normal(size=(runs, users))
-    se, df = np.transpose([users_and_seeds_error(differences[run], scores[run].mean(axis=1)) for run in range(runs)])
-    p = 2 * stats.t.sf(np.abs(differences.mean(axis=1)) / se, df)
-    assert 0.01 < np.mean(p < 0.05) <= 0.07
-    assert np.mean(stats.ttest_1samp(differences, 0, axis=1).pvalue < 0.05) > 0.3

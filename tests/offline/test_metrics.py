@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.spatial import distance
 from synthetic import genome, tastes
 
 import analysis
@@ -33,7 +34,9 @@ def test_list_metrics_by_hand():
         ratings, lists=table([("m", 4, n, item) for n, item in enumerate("bcdz")], "model user rank item"), genome=tags
     )
     found = result.table.set_index("metric")
-    assert found["mean"].tolist() == pytest.approx([(0.5 + 1 + 1) / 3, 1 - 0.5, (1 + 1 - 0.5**0.5) / 2])
+    assert found["mean"]["novelty"] == pytest.approx((0.5 + 1 + 1) / 3)  # -log2(raters / 4) / log2(4) for b, c and d
+    assert found["mean"]["diversity"] == pytest.approx(1 - 0.5)  # b and c correlate at 0.5
+    assert found["mean"]["serendipity"] == pytest.approx((1 + (1 - 0.5**0.5)) / 2)  # cosine distances of b and c to a
     assert found["coverage"].tolist() == [0.75, 0.5, 0.5]
     assert result.accuracy.empty
 
@@ -53,15 +56,13 @@ def test_list_metrics_match_plain_loops(seed, timed):
     for user, rows in lists.groupby("user"):
         own = ratings[ratings["user"] == user]
         top = list(rows["item"][:8])
-        history = [
-            vectors[i] for i in (own.nlargest(metrics.HISTORY, "time") if timed else own)["item"] if i in vectors
-        ]
+        recent = own.nlargest(metrics.HISTORY, "time") if timed else own
+        history = [vectors[item] for item in recent["item"] if item in vectors]
         listed = [vectors[item] for item in top if item in vectors]
-        expected = [
-            np.mean([-np.log2(raters[item] / 12) for item in top if item in raters]) / np.log2(12),
-            np.mean([1 - np.corrcoef(a, b)[0, 1] for a, b in permutations(listed, 2)]),
-            np.mean([min(1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b) for b in history) for a in listed]),
-        ]
+        novelty = np.mean([-np.log2(raters[item] / 12) for item in top if item in raters]) / np.log2(12)
+        diversity = np.mean([1 - np.corrcoef(a, b)[0, 1] for a, b in permutations(listed, 2)])
+        serendipity = np.mean([min(distance.cosine(item, seen) for seen in history) for item in listed])
+        expected = [novelty, diversity, serendipity]
         assert found.loc[str(user), list(metrics.NAMES)].tolist() == pytest.approx(expected, abs=1e-9)
 
 
@@ -78,13 +79,10 @@ def test_consistency_matches_a_plain_loop(rows):
         "user high low discordant",
     )
     top = pairs[pairs["high"] == 5]
-    assert result.consistency["rate"].tolist() == pytest.approx(
-        list(top.groupby(["low", "user"])["discordant"].mean().groupby("low").mean())
-    )
-    assert (
-        result.consistency[["pairs", "discordant"]].to_numpy().tolist()
-        == top.groupby("low")["discordant"].agg(["size", "sum"]).to_numpy().tolist()
-    )
+    rates = top.groupby(["low", "user"])["discordant"].mean().groupby("low").mean()
+    assert result.consistency["rate"].tolist() == pytest.approx(rates.tolist())
+    assert result.consistency["pairs"].tolist() == top.groupby("low").size().tolist()
+    assert result.consistency["discordant"].tolist() == top.groupby("low")["discordant"].sum().tolist()
     assert result.tau["mean"][0] == pytest.approx(1 - 2 * pairs.groupby("user")["discordant"].mean().mean())
     assert result.accuracy["value"][0] == pytest.approx(np.sqrt(np.mean((rows["rating"] - rows["prediction"]) ** 2)))
 
@@ -104,8 +102,10 @@ def test_hits_on_a_given_split_by_hand():
     lists = table([("u", "c"), ("u", "d"), ("v", "c"), ("w", "a")], "user item")
     accuracy = analysis.evaluate(train, lists=lists, test=test, relevant="any").accuracy
     found = accuracy.set_index("metric").loc[["hr@10", "ndcg@10"]]
-    gain = 1 / np.log2(3)
-    assert found[["value", "users"]].to_numpy().ravel().tolist() == pytest.approx([0.5, 2, gain / (1 + gain) / 2, 2])
+    gain = 1 / np.log2(3)  # u has one of two possible hits, in second place, and v has none
+    assert found["value"]["hr@10"] == 0.5
+    assert found["value"]["ndcg@10"] == pytest.approx(gain / (1 + gain) / 2)
+    assert found["users"].tolist() == [2, 2]
 
 
 def test_models_are_compared_by_paired_tests():
@@ -113,7 +113,9 @@ def test_models_are_compared_by_paired_tests():
     wide = result.users.pivot(index="user", columns="model", values="ndcg@10").dropna()
     (row,) = result.comparisons.query("metric == 'ndcg@10'").itertuples()
     test = stats.ttest_rel(wide["popular"], wide["sc"])
-    assert [row.p, row.ci_low, row.ci_high] == pytest.approx([test.pvalue, *test.confidence_interval()])
+    assert row.p == pytest.approx(test.pvalue)
+    assert row.ci_low == pytest.approx(test.confidence_interval().low)
+    assert row.ci_high == pytest.approx(test.confidence_interval().high)
 
 
 @given(st.lists(st.sampled_from([-np.inf, 0, 1, 2.5]), min_size=1, max_size=9), st.integers(1, 10))

@@ -1,4 +1,4 @@
-"""The classical recommenders, and the splits that they are trained on."""
+"""The classical recommenders, against their definitions and other implementations."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from analysis import InputError
 from analysis.offline.models import describe, make_models
 from analysis.offline.ranking import top_items
 from analysis.offline.seeds import declares_seed
-from analysis.offline.splits import make_split
 
 FOR_IMPLICIT_DATA = ["ease:regularisation=5", "item-knn", "implicit-als:factors=4:regularisation=1"]
 
@@ -53,7 +52,8 @@ def test_shifting_or_scaling_a_row_or_column_carries_through(name, change, seed,
     table = tastes(15, 12, 6, seed).astype({"rating": float})
     own = table[side] == table[side][0]
     expected = scores(name, table)
-    where = np.s_[str(table[side][0]), :] if side == "user" else np.s_[:, str(table[side][0])]
+    name_of_own = str(table[side][0])
+    where = np.s_[name_of_own, :] if side == "user" else np.s_[:, name_of_own]
     expected.loc[where] = change(expected.loc[where], amount)
     table.loc[own, "rating"] = change(table["rating"][own], amount)
     np.testing.assert_allclose(scores(name, table), expected, rtol=1e-5, atol=1e-5)
@@ -67,10 +67,9 @@ def test_consensus_order(name, seed):
     table = tastes(15, 12, 6, seed)
     rng = np.random.default_rng(seed)
     low = pd.DataFrame({"user": rng.choice(15, 4, False) + 1, "item": "worse", "rating": rng.integers(1, 4, 4)})
-    found = scores(
-        name, pd.concat([table, low, low.assign(item="better", rating=low["rating"] + rng.integers(1, 3, 4))])
-    )
-    assert (found["better"] > found["worse"]).all()
+    high = low.assign(item="better", rating=low["rating"] + rng.integers(1, 3, 4))
+    predicted = scores(name, pd.concat([table, low, high]))
+    assert (predicted["better"] > predicted["worse"]).all()
 
 
 @pytest.mark.parametrize(
@@ -86,17 +85,18 @@ def test_user_knn_predicts_what_surprise_does():
     table = tastes(150, 400, 20)
     table["rating"] = (table["rating"] + np.random.default_rng(0).uniform(-0.4, 0.4, len(table))).clip(1, 5)  # no ties
     wanted = table[["user"]].assign(item=np.random.default_rng(1).permutation(table["item"]), rating=0)
-    ours = scores("user-knn", table).stack()[
-        list(zip(wanted["user"].astype(str), wanted["item"].astype(str), strict=True))
-    ]
+    pairs = pd.MultiIndex.from_frame(wanted[["user", "item"]].astype(str))
+    ours = scores("user-knn", table).stack().loc[pairs].to_numpy()
     theirs = in_surprise(surprise.KNNBasic(min_k=2, verbose=False), table, wanted)
     assert np.mean(np.abs(ours - theirs) < 1e-9) > 0.97  # similarities of exactly 1 still tie
     assert np.isclose(theirs, table["rating"].mean()).any()
 
 
 def test_als_finds_the_planted_factors():
-    rmse = analysis.evaluate(tastes(400, 80, 50), "sc,als").accuracy.query("metric == 'rmse'")["value"].tolist()
-    assert rmse[1] < 0.52 < 0.7 < rmse[0]  # noise and rounding alone give about 0.42
+    accuracy = analysis.evaluate(tastes(400, 80, 50), "sc,als").accuracy
+    rmse = accuracy.query("metric == 'rmse'").set_index("model")["value"]
+    assert rmse["als"] < 0.52  # noise and rounding alone give about 0.42
+    assert rmse["sc"] > 0.7  # it has biases, but no factors
 
 
 @pytest.mark.parametrize("name", ["als", "funk-svd"])
@@ -269,46 +269,6 @@ def test_top_items_are_those_of_a_full_sort(items, length):
     for row, found in zip(values, top_items(values, length), strict=True):
         expected = [item for item in np.argsort(-row)[:length] if row[item] > -np.inf]
         assert found.tolist() == expected + [-1] * (length - len(expected))
-
-
-def withheld(table, kind, seed=0):
-    ratings = analysis.read_ratings(table)
-    return table.sort_values(["user", "item"]).assign(fold=make_split(ratings, kind, seed).fold)
-
-
-@pytest.mark.parametrize(("kind", "each"), [("holdout", 5), ("last", 1)])
-def test_the_latest_ratings_are_withheld(kind, each):
-    table = withheld(tastes(), kind)
-    assert (table["fold"] == 0).equals(table.groupby("user")["time"].rank(ascending=False) <= each)
-
-
-def test_without_times_the_choice_is_random_and_seeded():
-    first, again, other = (withheld(tastes().assign(time=0), "holdout", seed)["fold"] for seed in (1, 1, 2))
-    assert first.equals(again)
-    assert not first.equals(other)
-    assert (first == 0).mean() == 0.2
-
-
-def test_folds_and_pairs():
-    assert set(withheld(tastes(), "folds:5").groupby(["user", "fold"]).size()) == {5}
-    pairs = withheld(tastes(), "pairs").query("fold == 0")
-    assert not pairs.duplicated(["user", "rating"]).any()
-    assert set(pairs.groupby("user")["rating"].max()) == {5}
-    assert pairs.groupby("user").size().min() >= 2
-
-
-def test_nothing_withheld_reaches_training_popularity_or_histories():
-    table = withheld(tastes(), "holdout")
-    train = table[table["fold"] < 0]
-    test = table[table["fold"] == 0]
-    tags = pd.DataFrame({"item": range(1, 61), "genres": [f"g{n % 5}|h{n % 3}" for n in range(60)]})
-    models = "popular,sc,uc,pure-svd,funk-svd,user-knn,als,ease,item-knn,implicit-als"
-    results = [analysis.evaluate(train, models, test=rows, genome=tags) for rows in (test, test[::2].assign(rating=1))]
-    pd.testing.assert_frame_equal(results[0].lists, results[1].lists)
-    pd.testing.assert_frame_equal(results[0].table, results[1].table)
-    listed = results[0].lists.astype({"user": int, "item": int})
-    assert listed.merge(train).empty
-    assert not listed.merge(test).empty
 
 
 def test_a_users_own_model_and_rarely_rated_items():

@@ -17,9 +17,14 @@ RATINGS = tastes(30, 40, 12)
 NOISE = {"good": 0.7, "fair": 1.0, "poor": 1.5}
 
 
-def mean_with_interval(values):
+def assert_students_interval(row, values, estimate="mean"):
+    """The row has the mean of these values, its t interval and their number."""
     values = pd.Series(values).dropna()
-    return pytest.approx([values.mean(), *stats.ttest_1samp(values, 0).confidence_interval(), len(values)])
+    interval = stats.ttest_1samp(values, 0).confidence_interval()
+    assert getattr(row, estimate) == pytest.approx(values.mean())
+    assert row.ci_low == pytest.approx(interval.low)
+    assert row.ci_high == pytest.approx(interval.high)
+    assert row.users == len(values)
 
 
 @pytest.fixture(scope="module")
@@ -76,11 +81,12 @@ def jackknifed_rmse(predicted):
 
 def test_means_of_lists_and_hits_have_students_interval(of_lists):
     table = pd.concat([of_lists.table, of_lists.accuracy.rename(columns={"value": "mean"})])
-    assert len(table) == 3 * 8
+    assert len(table) == 3 * 8  # three metrics of lists and five of hits
     for row in table.itertuples():
         by_user = of_lists.users.pivot(index="user", columns="model", values=row.metric)
-        assert row.users == (25 if row.model == "c" and "@" not in row.metric else 30)
-        assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(by_user[row.model])
+        is_hit_metric = "@" in row.metric  # there a missing list counts, as a miss
+        assert row.users == (25 if row.model == "c" and not is_hit_metric else 30)
+        assert_students_interval(row, by_user[row.model])
 
 
 def test_lists_are_counted_and_coverage_is_the_share_of_items_with_a_vector(of_lists):
@@ -108,8 +114,11 @@ def test_the_interval_of_the_rmse_is_clustered_by_user(predicted, of_predictions
         own = predicted.query("model == @row.model")
         squared = ((own["prediction"] - own["rating"]) ** 2).to_numpy()
         fit = sm.OLS(squared, np.ones(len(own))).fit(cov_type="cluster", cov_kwds={"groups": own["user"]}, use_t=True)
-        expected = [*np.sqrt([fit.params[0], *fit.conf_int()[0]]), own["user"].nunique()]
-        assert [row.value, row.ci_low, row.ci_high, row.users] == pytest.approx(expected)
+        low, high = fit.conf_int()[0]
+        assert row.value == pytest.approx(np.sqrt(fit.params[0]))
+        assert row.ci_low == pytest.approx(np.sqrt(low))
+        assert row.ci_high == pytest.approx(np.sqrt(high))
+        assert row.users == own["user"].nunique()
         each = pd.Series(squared).groupby(own["user"].astype(str).to_numpy()).mean() ** 0.5
         ours = of_predictions.users.query("model == @row.model").set_index("user")["rmse"]
         assert ours.to_dict() == pytest.approx(each.to_dict())
@@ -122,16 +131,22 @@ def test_consistency_and_tau(predicted, of_predictions):
     for row in of_predictions.consistency.itertuples():
         own = against_top.get_group((row.model, row.high, row.low))
         rates = own.groupby("user")["discordant"].mean()
-        half_width = stats.t.ppf(0.975, len(rates) - 1) * rates.sem() or np.nan
-        limits = np.clip([rates.mean() - half_width, rates.mean() + half_width], 0, 1)
-        expected = [len(own), own["discordant"].sum(), rates.mean(), *limits, len(rates), 1 - 2 * rates.mean()]
-        ours = [row.pairs, row.discordant, row.rate, row.ci_low, row.ci_high, row.users, row.tau]
-        assert ours == pytest.approx(expected, nan_ok=True)
+        assert row.pairs == len(own)
+        assert row.discordant == own["discordant"].sum()
+        assert row.users == len(rates)
+        assert row.rate == pytest.approx(rates.mean())
+        assert row.tau == pytest.approx(1 - 2 * rates.mean())
+        half_width = stats.t.ppf(0.975, len(rates) - 1) * rates.sem()
+        if half_width == 0:  # equal rates have no interval
+            half_width = np.nan
+        low, high = np.clip([rates.mean() - half_width, rates.mean() + half_width], 0, 1)
+        assert row.ci_low == pytest.approx(low, nan_ok=True)
+        assert row.ci_high == pytest.approx(high, nan_ok=True)
 
     taus = 1 - 2 * pairs.groupby(["model", "user"])["discordant"].mean()
     assert len(of_predictions.tau) == 3
     for row in of_predictions.tau.itertuples():
-        assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(taus[row.model])
+        assert_students_interval(row, taus[row.model])
 
 
 @pytest.mark.parametrize(("name", "metrics"), [("of_lists", 8), ("of_predictions", 2)])
@@ -145,7 +160,7 @@ def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric
             by_user = jackknifed_rmse(request.getfixturevalue("predicted"))
         for row in rows.itertuples():
             a, b = by_user[[row.a, row.b]].dropna().to_numpy().T
-            assert [row.estimate, row.ci_low, row.ci_high, row.users] == mean_with_interval(a - b)
+            assert_students_interval(row, a - b, "estimate")
             assert row.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
         assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
 
@@ -163,7 +178,8 @@ def test_over_folds_each_user_counts_once():
     result = analysis.evaluate(RATINGS, {"three": Three()}, split="folds:3", jobs=1)
     rmse = result.accuracy.set_index("metric").loc["rmse"]
     mse_of_user = ((RATINGS["rating"] - 3) ** 2).groupby(RATINGS["user"]).mean()  # all have 12 ratings
-    assert [*rmse[["value", "ci_low", "ci_high"]] ** 2, rmse["users"]] == mean_with_interval(mse_of_user)
+    mse = pd.concat([rmse[["value", "ci_low", "ci_high"]] ** 2, rmse[["users"]]])
+    assert_students_interval(mse, mse_of_user, "value")
 
     withheld = result.setup.ratings
     table = pd.DataFrame({"user": withheld.user, "rating": withheld.rating, "prediction": 3})
@@ -176,7 +192,7 @@ def test_tau_and_its_interval_can_be_negative(predicted):
     backwards = predicted.query("model == 'poor'").assign(prediction=lambda rows: 6 - rows["prediction"])
     (row,) = analysis.evaluate(RATINGS, predictions=backwards.drop(columns="rating")).tau.itertuples()
     taus = 1 - 2 * pairs_of(backwards).groupby("user")["discordant"].mean()
-    assert [row.mean, row.ci_low, row.ci_high, row.users] == mean_with_interval(taus)
+    assert_students_interval(row, taus)
     assert row.ci_high < 0
 
 

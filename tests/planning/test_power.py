@@ -27,18 +27,16 @@ def assert_near(result, expected, column="power"):
 def test_paired():
     result = analysis.power(0.4, choose="2:A,B", icc=0.5, people=[20, 40, 70], runs=700, jobs=1)
     assert_near(result, TTestPower().power(0.4, result.table["people"], 0.05))  # differences have an SD of 1
-    assert result.needed == pytest.approx(
-        TTestPower().solve_power(0.4, None, 0.05, 0.8), abs=3 * result.needed_error + 1
-    )
-    assert result.invite == ceil(result.needed / 0.14)
+    exact = TTestPower().solve_power(0.4, alpha=0.05, power=0.8)
+    assert result.needed == pytest.approx(exact, abs=3 * result.needed_error + 1)
+    assert result.invite == ceil(result.needed / 0.14)  # the default response rate
 
 
 def test_two_groups_with_sizes_found_by_itself():
     result = analysis.power(0.8, choose="1:A,B", runs=400, jobs=1)
     assert_near(result, TTestIndPower().power(0.8, result.table["people"] / 2, 0.05))
-    assert result.needed == pytest.approx(
-        2 * TTestIndPower().solve_power(0.8, None, 0.05, 0.8), abs=3 * result.needed_error + 1
-    )
+    per_group = TTestIndPower().solve_power(0.8, alpha=0.05, power=0.8)
+    assert result.needed == pytest.approx(2 * per_group, abs=3 * result.needed_error + 1)
 
 
 def test_with_no_effect_it_is_five_per_cent():
@@ -61,12 +59,8 @@ def test_a_pilot_gives_the_power_of_its_effect_and_of_that_effects_lower_limit()
     lower_limit = stats.ttest_1samp(differences, 0).confidence_interval(0.8).low
     for column, effect in (("power", lower_limit), ("power_observed", differences.mean())):
         assert_near(result, TTestPower().power(effect / differences.std(), result.table["people"], 0.05), column)
-    assert (
-        analysis.power(pilot=study_of(table), path="satisfaction ~ trust", people=300, runs=20, jobs=1).table["power"][
-            0
-        ]
-        == 1
-    )
+    strong_path = analysis.power(pilot=study_of(table), path="satisfaction ~ trust", people=300, runs=20, jobs=1)
+    assert strong_path.table["power"][0] == 1
     with pytest.raises(analysis.InputError, match="no test of"):
         analysis.power(pilot=study_of(table), path="trust ~ novelty")
 
@@ -82,20 +76,24 @@ def test_a_pilots_path_is_planned_on_at_its_lower_limit():
     table = frame(120, "A", measures=["x", "y"], correlation=0.35)
     line = stats.linregress(table["x"], table["y"])
     residual_sd = (table["y"] - line.slope * table["x"]).std()
-    effect = (line.slope - 1.29 * line.stderr) * table["x"].std() / residual_sd
+    lower_limit = line.slope - 1.29 * line.stderr  # of the 80% interval: t(118) is 1.29 at 90%
+    effect = lower_limit * table["x"].std() / residual_sd
     result = analysis.power(pilot=study_of(table), path="y ~ x", people=100, runs=150, jobs=1)
     assert_near(result, TTestPower().power(effect, 98, 0.05))
 
 
 def test_trials_have_the_power_of_the_paired_t_test_on_each_persons_means():
     result = analysis.power(0.3, choose="2:A,B", trials=5, slope_sd=0.3, people=40, runs=300, jobs=1)
+    # A person's mean in a condition has their slope and a fifth of the residual variance. The default ICC is 0.35.
     sd = np.sqrt(2 * (0.3**2 + (1 - 0.35 - 0.3**2) / 5))
     assert_near(result, TTestPower().power(0.3 / sd, 40, 0.05))
 
 
 def test_few_stimuli_cap_the_power_at_that_of_a_t_test_over_the_stimuli():
     result = analysis.power(0.4, choose="2:A,B", stimuli=6, nested=True, slope_sd=0, people=150, runs=120, jobs=1)
-    assert_near(result, TTestIndPower().power(0.4 / np.sqrt(0.3**2 + 0.56 / 150), 6, 0.05))
+    # By default the stimuli have an SD of 0.3 and the ICC is 0.35. A stimulus's mean rests on 150 ratings.
+    sd = np.sqrt(0.3**2 + (1 - 0.35 - 0.3**2) / 150)
+    assert_near(result, TTestIndPower().power(0.4 / sd, 6, 0.05))
     assert "More stimuli" in result.notes[0]
 
 
@@ -173,9 +171,8 @@ def test_the_command_and_its_jobs(tmp_path):
             "power", "--effect", 0.5, "--people", "30,150", "--runs", 120, "--jobs", jobs, "--out", tmp_path / str(jobs)
         )
         assert "that means inviting" in done.out
-    assert (tmp_path / "1" / "tables" / "power.csv").read_bytes() == (
-        tmp_path / "2" / "tables" / "power.csv"
-    ).read_bytes()
+    one_job = (tmp_path / "1" / "tables" / "power.csv").read_bytes()
+    assert (tmp_path / "2" / "tables" / "power.csv").read_bytes() == one_job
     assert run("power", "--out", tmp_path).status == 2
 
 

@@ -136,6 +136,7 @@ def as_text(rows, separator=","):
 
 
 def try_loading(path):
+    """The table of a study that passes every check here, or None if the study is refused with a message."""
     with suppress(InputError):
         study = analysis.load_study(path)
         assert study.audit.rows_read == study.audit.rows_analysed + sum(out.rows for out in study.audit.left_out)
@@ -144,7 +145,8 @@ def try_loading(path):
             assert np.isfinite(scores).all()
             if measure.scale:
                 assert ((scores >= measure.scale.low) & (scores <= measure.scale.high)).all()
-        assert all(group.analysed <= group.started for group in study.audit.retention)
+        for group in study.audit.retention:
+            assert group.analysed <= group.started
         assert study.design
         data_section(study)
         return study.table
@@ -228,7 +230,8 @@ def test_any_text_is_drafted_or_refused(folder, pieces, encoding):
     (folder / "any.csv").write_bytes("".join(pieces).encode(encoding))
     (folder / "draft.toml").unlink(missing_ok=True)
     done = run("init", folder / "any.csv", "--out", folder / "draft.toml")
-    assert (done.status, (folder / "draft.toml").exists()) in [(0, True), (2, False)]
+    assert done.status in (0, 2)
+    assert (folder / "draft.toml").exists() == (done.status == 0)
 
 
 @given(
@@ -243,7 +246,8 @@ def test_answer_labels(folder, cells, scale, missing, labels, kind, own):
     write(folder / "any.csv", as_text([["id", "q"], *enumerate(cells)]))
     responses = {"file": "any.csv"}
     measure = {"items": "q", "kind": kind}
-    (measure if own else responses).update(scale=scale, missing=missing, labels=labels)
+    coded = measure if own else responses
+    coded.update(scale=scale, missing=missing, labels=labels)
     try_loading(write(folder / "study.toml", tomli_w.dumps({"responses": responses, "measures": {"q": measure}})))
 
 
@@ -253,7 +257,9 @@ cells = st.lists(pick(ANSWERS[:5]), min_size=4, max_size=4) | st.lists(pick(ANSW
 @given(st.lists(st.tuples(pick(HEADERS), cells), min_size=1, max_size=7), st.booleans())
 @example([("trust", ["1", "2", '"', "1"]), ("novelty", ["1", "2", "\\", "099"])], False)
 def test_guessing_drafts_valid_toml(folder, columns, wide):
-    columns = columns + [(name, columns[0][1]) for name in ("trust_A", "trust_B", "novelty_A", "novelty_B") if wide]
+    if wide:
+        first_cells = columns[0][1]
+        columns = columns + [(name, first_cells) for name in ("trust_A", "trust_B", "novelty_A", "novelty_B")]
     path = write(folder / "any.csv", as_text(zip(*([name, *cells] for name, cells in columns), strict=True)))
     try:
         table = read_table(path)
@@ -283,6 +289,7 @@ lines = (
 
 @given(st.lists(lines.map(" ".join), max_size=3), pick(["", "satisfaction ~ a*trust + b*novelty"]))
 @example(["trust =~ 1e99*novelty"], "")
-def test_path_models(study, lines, start):
+def test_a_path_model_is_fitted_or_refused_with_a_message(study, lines, start):
+    """Any other exception fails the test."""
     with suppress(InputError, Unsupported):
         analysis.paths(study, "\n".join([start, *lines]))

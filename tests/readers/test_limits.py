@@ -45,14 +45,9 @@ def far_cell(folder):
 
 
 def check_under_a_cap(path):
+    study = study_file(path.parent, file=path.name)
     return subprocess.run(
-        [
-            sys.executable,
-            "-c",
-            "from analysis.cli import main; main()",
-            "check",
-            study_file(path.parent, file=path.name),
-        ],
+        [sys.executable, "-c", "from analysis.cli import main; main()", "check", study],
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),

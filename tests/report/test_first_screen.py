@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from helpers import study_of
+from wording import words
 
 import analysis
-from analysis.report.document import Bullets, Paragraph, plain
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.hypotheses import hypotheses_section
 from analysis.stats.analyses.findings import correct_together
@@ -21,16 +21,10 @@ def between(answers, **keys):
     return study_of(table, measures=["trust", "satisfaction"], **keys)
 
 
-def text_of(section):
-    paragraphs = [block.text for block in section.blocks if isinstance(block, Paragraph)]
-    items = [item for block in section.blocks if isinstance(block, Bullets) for item in block.items]
-    return plain(" ".join([*paragraphs, *items]))
-
-
 def opening(study):
     compared = analysis.contrasts(study)
     claims = correct_together(study, {"contrasts": compared.table})
-    return text_of(findings_section(claims, study, frozenset(), compared))
+    return words(findings_section(claims, study, frozenset(), compared))
 
 
 def test_a_tie_has_no_single_leader():
@@ -55,7 +49,7 @@ def test_a_path_hypothesis_names_its_variables_and_the_reference():
         paths={"model": "satisfaction ~ condition"},
         hypotheses={"H1": {"path": "satisfaction ~ condition[B]"}},
     )
-    text = text_of(hypotheses_section(analysis.hypotheses(study), study, None))
+    text = words(hypotheses_section(analysis.hypotheses(study), study, None))
     assert "the path from condition (B against A) to satisfaction is not zero" in text
 
 
@@ -70,6 +64,6 @@ def test_a_supported_interaction_says_which_way_it_goes():
         measures=["satisfaction"],
         hypotheses={"H1": {"measure": "satisfaction", "effect": "group:style"}},
     )
-    text = text_of(hypotheses_section(analysis.hypotheses(study), study, analysis.contrasts(study)))
+    text = words(hypotheses_section(analysis.hypotheses(study), study, analysis.contrasts(study)))
     assert "With style at long, expert was rated above novice by 2.00 points" in text
     assert "With style at short, novice was rated above expert by 2.00 points" in text

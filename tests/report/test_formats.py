@@ -24,9 +24,8 @@ def study(tmp_path_factory):
     table["why"] = [ANSWERS[n // 4 % 2] for n in table.index]
     table["private"] = "unnamed free text from " + table["participant"] + "@example.org"
     coding = tmp_path_factory.mktemp("codes") / "coding.csv"
-    pd.DataFrame({"participant": table["participant"].unique(), "code": "+<u>code", "coder": "Kim Coder"}).to_csv(
-        coding
-    )
+    codes = pd.DataFrame({"participant": table["participant"].unique(), "code": "+<u>code", "coder": "Kim Coder"})
+    codes.to_csv(coding)
     themes = {"text": "why", "codes": str(coding)}
     return study_of(table, measures=MEASURES, title=TITLE, themes=themes)
 
@@ -51,9 +50,8 @@ def test_html_csv_latex_and_vector_figures(study, tmp_path):
     for name, content in files.items():
         assert not re.search(rb"who\d{4}x|example\.org|unnamed free|[Kk]im [Cc]oder", content)
         if name.endswith(".csv"):
-            cells = (
-                pd.read_csv(io.BytesIO(content)).select_dtypes(exclude=["number", "bool"]).stack().dropna().astype(str)
-            )
+            texts = pd.read_csv(io.BytesIO(content)).select_dtypes(exclude=["number", "bool"])
+            cells = texts.stack().dropna().astype(str)
             assert not cells.str.match(r"[=+@-]").any()
         if name.endswith(".png"):
             assert files[name[:-3] + "pdf"].startswith(b"%PDF")
@@ -61,7 +59,8 @@ def test_html_csv_latex_and_vector_figures(study, tmp_path):
     latex = (tmp_path / "tables" / "descriptives.tex").read_text("utf-8")
     assert r"50\% \$x \& y\$" in latex
     assert r"1. \textbackslash{}x \textasciitilde{}y" in latex
-    assert all(rule in latex for rule in (r"\toprule", r"\midrule", r"\bottomrule"))
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+        assert rule in latex
 
 
 def test_the_quarto_document_needs_no_program_and_has_its_figures(study, tmp_path, monkeypatch):

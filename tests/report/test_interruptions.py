@@ -18,7 +18,8 @@ from analysis.report.folder import publish
 for n in range(10**9):
     page = str(n % 2).encode() * 200_000
     publish(Path(sys.argv[1]), {f"tables/{n % 2}.csv": page, "tables/both.csv": page, "report.html": page}, str(n % 2))
-    print(flush=True) if not n else None
+    if n == 0:
+        print(flush=True)
 """
 
 

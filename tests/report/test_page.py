@@ -64,7 +64,8 @@ def test_a_link_names_the_table_or_figure_that_it_leads_to(browser, small):
         "links => links.map(a => [a.textContent, document.querySelector(a.hash + ' figcaption b').textContent])",
     )
     assert len(pairs) > 30
-    assert all(f"{text}.".split() == label.split() for text, label in pairs)
+    for text, label in pairs:
+        assert f"{text}.".split() == label.split()
 
 
 def test_the_first_screen_has_the_answer_and_its_figure(browser, small):

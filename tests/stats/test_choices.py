@@ -205,7 +205,8 @@ def test_too_few_people_get_estimates_but_no_test():
 def test_an_option_that_few_people_met_leaves_the_others_their_tests():
     table = trials(("B", "C", "B", 20), ("C", "B", "B", 20), ("B", "C", "C", 5), ("C", "B", "C", 5), ("A", "B", "A", 3))
     result = analysis.choices(study_of(table, SIDES))
-    assert result.table["p"].notna().tolist() == result.table["claimed"].tolist() == [False, False, True]
+    assert result.table["p"].notna().tolist() == [False, False, True]
+    assert result.table["claimed"].tolist() == [False, False, True]
     assert result.worths["se"].notna().tolist() == [False, True, True]
 
 

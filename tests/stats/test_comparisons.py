@@ -7,17 +7,11 @@ from helpers import frame, run, study_file, study_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from wording import words
 
 import analysis
-from analysis.report.document import Bullets, Paragraph, plain
 from analysis.report.sections.contrasts import contrasts_section
 from analysis.report.sections.ordinal import ordinal_section
-
-
-def words(section):
-    texts = [block.text for block in section.blocks if isinstance(block, Paragraph)]
-    texts += [item for block in section.blocks if isinstance(block, Bullets) for item in block.items]
-    return plain(" ".join(texts))
 
 
 def by_condition(table, measure="trust"):
@@ -36,7 +30,7 @@ def test_two_conditions_with_trials_are_the_paired_t_test_of_each_persons_means(
     paired = stats.ttest_rel(*by_condition(means))
     row = analysis.contrasts(study_of(table)).table.iloc[0]
     assert row["p"] == pytest.approx(paired.pvalue)
-    assert row["df"] == pytest.approx(14)
+    assert row["df"] == pytest.approx(paired.df)
     assert row["ci_low"] == pytest.approx(paired.confidence_interval().low)
 
 
@@ -45,9 +39,8 @@ def test_two_conditions_with_trials_are_the_paired_t_test_of_each_persons_means(
 def test_two_groups_have_welchs_error(seed):
     table = frame(60, "AB", ["trust"], groups=[(1, 2)], seed=seed)
     row = analysis.contrasts(study_of(table)).table.iloc[0]
-    assert row["estimate"] / row["se"] == pytest.approx(
-        stats.ttest_ind(*by_condition(table), equal_var=False).statistic
-    )
+    welch = stats.ttest_ind(*by_condition(table), equal_var=False)
+    assert row["estimate"] / row["se"] == pytest.approx(welch.statistic)
 
 
 def test_a_measure_asked_once_is_compared_between_people():
@@ -56,7 +49,7 @@ def test_a_measure_asked_once_is_compared_between_people():
     study = study_of(turns)
     test = analysis.contrasts(study).omnibus.set_index("measure").loc["overall"]
     assert study.measures["overall"].per_person
-    assert test["n"] == pytest.approx(60)
+    assert test["n"] == 60
     assert test["f_model"] == pytest.approx(stats.f_oneway(*by_condition(people, "overall")).statistic)
     assert "overall" in set(analysis.ordinal(study).table["measure"])
 
@@ -142,7 +135,8 @@ def test_with_more_conditions_than_people_the_range_test_is_the_omnibus():
     study = study_of(frame(8, "ABCDEFGHIJ", ["trust"]))
     result = analysis.contrasts(study)
     assert np.isnan(result.omnibus["f"][0])
-    assert result.omnibus["p"][0] == result.table["p"].min() < 0.05
+    assert result.omnibus["p"][0] == result.table["p"].min()
+    assert result.omnibus["p"][0] < 0.05
     assert "range test" in words(contrasts_section(result, study))
 
 
@@ -176,7 +170,7 @@ def test_pairs_with_few_degrees_of_freedom_get_bonferronis_correction():
     first, *_, last = by_condition(table)
     paired = stats.ttest_rel(first, last)
     row = analysis.contrasts(study_of(table)).table.iloc[2]
-    assert row["p"] == pytest.approx(6 * paired.pvalue)
+    assert row["p"] == pytest.approx(6 * paired.pvalue)  # four conditions make six pairs
     assert row["ci_low"] == pytest.approx(paired.confidence_interval(1 - 0.05 / 6).low)
 
 
@@ -211,8 +205,10 @@ def test_a_fixed_order_is_found_in_long_blocks_and_with_blank_positions(trials, 
     assert result.table["estimate"][0] == pytest.approx(first - second)
 
 
-def test_advice_measures_no_shortfall_against_a_stray_condition():
-    table = frame(90, measures=["trust"], groups=[(1, 3)])
-    stray = pd.DataFrame({"participant": ["me"], "condition": "test", "trust": 5})
-    with_stray, clean = (analysis.advice(study_of(rows)).table for rows in (pd.concat([table, stray]), table))
-    assert with_stray["shortfall"][:3].tolist() == pytest.approx(clean["shortfall"].tolist())
+def test_a_condition_with_infinite_odds_is_named_and_the_others_stand():
+    table = frame()
+    # Everyone gives C the top answer, which nobody gives to A or B.
+    table["trust"] = table["trust"].clip(upper=4).mask(table["condition"] == "C", 5)
+    result = analysis.ordinal(study_of(table))
+    assert result.table.query("measure == 'trust'")[["a", "b"]].to_numpy().tolist() == [["A", "B"]]
+    assert '"C" lie wholly to one side' in result.notes[0]

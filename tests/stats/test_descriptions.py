@@ -1,16 +1,14 @@
-"""Descriptives, the design check, preferences and classical tests on awkward designs and degenerate answers."""
-
-from dataclasses import replace
+"""Means and distributions, and every description of a measure that was asked once or of degenerate answers."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import frame, study_of
+from helpers import study_of
 from scipy import stats
+from small_studies import answers, between_with_trials, long_table
 
 import analysis
 from analysis import Unsupported
-from analysis.report.document import Paragraph, Table, plain
 from analysis.report.sections.preferences import preferences_section
 from analysis.stats.analyses.classical import classical_left_out
 from analysis.stats.analyses.descriptives import answer_counts
@@ -20,35 +18,6 @@ from analysis.stats.model.inference import estimate_coefficients
 from analysis.study.model import Scale
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def long_table(**measures):
-    """Each measure is a matrix with a row per person and a column per condition."""
-    matrices = {name: np.array(values, float) for name, values in measures.items()}
-    person, condition = np.indices(next(iter(matrices.values())).shape).reshape(2, -1)
-    design = pd.DataFrame({"participant": person, "condition": np.array(list("ABCDEFGH"))[condition]})
-    return design.assign(**{name: values.ravel() for name, values in matrices.items()})
-
-
-def answers(*shape, seed=0):
-    return np.random.default_rng(seed).integers(1, 6, shape).astype(float)
-
-
-def between_with_trials(skipped_by=3):
-    """30 people in A or B rate three turns each, and give "overall" and "wish" once. One also strays into B."""
-    people = pd.DataFrame({"participant": range(30), "condition": ["A", "B"] * 15})
-    people[["overall", "wish"]] = answers(30, 2)
-    people.loc[skipped_by, "overall"] = np.nan
-    table = pd.concat([people, people, people, people[:1].assign(condition="B")]).assign(turn=answers(91, seed=1))
-    study = study_of(table, measures=["turn", "overall"], preferences={"overall": {"level": "wish"}})
-    return study, people[1:].dropna()
-
-
-def text_of(section):
-    return " ".join(plain(block.text) for block in section.blocks if isinstance(block, Paragraph))
-
-
-# Means and distributions
 
 
 @pytest.mark.parametrize("sizes", [[1, 1], [40, 1], [3, 3, 3], [50, 9, 1, 1, 2, 1]])
@@ -138,189 +107,6 @@ def test_within_people_a_measure_asked_once_has_the_condition_all():
     (reason,) = classical_left_out(study)
     assert '"overall"' in reason
     assert "one answer per person" in reason
-
-
-# The design check
-
-
-def test_a_stray_does_not_make_a_comparison_within_people():
-    result = analysis.design(between_with_trials()[0])
-    assert result.overlap.to_numpy().tolist() == [
-        ["A", "A", 15, ""],
-        ["A", "B", 1, "between people"],
-        ["B", "B", 16, ""],
-    ]
-    assert "Every pair of conditions can be compared only between people" in result.notes[0]
-    assert "leaves out the 1 person who rated several" in result.notes[1]
-
-
-def test_a_long_chain_of_conditions_is_linked_from_end_to_end():
-    trust = answers(7, 8)
-    trust[~(np.eye(7, 8, dtype=bool) | np.eye(7, 8, 1, dtype=bool))] = np.nan
-    compared = analysis.design(study_of(long_table(trust=trust))).overlap.query("a == 'A'")["compared"]
-    assert compared.tolist() == ["", "within people", *["through other conditions"] * 6]
-
-
-def test_a_condition_that_nobody_rated_cannot_be_compared():
-    study = replace(study_of(frame(10, "AB")), conditions=("A", "B", "Z"))
-    assert analysis.design(study).overlap.query("a == 'A'")["compared"].tolist() == ["", "within people", "not at all"]
-
-
-def test_the_order_of_a_few_ratings_is_not_judged():
-    study = study_of(long_table(trust=answers(15, 2), position=[[1, 2]] * 15), position="position")
-    assert "order" not in " ".join(analysis.design(study).notes)
-
-
-@pytest.mark.parametrize(("a_first", "unbalanced"), [(20, False), (28, False), (32, True), (40, True)])
-def test_an_unbalanced_order_is_stated_without_advice(a_first, unbalanced):
-    position = [[1, 2]] * a_first + [[2, 1]] * (40 - a_first)
-    study = study_of(long_table(trust=answers(40, 2), position=position), position="position")
-    notes = " ".join(analysis.design(study).notes)
-    assert ("The order was unbalanced" in notes) == unbalanced
-    assert "covariates" not in notes
-
-
-@pytest.mark.parametrize(("in_b", "unbalanced"), [(15, False), (16, True)])
-def test_sizes_are_unbalanced_above_three_to_two(in_b, unbalanced):
-    table = pd.DataFrame({"participant": range(10 + in_b), "condition": ["A"] * 10 + ["B"] * in_b, "trust": 3})
-    assert (f"from 10 to {in_b} ratings" in " ".join(analysis.design(study_of(table)).notes)) == unbalanced
-
-
-def test_an_end_is_crowded_above_two_answers_in_five():
-    trust = np.transpose([[5, 5, 3, 3, 3], [5, 5, 5, 3, 3], [1, 1, 1, 3, 3], [5, 5, 5, 5, np.nan]])
-    ceiling, floor = analysis.design(study_of(long_table(trust=trust))).notes[-2:]
-    assert ceiling.endswith('the highest possible on "trust for B".')
-    assert floor.endswith('the lowest possible on "trust for C".')
-    short_scale = study_of(long_table(trust=trust.clip(max=3)), scale=(1, 3))
-    assert "may hide" not in " ".join(analysis.design(short_scale).notes)
-
-
-# Classical tests
-
-
-def test_a_few_stray_rows_do_not_block_the_rank_test():
-    people = frame(40, measures=["trust"], groups=[(1, 3)])
-    in_two_conditions = people[:1].assign(condition="A" if people["condition"][0] != "A" else "B")
-    twice_in_one = people[1:2].assign(trust=people["trust"][1] % 5 + 1)
-    table = pd.concat([people, in_two_conditions, twice_in_one])
-    (test,) = analysis.classical_tests(study_of(table)).itertuples()
-    means = (
-        table[table["participant"] != people["participant"][0]].groupby(["condition", "participant"])["trust"].mean()
-    )
-    expected = stats.kruskal(*(means[condition] for condition in "ABC"))
-    assert test.statistic == pytest.approx(expected.statistic)
-    assert test.people == 39
-
-
-def test_a_rating_given_twice_is_averaged_and_two_conditions_need_no_correction():
-    trust = answers(12, 2)
-    table = long_table(trust=trust)
-    study = study_of(pd.concat([table, table[:1].assign(trust=1)]))
-    trust[0, 0] = (trust[0, 0] + 1) / 2
-    paired = stats.ttest_rel(*trust.T)
-    anova = analysis.classical_tests(study).iloc[0]
-    assert anova[["statistic", "df1", "df2", "p", "p_corrected", "epsilon", "people"]].tolist() == pytest.approx(
-        [paired.statistic**2, 1, 11, paired.pvalue, paired.pvalue, 1, 12]
-    )
-    assert classical_left_out(study) == ()
-
-
-def test_each_measure_without_a_classical_test_is_listed_with_the_reason():
-    whole = answers(8, 3)
-    holed = whole.copy()
-    few = whole.copy()
-    holed[0, 0] = few[3:] = np.nan
-    shifted = whole[:, :1] / 3 + [1.1, 1.2, 1.3]
-    study = study_of(long_table(whole=whole, holed=holed, too=holed[::-1], few=few, shifted=shifted))
-    tests = analysis.classical_tests(study)
-    assert tests[["measure", "test"]].to_numpy().tolist() == [
-        ["whole", "repeated-measures ANOVA"],
-        ["whole", "Friedman"],
-        ["shifted", "Friedman"],
-    ]
-    reasons = classical_left_out(study)
-    beginnings = [
-        'There is no classical test of "holed", "too": it needs a complete design',
-        'There is no classical test of "few": it needs at least 5 people, and more people than conditions',
-        'There is no repeated-measures ANOVA of "shifted": the conditions differ by the same amounts',
-    ]
-    assert all(reason.startswith(words) for reason, words in zip(reasons, beginnings, strict=True)), reasons
-
-
-def test_between_people_a_measure_of_one_condition_is_listed():
-    table = frame(20, groups=[(1, 3)])
-    study = study_of(table.assign(trust=table["trust"].where(table["condition"] == "A")))
-    assert classical_left_out(study) == (
-        'There is no classical test of "trust": fewer than two conditions have answers.',
-    )
-
-
-def test_without_any_classical_test_there_is_no_list_of_omissions():
-    assert classical_left_out(study_of(frame(20, groups=[(2, 3)]))) == ()
-    assert classical_left_out(study_of(frame(20, conditions="A"))) == ()
-
-
-# Preferences
-
-
-def preference_study(people, **columns):
-    matters, wish = answers(2, people, 1, seed=2).repeat(2, axis=2)
-    table = long_table(trust=answers(people, 2), matters=matters, wish=wish).assign(**columns)
-    return study_of(table, measures=["trust"], preferences={"trust": {"importance": "matters", "level": "wish"}})
-
-
-@pytest.mark.parametrize(("people", "tested"), [(4, False), (5, True)])
-def test_a_test_of_preferences_needs_five_people(people, tested):
-    study = preference_study(people)
-    result = analysis.preferences(study)
-    for table in (result.differences, result.gaps):
-        assert table["difference"].notna().all()
-        assert (table[["ci_low", "ci_high", "p", "p_holm"]].notna() == tested).all(axis=None)
-    section = preferences_section(result, study)
-    assert ("paired tests" in section.method) == tested
-    assert len(section.left_out) == (0 if tested else 2)
-    assert all(reason.startswith("preferences: ") and "fewer than 5 people" in reason for reason in section.left_out)
-
-
-def test_many_trials_by_four_people_are_still_four_people():
-    table = long_table(trust=answers(20, 2)).assign(participant=lambda rows: rows["participant"] % 4, wish=3)
-    gaps = analysis.preferences(study_of(table, measures=["trust"], preferences={"trust": {"level": "wish"}})).gaps
-    assert gaps["n"].tolist() == [20, 20]
-    assert gaps["p"].isna().all()
-
-
-def test_preferences_that_cannot_be_compared_are_listed():
-    study = preference_study(8, matters=5, wish=3)
-    constant = analysis.preferences(study)
-    assert any('on "trust": the difference is the same for everyone' in reason for reason in constant.left_out)
-    assert preferences_section(constant, study).method.startswith("Ratings were compared")
-
-    unanswered = analysis.preferences(preference_study(8, matters=np.nan))
-    assert unanswered.left_out[0] == 'Nobody gave the importance of "trust".'
-
-    table = long_table(trust=answers(8, 2)).assign(wish=lambda rows: rows["participant"])
-    asked = {"trust": {"level": "wish", "scale": (0, 10)}}
-    other_scale = analysis.preferences(study_of(table, measures=["trust"], preferences=asked))
-    assert other_scale.gaps.empty
-    assert "another scale" in other_scale.left_out[0]
-
-
-def test_a_sentence_on_preferences_needs_the_corrected_test():
-    differences = {"up": [1, 2] * 5, "down": [-1, -2] * 5, "weak": [1] * 4 + [0] * 6, "none": [1, -1] * 5}
-    table = pd.DataFrame({"participant": range(10), "condition": "A", "wish": 3, **dict.fromkeys(differences, 3)})
-    for name, difference in differences.items():
-        table[f"{name}_matters"] = 3 + np.array(difference)
-    asked = {name: {"importance": f"{name}_matters", "level": "wish"} for name in differences}
-    study = study_of(table, measures=list(differences), preferences=asked)
-    result = analysis.preferences(study)
-    assert result.differences["p"][2] < 0.05 < result.differences["p_holm"][2]
-    section = preferences_section(result, study)
-    shown = [block for block in section.blocks if isinstance(block, Table)][1]
-    assert ["weak", "10", "0.40", "[0.03, 0.77]", ".074"] in shown.rows  # twice the paired t test's .037
-    text = text_of(section)
-    assert "above the preferred level for up." in text
-    assert "below the preferred level for down." in text
-    assert "importance, the order in this sample was up (M = 4.50), weak (M = 3.40), none" in text
 
 
 # Degenerate answers

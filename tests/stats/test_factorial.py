@@ -7,27 +7,14 @@ from helpers import frame, study_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from test_comparisons import words
+from small_studies import FACTORS, before_and_after, gains
+from wording import words
 
 import analysis
 from analysis import InputError, Unsupported
 from analysis.report.glossary import glossary
 from analysis.report.sections.advice import advice_section
 from analysis.report.sections.contrasts import contrasts_section
-
-FACTORS = {"condition": ["group", "condition"], "measures": ["trust"]}
-
-
-def before_and_after(people=60, gain=1.0, seed=0):
-    """Only the treated gain."""
-    table = frame(people, ["t1", "t2"], ["trust"], effect=0, seed=seed)
-    table["group"] = np.where(table["participant"].str[3:7].astype(int) % 2, "treated", "control")
-    table["trust"] += gain * ((table["group"] == "treated") & (table["condition"] == "t2"))
-    return table
-
-
-def gains(table):
-    return table.pivot(index=["group", "participant"], columns="condition", values="trust").diff(axis=1)["t2"]
 
 
 def text_of(study):
@@ -193,7 +180,8 @@ def test_no_worse_than_follows_the_measures_direction():
     row = analysis.contrasts(
         study_of(table, measures={"effort": {"items": "effort", "better": "lower"}}), margin=0.3
     ).table.iloc[0]
-    assert row["p_a_no_worse"] < 0.001 < 0.9 < row["p_b_no_worse"]
+    assert row["p_a_no_worse"] < 0.001
+    assert row["p_b_no_worse"] > 0.9
 
 
 def test_a_reversed_measure_that_keeps_its_columns_name_says_so():

@@ -7,23 +7,12 @@ import pandas as pd
 import pytest
 from helpers import frame, study_of
 from scipy import stats
+from small_studies import rising_then_falling
 from statsmodels.stats.multitest import multipletests
+from wording import report_text
 
 import analysis
 from analysis.stats.analyses.findings import correct_together
-
-
-def report_text(study, folder, **options):
-    path = analysis.write_report(study, folder, jobs=1, **options).path
-    return " ".join(re.sub("<[^>]+>", "", path.read_text("utf-8")).split())
-
-
-def rising_then_falling(people=300):
-    """Satisfaction peaks where novelty is 4, so on average it rises with novelty."""
-    table = frame(people, measures=["novelty", "satisfaction"], effect=0)
-    noise = np.random.default_rng(0).normal(0, 0.6, len(table))
-    means = np.array([1.5, 2.5, 3.4, 4.0, 2.6])[table["novelty"].astype(int) - 1]
-    return study_of(table.assign(satisfaction=np.rint(means + noise).clip(1, 5)))
 
 
 def test_each_exploratory_topic_gets_an_equal_share_of_one_per_cent():
@@ -31,8 +20,11 @@ def test_each_exploratory_topic_gets_an_equal_share_of_one_per_cent():
     assert table["topic"].unique().tolist() == ["contrasts", "correlations", "quadratic", "paths", "impact"]
     for _, rows in table.groupby("topic"):
         holm = multipletests(rows["p"], method="holm")[1]
+        # Five topics share 1%, and p is rescaled so that it can be read against 5%.
         assert rows["p_summary"].tolist() == pytest.approx((5 * holm * 0.05 / 0.01).clip(max=1))
-    assert 0 < table["claimed"].sum() <= (table["p_summary"] < 0.05).sum() < (table["p"] < 0.05).sum()
+    significant_in_summary = (table["p_summary"] < 0.05).sum()
+    assert 0 < table["claimed"].sum() <= significant_in_summary
+    assert significant_in_summary < (table["p"] < 0.05).sum()
 
 
 def test_without_hypotheses_the_goal_is_tested_as_if_it_were_the_only_measure():
@@ -74,15 +66,6 @@ def test_no_sentence_gives_a_direction_to_a_relation_that_turns(tmp_path):
     assert "higher novelty" not in text
 
 
-def test_advice_does_not_ask_for_more_of_a_measure_whose_relation_turns():
-    table = rising_then_falling().table
-    table = table[(table["condition"] != "A") | (table["novelty"] < 3) | (table.index % 4 == 0)]
-    row = analysis.advice(study_of(table)).table.set_index(["condition", "measure"]).loc["A", "novelty"]
-    assert row["standing"] == "weak"
-    assert row["p_weight"] < 0.05
-    assert not row["priority"]
-
-
 def test_the_summary_warns_of_a_fixed_order(tmp_path):
     table = frame(60, measures=["trust"])
     study = study_of(table.assign(position=table["condition"].rank(method="dense")), position="position")
@@ -95,14 +78,6 @@ def test_the_summary_claims_nothing_that_its_section_does_not():
     result = correct_together(study, {"contrasts": table.assign(claimed=table["measure"] == "trust")})
     assert (result.table["p_summary"] < 0.05).all()
     assert set(result.claims["contrasts"]["measure"]) == {"trust"}
-
-
-def test_advice_counts_wins_and_losses_and_the_distance_to_the_best():
-    table = frame(150, measures=["trust"], effect=0.7)
-    means = table.groupby("condition")["trust"].mean()
-    rows = analysis.advice(study_of(table)).table
-    assert rows[["wins", "losses", "standing"]].to_numpy().tolist() == [[0, 2, "weak"], [1, 1, ""], [2, 0, "strong"]]
-    assert rows["shortfall"].tolist() == pytest.approx((means["C"] - means).tolist())
 
 
 def test_a_time_that_is_declared_with_a_scale_is_neither_rated_nor_praised(tmp_path):

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from helpers import ROOT, frame, study_of
 from scipy import stats
+from small_studies import FACTORS, before_and_after, gains
 from statsmodels.stats.multitest import multipletests
-from test_factorial import FACTORS, before_and_after, gains
-from test_findings import report_text
+from wording import report_text
 
 import analysis
 from analysis import InputError, Study
@@ -118,7 +118,7 @@ def test_the_second_example_finds_its_true_effects_and_opens_with_them(tmp_path)
     study = analysis.load_study(EXAMPLE / "study.toml")
     rows = analysis.hypotheses(study).table.set_index("name")
     assert rows["supported"].tolist() == [True, True, True, False, True]
-    assert rows["ci_low"]["H3"] < np.log(1.45) < rows["ci_high"]["H3"]
+    assert rows["ci_low"]["H3"] < np.log(1.45) < rows["ci_high"]["H3"]  # the simulator's true effect
     text = report_text(study, tmp_path)
     assert text.index("was supported") < text.index("Everything else is exploratory") < text.index("2 (between)")
 

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.contingency_tables import cochrans_q
 from stored_r import expected, study_with_kinds
+from wording import words
 
 import analysis
 from analysis import Unsupported
-from analysis.report.document import Bullets, Figure, Paragraph, Table, bold, italic, plain
+from analysis.report.document import Figure, Table, bold, italic, plain
 from analysis.report.sections.descriptives import descriptives_section
 from analysis.report.sections.impact import impact_section
 from analysis.report.sections.quadratic import quadratic_section
@@ -36,11 +37,6 @@ def within(**measures):
 
 def blocks(section, kind):
     return [block for block in section.blocks if isinstance(block, kind)]
-
-
-def text_of(section):
-    items = [item for block in blocks(section, Bullets) for item in block.items]
-    return plain(" ".join([*(block.text for block in blocks(section, Paragraph)), *items]))
 
 
 SMALL = within(
@@ -93,7 +89,7 @@ def test_the_table_has_units_shares_and_the_best_mean_in_bold():
         ["clicked", italic("0%"), bold("75%")],
     ]
     assert medians.rows[0][2] == "250 [175, 575]"
-    assert "time, where lower is better, was highest for B (M = 500 s" in text_of(section)
+    assert "time, where lower is better, was highest for B (M = 500 s" in words(section)
     assert [figure.name for figure in blocks(section, Figure)] == ["means", "quantiles"]
 
 
@@ -189,7 +185,7 @@ def test_a_peak_over_a_duration_is_placed_in_its_own_units():
     )
     result = analysis.quadratic(study)
     assert result.table["turning_point"][0] == pytest.approx(20, rel=0.2)  # the simulator's median
-    assert f"y is highest where x is near {result.table['turning_point'][0]:.0f} (" in text_of(
+    assert f"y is highest where x is near {result.table['turning_point'][0]:.0f} (" in words(
         quadratic_section(result, study)
     )
 
@@ -210,20 +206,20 @@ def test_a_straight_line_over_a_long_tailed_number_is_no_curve():
 
 
 @pytest.mark.parametrize(
-    ("kind", "models", "words"),
+    ("kind", "models", "phrase"),
     [
         ("duration", 2, "longer times on y were predicted by higher x"),
         ("number", 2, "higher y was predicted by higher x"),
         ("binary", 3, "a higher rate of y was predicted by higher x"),
     ],
 )
-def test_impact_finds_the_real_feature_beside_outliers_and_speaks_of_the_kind(kind, models, words):
+def test_impact_finds_the_real_feature_beside_outliers_and_speaks_of_the_kind(kind, models, phrase):
     simulate = partial(simulated.noise_features, layout=simulated.no_stimuli, kind=kind, slope=0.9)
     study = simulate(np.random.default_rng(0), 150)
     result = analysis.impact(study, jobs=1)
     assert result.table.query("above_noise")["feature"].tolist() == ["x"]
     assert result.prediction["accuracy"].notna().tolist() == [kind == "binary"] * models
-    assert words in text_of(impact_section([result], study, [], frozenset()))
+    assert phrase in words(impact_section([result], study, [], frozenset()))
 
 
 def test_a_reversed_measure_is_marked_in_tables_and_figures():

@@ -248,7 +248,8 @@ def test_a_sign_that_turns_is_not_claimed():
 def test_a_claim_has_holms_correction():
     results = [analysis.paths(study_of(frame(40, correlation=0.2, seed=seed))).table for seed in range(8)]
     rows = pd.concat(results).query("kind == 'slope'")
-    assert rows["claimed"].tolist() == (rows["p_holm"] < 0.05).tolist() != (rows["p"] < 0.05).tolist()
+    assert rows["claimed"].tolist() == (rows["p_holm"] < 0.05).tolist()
+    assert rows["claimed"].tolist() != (rows["p"] < 0.05).tolist()  # so the correction decides somewhere
 
 
 def test_a_negative_path_reads_as_one():
@@ -378,7 +379,7 @@ def test_the_product_of_an_outcome_gives_no_false_path(skewed):
 
 def test_the_product_of_an_outcome_gives_no_false_misfit(skewed):
     true = analysis.paths(skewed, "m ~ x + w; y ~ m + w + m:w")
-    assert bool(true.verdict.outside)
+    assert true.verdict.outside
     assert true.verdict.significant
     assert true.missed_limits == ()
     assert "misses" not in words(true)

@@ -130,7 +130,8 @@ def test_items_enter_reversed_and_a_latent_variable_hides_its_measure():
 
 
 def assert_no_claims(result, *words):
-    assert all(word in result.problem for word in words)
+    for word in words:
+        assert word in result.problem
     assert result.fit.empty
     assert result.table["p"].isna().all()
 
@@ -151,13 +152,14 @@ def test_a_plain_label_keeps_its_t_interval_and_a_product_has_a_skewed_one(study
     limits = ["ci_low", "ci_high"]
     np.testing.assert_allclose(table.loc["same", limits].astype(float), table.loc["a", limits].astype(float), atol=2e-3)
     low, estimate, high = table.loc["product", ["ci_low", "estimate", "ci_high"]]
-    assert high - estimate > estimate - low > 0  # a product of positive estimates is skewed to the right
+    assert estimate > low
+    assert high - estimate > estimate - low  # a product of positive estimates is skewed to the right
 
 
 def test_the_default_model(example):
     fit = analysis.paths(example)
     assert fit.table.query("kind == 'slope'").groupby("lhs").size().to_dict() == {"accuracy": 5, "satisfaction": 6}
-    assert fit.fit.set_index("index")["value"][["n", "df"]].tolist() == [1780, 0]
+    assert fit.fit.set_index("index")["value"][["n", "df"]].tolist() == [445 * 4, 0]
     assert analysis.paths(study_of(frame())).model == "satisfaction ~ trust + novelty + condition"
 
 
@@ -185,7 +187,9 @@ def test_the_diagram_has_room_for_long_loadings():
     figure = analysis.paths(study_of(frame(measures=items)), model).plot()
     figure.draw_without_rendering()
     extents = [text.get_window_extent() for text in figure.axes[0].texts]
-    assert all(extent.x0 >= 0 and extent.x1 <= figure.bbox.width for extent in extents)
+    for extent in extents:
+        assert extent.x0 >= 0
+        assert extent.x1 <= figure.bbox.width
 
 
 DEGENERATE = {

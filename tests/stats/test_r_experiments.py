@@ -103,11 +103,8 @@ def test_crossed_random_effects_match_lmertest(case):
 
 def test_a_variance_at_zero_still_costs_degrees_of_freedom():
     # Every stimulus has the same mean in a condition, so the classical test over stimuli has 2 x 3 - 2 of them.
-    table = (
-        answers("stimuli")
-        .query("stimulus <= 3")
-        .assign(stimulus=lambda rows: rows["time"] + rows["stimulus"].astype(str))
-    )
+    table = answers("stimuli").query("stimulus <= 3")
+    table = table.assign(stimulus=table["time"] + table["stimulus"].astype(str))
     table["rating"] += 4 - table.groupby("stimulus")["rating"].transform("mean")
     study = analysis.Study.from_frame(
         table,
@@ -117,7 +114,8 @@ def test_a_variance_at_zero_still_costs_degrees_of_freedom():
         measures={"rating": {"items": "rating", "kind": "number"}},
     )
     row = analysis.contrasts(study).table.iloc[0]
-    assert row["df"] < 4 < 10 < row["df_model"]
+    assert row["df"] < 4
+    assert row["df_model"] > 10
 
 
 def test_the_two_way_sandwich():

@@ -33,7 +33,8 @@ def test_observed_paths_and_their_claims_are_clubsandwichs(name):
     theirs = expected("small_sample", study=name)
     claims = dict.fromkeys(["p_holm", "p_with_condition", "p_claim", "p_claim_holm"], SMALL_P)
     assert_matches(ours, theirs, KEYS, **CR2, **claims)
-    assert ours["claimed"].tolist() == [*(theirs["p_claim_holm"] < 0.05), *[False] * (len(ours) - 3)]
+    assert ours["claimed"][:3].tolist() == (theirs["p_claim_holm"] < 0.05).tolist()
+    assert not ours["claimed"][3:].any()  # the rows after the three paths
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -94,7 +95,9 @@ def test_syntax_means_what_it_means_in_lavaan(model):
 def test_the_test_of_misfit_has_bartletts_correction_for_the_people():
     theirs = expected("path_fit", fit=14).set_index("index")["value"]  # 9 items, 3 factors
     ours = stored_fit(14).fit.set_index("index")["value"]
-    corrected = theirs["chisq_scaled"] * (ours["people"] - 1 - 23 / 6 - 2) / (ours["people"] - 1)
+    # Bartlett's factor is N - 1 - (2p + 5) / 6 - 2k / 3, for p items and k factors.
+    bartlett = ours["people"] - 1 - (2 * 9 + 5) / 6 - 2 * 3 / 3
+    corrected = theirs["chisq_scaled"] * bartlett / (ours["people"] - 1)
     answers = pd.read_csv(R / "data" / "simulated-items-repeated.csv")
     complete = answers.dropna(subset=answers.filter(regex=r"[abc]\d").columns)
     assert ours["people"] == complete["participant"].nunique()

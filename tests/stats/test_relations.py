@@ -121,3 +121,22 @@ def test_a_relation_that_turns_with_the_stimulus_is_not_claimed_for_all_stimuli(
     assert p[["adjusted", "within"]].tolist() == pytest.approx([0.56, 0.56], abs=0.1)
     assert not analysis.impact(study, "y", jobs=1).table["above_noise"].any()
     assert analysis.correlations(study_of(table, measures=["x", "y"], stimulus=False)).table["claimed"].any()
+
+
+def test_differences_between_conditions_fake_a_pooled_correlation_but_not_an_adjusted_one():
+    rows = analysis.correlations(study_of(frame(400, effect=0.8, correlation=0))).table.groupby("kind")
+    assert rows["p_holm"].max()["spearman"] < 1e-6
+    assert rows["estimate"].max()["adjusted"] < 0.08
+
+
+@pytest.mark.parametrize(
+    ("curve", "shape", "turning_point"),
+    [(lambda x: 4 - 0.4 * (x - 3) ** 2, "peak", 3), (lambda x: 2 + 0.1 * x**2, "curved", np.nan)],
+)
+def test_a_peak_needs_a_turn_inside_the_scale(curve, shape, turning_point):
+    table = frame(300)
+    noise = np.random.default_rng(0).uniform(-0.45, 0.45, len(table))
+    table["satisfaction"] = (curve(table["novelty"]) + noise).clip(1, 5)
+    (row,) = analysis.quadratic(study_of(table)).table.query("x == 'novelty' and y == 'satisfaction'").itertuples()
+    assert row.shape == shape
+    assert row.turning_point == pytest.approx(turning_point, abs=0.1, nan_ok=True)

@@ -28,7 +28,9 @@ def assert_as_defined(seed, people, most_rows):
     x = np.column_stack([np.ones(len(person)), rng.lognormal(size=len(person))])
     y = rng.normal(size=people)[person] + rng.normal(size=len(person))
     ours = estimate_coefficients(fit_least_squares(x, y, person), -1)
-    assert (ours.se[0], ours.df[0]) == pytest.approx(by_definition(x, y, person), rel=1e-7)
+    se, df = by_definition(x, y, person)
+    assert ours.se[0] == pytest.approx(se, rel=1e-7)
+    assert ours.df[0] == pytest.approx(df, rel=1e-7)
 
 
 @given(st.integers(0, 10_000), st.integers(6, 20), st.integers(1, 6))

@@ -109,7 +109,9 @@ def test_every_count_with_three_coders_and_two_questions(tmp_path):
 
 def test_the_exact_interval_reaches_zero_and_one():
     shares = clopper_pearson(np.array([0, 7]), np.array([7, 7]))
-    assert [*shares.low, *shares.high] == pytest.approx([0, 0.025 ** (1 / 7), 1 - 0.025 ** (1 / 7), 1])
+    bound = 0.025 ** (1 / 7)  # the share at which seven successes of seven have a chance of 2.5%
+    assert shares.low == pytest.approx([0, bound])
+    assert shares.high == pytest.approx([1 - bound, 1])
 
 
 @pytest.mark.filterwarnings("error")
@@ -159,14 +161,20 @@ def test_a_code_for_nobody_is_an_error(tmp_path):
         themes(tmp_path, "participant,code\nzed,x\n")
 
 
-@pytest.mark.parametrize("name", ["coding.csv", "coding.xlsx"])
-def test_the_sheet_is_written_filled_in_and_read_back(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "read", "save", "first_answer"),
+    [
+        ("coding.csv", pd.read_csv, pd.DataFrame.to_csv, "'=variety and reasons"),  # the apostrophe keeps it text
+        ("coding.xlsx", pd.read_excel, pd.DataFrame.to_excel, "=variety and reasons"),
+    ],
+    ids=["csv", "xlsx"],
+)
+def test_the_sheet_is_written_filled_in_and_read_back(tmp_path, name, read, save, first_answer):
     path = study_file(tmp_path, RESPONSES, more=THEMES.format(name))
-    is_csv = name.endswith("csv")
     assert run("codes", path).status == 0
-    sheet = (pd.read_csv if is_csv else pd.read_excel)(tmp_path / name).assign(code="wish", coder="Kim")
-    assert sheet["answer"][0] == "'" * is_csv + "=variety and reasons"
-    write(tmp_path / name, sheet) if is_csv else sheet.to_excel(tmp_path / name, index=False)
+    sheet = read(tmp_path / name)
+    assert sheet["answer"][0] == first_answer
+    save(sheet.assign(code="wish", coder="Kim"), tmp_path / name, index=False)
     assert run("codes", path).status == 2  # it would overwrite someone's work
     assert analysis.themes(analysis.load_study(path)).table["people"].tolist() == [4]
 
@@ -189,7 +197,8 @@ def test_suggestions_group_equal_vectors_and_name_them_by_their_words(tmp_path, 
     table = pd.DataFrame({"participant": range(len(texts)), "condition": "A", "trust": 3, "why": texts})
     sheet = analysis.coding_sheet(load(tmp_path, table, more='[themes]\ntext = "why"'), suggest=True)
     assert set(sheet["code"]) == codes
-    assert all(row.answer.startswith(row.code) for row in sheet.itertuples() if row.code in topics)
+    for row in sheet[sheet["code"].isin(topics)].itertuples():
+        assert row.answer.startswith(row.code)
 
 
 @needs("sentence_transformers")

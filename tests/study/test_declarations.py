@@ -195,7 +195,10 @@ def test_outliers(layout, rule, removed):
     study = timed(layout, outliers={"of": "t", **rule})
     assert set(TIMES["t"]) - set(study.table["t"]) == removed
     people = int("drop" in rule)
-    assert counts(study) == [(len(removed), people, 0) if layout == "long" else (people, people, len(removed))]
+    if layout == "long":
+        assert counts(study) == [(len(removed), people, 0)]
+    else:  # a wide row is a person, so it goes only when they do
+        assert counts(study) == [(people, people, len(removed))]
 
 
 def test_a_filter_removes_trials_from_a_wide_row():

@@ -62,7 +62,8 @@ def test_pre_comes_before_post_but_conditions_from_columns_stay_alphabetical():
     assert wide.conditions == ("control / pre", "control / post", "treated / pre", "treated / post")
     assert wide.factor_labels == {"group": ("control",) * 2 + ("treated",) * 2, "time": ("pre", "post") * 2}
     assert long.conditions == tuple(sorted(wide.conditions))
-    assert wide.factors[1].levels == long.factors[1].levels == ("pre", "post")
+    assert wide.factors[1].levels == ("pre", "post")
+    assert long.factors[1].levels == ("pre", "post")
     assert study(WIDE, measures=trust("_{condition}")).conditions == ("post", "pre")
 
 

@@ -100,9 +100,9 @@ def studies(draw, clean):
     scores = {"person": person, "condition": condition if design != "one" else "all"}
     for name, (low, texts) in scales.items():
         steps = rng.binomial(len(texts) - 1, rng.beta(1.3, 1, len(person)))
-        steps[rng.choice(len(person), min(2 * len(texts), 22), replace=False)] = np.repeat(
-            np.linspace(0, len(texts) - 1, min(len(texts), 11)).astype(int), 2
-        )
+        # Each point, or each of 11 evenly spaced ones, is given at least twice, so that the answers show their scale.
+        points = np.linspace(0, len(texts) - 1, min(len(texts), 11)).astype(int)
+        steps[rng.choice(len(person), 2 * len(points), replace=False)] = np.repeat(points, 2)
         columns[name] = np.array(texts)[steps]
         scores[name] = low + steps
 
@@ -151,7 +151,7 @@ def assert_right(study, truth):
     for name, (low, texts) in truth.scales.items():
         scale = study.measures[name].scale
         assert scale.low == low, name
-        assert scale.high == low + len(texts) - 1
+        assert scale.high == low + len(texts) - 1, name
         ours = study.table.groupby("condition")[name].mean()
         assert ours.to_dict() == pytest.approx(truth.scores.groupby("condition")[name].mean().to_dict())
 

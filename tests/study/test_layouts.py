@@ -65,7 +65,11 @@ def test_round_trip(tmp_path_factory, truth, layout, spelling, form, reverse):
     table, keys = layout(truth.drop(columns=measures).join(cells), measures, folder)
     table = table.sample(frac=1, random_state=0)
     file = folder / ("r.csv" if form else "r.xlsx")
-    table.to_csv(file, sep=form[0], encoding=form[1], index=False) if form else table.to_excel(file, index=False)
+    if form:
+        separator, encoding = form
+        table.to_csv(file, sep=separator, encoding=encoding, index=False)
+    else:
+        table.to_excel(file, index=False)
     keys["responses"] = {"file": file.name, "participant": "participant", "scale": [1, 5], **keys.get("responses", {})}
     keys["measures"] = {name: {"items": [item], "reverse": reverse} for name, item in keys["measures"].items()}
     if form and form[1] == "cp1252":  # a few lines of random signs are refused as no text, with this remedy

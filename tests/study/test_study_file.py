@@ -36,7 +36,8 @@ def test_no_rule_applies_unless_declared_but_candidates_are_named(tmp_path):
     study = load(tmp_path, RESPONSES, MEASURES)
     assert set(study.participants) == EVERYONE
     hints = " ".join(study.audit.candidates)
-    assert all(key in hints for key in ("straight_lining = true", "repeat_submissions", "attention = "))
+    for key in ("straight_lining = true", "repeat_submissions", "attention = "):
+        assert key in hints
 
 
 @pytest.mark.parametrize("person", RULES)
