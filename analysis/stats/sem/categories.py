@@ -13,7 +13,6 @@ from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
 from analysis.study.model import Rows, Study, Variable
 from analysis.study.model.design import Factor
 from analysis.study.model.levels import JOINER
-from analysis.study.model.people import people_who_vary
 
 CONDITION = "condition"  # no measure or feature may have this name
 _HIDDEN = "rare category"
@@ -102,49 +101,33 @@ def whole_condition(study: Study) -> Factor:
     return Factor(name, study.conditions, tuple(range(len(study.conditions))), within)
 
 
-def between_cells(study: Study) -> Factor | None:
-    """The factors that vary between people, crossed into one. None if there is no such factor."""
-    between = [factor for factor in study.factors if not factor.within]
-    if not between:
+def groups_as_factor(study: Study) -> Factor | None:
+    """The factor whose levels are the study's groups between people, if it has any."""
+    if not study.groups_between_people:
         return None
-    labels = [[factor.levels[level] for level in factor.level_of_condition] for factor in between]
-    cells = [JOINER.join(parts) for parts in zip(*labels, strict=True)]
-    levels = tuple(dict.fromkeys(cells))
-    name = JOINER.join(factor.name for factor in between)
-    return Factor(name, levels, tuple(map(levels.index, cells)), within=False)
-
-
-def people_without_cell(study: Study) -> np.ndarray:
-    """The strays who were in several cells of the factors that vary between people."""
-    cells = between_cells(study)
-    if cells is None:
-        return np.array([], np.intp)
-    return people_who_vary(np.array(cells.level_of_condition)[study.condition], study.person)
+    name = JOINER.join(factor.name for factor in study.factors if not factor.within)
+    return Factor(name, study.groups_between_people, tuple(study.group_of_condition.tolist()), within=False)
 
 
 def model_rows(study: Study, variables: Sequence[Variable]) -> Rows:
     """The study's rows of these variables.
 
-    In a mixed design a person has no one condition, but they do have one cell of the factors that vary
-    between people. So where the rows are people, each gets the first condition in that cell.
+    In a mixed design a person has no one condition, but they do have one group of the factors that vary
+    between people. So where the rows are people, each gets the first condition of that group.
     """
     rows = study.rows(variables)
-    cells = between_cells(study)
-    if not rows.per_person or cells is None:
+    if not rows.per_person or not study.groups_between_people:
         return rows
-    first_in_cell = np.array([cells.level_of_condition.index(cell) for cell in cells.level_of_condition])
-    of_person = np.full(len(study.participants), -1)
-    of_person[study.person] = first_in_cell[study.condition]
-    of_person[people_without_cell(study)] = -1
-    return replace(rows, condition=of_person[rows.source])
+    _, first_condition = np.unique(study.group_of_condition, return_index=True)
+    group = study.group_of_person[rows.source]
+    return replace(rows, condition=np.where(group < 0, -1, first_condition[group]))
 
 
 def find_categoricals(study: Study) -> dict[str, Categorical]:
     """The condition and its factors with all their levels, and each feature with those that five people hold."""
-    factors = [
-        whole_condition(study),
-        *(study.factors if len(study.factors) > 1 else ()),
-    ]  # a single one is the condition
+    factors = [whole_condition(study)]
+    if len(study.factors) > 1:  # a single factor is the condition
+        factors += study.factors
     categoricals = {factor.name: from_factor(study, factor) for factor in factors}
     for name, feature in study.features.items():
         if feature.levels:

@@ -8,17 +8,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, count, listing, quote
-from analysis.stats.estimators.groups import FEWEST_PEOPLE
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups
 from analysis.stats.estimators.newton import scaled_eigen
 from analysis.stats.model.matrix import indicators
-from analysis.stats.sem.categories import (
-    Categorical,
-    find_categoricals,
-    from_factor,
-    model_rows,
-    note_on_rare,
-    people_without_cell,
-)
+from analysis.stats.sem.categories import Categorical, find_categoricals, from_factor, model_rows, note_on_rare
 from analysis.stats.sem.defaults import DefaultModel, in_words
 from analysis.stats.sem.model import Model, build_model
 from analysis.stats.sem.parameters import Roles, targets
@@ -285,8 +278,8 @@ def _check_cells(prepared: Prepared) -> None:
 def _notes_on_omissions(study: Study, prepared: Prepared) -> list[str]:
     specification = prepared.specification
     notes = [note_on_rare(study, used) for used in specification.categoricals.values() if not used.is_design]
-    if specification.design and prepared.rows.per_person:
-        strays = len(people_without_cell(study))
+    if specification.design and prepared.rows.per_person and study.groups_between_people:
+        strays = count_groups(study.person[study.group_of_person[study.person] < 0])
         if strays:
             notes.append(f"The model leaves out {count(strays, 'person', 'people')} who were in more than one group.")
     if specification.undefined:

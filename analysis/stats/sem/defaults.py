@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from analysis.errors import Unsupported, listing, quote
-from analysis.stats.sem.categories import CONDITION, between_cells, model_rows, whole_condition
+from analysis.stats.sem.categories import CONDITION, groups_as_factor, model_rows, whole_condition
 from analysis.study.model import Rows, Study, Variable
 from analysis.study.model.design import Factor
 
@@ -34,7 +34,7 @@ def design_of(study: Study, rows: Rows) -> Factor | None:
     if not study.factors:
         return None
     if rows.per_person and not study.between_people:
-        return between_cells(study)
+        return groups_as_factor(study)
     return whole_condition(study)
 
 

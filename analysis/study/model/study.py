@@ -269,12 +269,17 @@ class Study:
         groups = list(dict.fromkeys(combinations))
         return groups, np.array([groups.index(combination) for combination in combinations])
 
+    @property
+    def group_of_condition(self) -> np.ndarray:
+        """Each condition's place in `groups_between_people`. It is empty if no factor is between people."""
+        return self._groups[1]
+
     @cached_property
     def group_of_person(self) -> np.ndarray:
         """Each person's place in `groups_between_people`. It is -1 for anyone who is not in exactly one."""
         group = np.full(len(self.participants), -1)
         if self.groups_between_people:
-            group_of_row = self._groups[1][self.condition]
+            group_of_row = self.group_of_condition[self.condition]
             group[self.person] = group_of_row
             group[people_who_vary(group_of_row, self.person)] = -1
         return group
