@@ -11,7 +11,7 @@ from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section
 from analysis.report.wording import bullets, fixed, interval, name, names, percent, prose
 from analysis.stats.analyses.offline import Offline
-from analysis.stats.analyses.offline_summaries import direction
+from analysis.stats.analyses.offline_scores import direction
 
 _THIN_COVERAGE = 0.8  # of a model's listed items
 _ROUNDING_ERROR = 1e-12

@@ -1,6 +1,6 @@
 """The result of an offline evaluation, from what its experiment measured.
 
-The statistics behind the tables are in `offline_summaries`.
+The statistics behind the tables are in `offline_summaries` and `offline_comparisons`. Both work on `offline_scores`.
 """
 
 from __future__ import annotations
@@ -18,6 +18,8 @@ from analysis.offline.models import describe, settings_of
 from analysis.offline.trial import Setup
 from analysis.readers.source import Source
 from analysis.stats.analyses import offline_summaries as summaries
+from analysis.stats.analyses.offline_comparisons import Untested, compare_models, selective_models
+from analysis.stats.analyses.offline_scores import Measured, measured, metric_names, on_shared_pairs, per_user
 from analysis.stats.result import Result
 
 if TYPE_CHECKING:
@@ -135,7 +137,7 @@ class Offline(Result):
     trained: pd.DataFrame
     dataset: pd.DataFrame
     selective: Mapping[str, frozenset[str]]
-    untested: summaries.Untested
+    untested: Untested
     setup: Setup
     sources: tuple[Source, ...]
     seed: int
@@ -227,26 +229,26 @@ def summarise(experiment: Experiment, seed: int, chosen_users: np.ndarray | None
         Notes to put before the experiment's own.
     """
     setup = experiment.setup
-    users = summaries.per_user(experiment.trials)
-    values = replace(summaries.measured(users), beside=summaries.on_shared_pairs(experiment.trials))
+    users = per_user(experiment.trials)
+    values = replace(measured(users), beside=on_shared_pairs(experiment.trials))
     one_seed = experiment.one_seed
-    untested = summaries.Untested(one_seed, tuple(experiment.models), experiment.wider)
-    selective = summaries.selective_models(values)
+    untested = Untested(one_seed, tuple(experiment.models), experiment.wider)
+    selective = selective_models(values)
 
-    baseline = summaries.Measured({}, {})
+    baseline = Measured({}, {})
     if experiment.baseline:
-        baseline = summaries.measured(summaries.per_user(experiment.baseline))
+        baseline = measured(per_user(experiment.baseline))
     lists = _stacked([trial.lists for trial in experiment.trials], ["model", "user", "rank", "item"])
     if chosen_users is not None:
         lists = lists[lists["user"].isin(chosen_users)]
     return Offline(
         table=summaries.summarise_lists(values),
         accuracy=summaries.summarise_accuracy(values),
-        cold_start=summaries.summarise_accuracy(summaries.measured(users, cold=True)),
+        cold_start=summaries.summarise_accuracy(measured(users, cold=True)),
         coverage=summaries.summarise_coverage(values, experiment.trials, len(setup.ratings.items)),
         consistency=summaries.summarise_consistency(experiment.trials),
         tau=summaries.summarise_tau(values),
-        comparisons=summaries.compare_models(values, untested),
+        comparisons=compare_models(values, untested),
         users=_named_users(users, setup),
         lists=lists,
         epochs=_epochs(experiment),
@@ -290,7 +292,7 @@ def _notes_on_comparisons(
 
 def _named_users(users: pd.DataFrame, setup: Setup) -> pd.DataFrame:
     """Average each user's metrics over the seeds, and name the users who have any."""
-    names = list(summaries.metric_names(users))
+    names = list(metric_names(users))
     table = users.groupby(["model", "cold", "user"], sort=False, as_index=False)[names].mean()
     table["user"] = setup.ratings.users[table["user"]]
     return table.dropna(subset=names, how="all")[["model", "user", *names, "cold"]].reset_index(drop=True)
