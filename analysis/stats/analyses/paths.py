@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,33 +11,28 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from analysis.errors import InputError, Unsupported, listing, quote
+from analysis.errors import InputError, Unsupported, quote
 from analysis.stats.result import Result
 from analysis.stats.sem import modification, tables
 from analysis.stats.sem.categories import find_categoricals
-from analysis.stats.sem.claims import (
-    Checker,
-    candidates,
-    name_rows,
-    notes_on_refit,
-    with_claims,
-    with_moderation,
-)
+from analysis.stats.sem.claims import Checker, candidates, notes_on_refit, with_claims, with_moderation
 from analysis.stats.sem.conditional import conditional_effects, find_conditionals, has_one_unit
-from analysis.stats.sem.data import Prepared, prepare, without_latent_products
+from analysis.stats.sem.data import Prepared, prepare
 from analysis.stats.sem.defaults import DefaultModel, default_model, goal_model, in_words
 from analysis.stats.sem.defined import estimate_effects
 from analysis.stats.sem.estimation import estimate, name_method
-from analysis.stats.sem.indices import Verdict, fit_indices, judge
+from analysis.stats.sem.indices import Verdict
+from analysis.stats.sem.judging import Fitted, model_to_judge, verdict_on
+from analysis.stats.sem.notes import notes_on_products, notes_on_untested
 from analysis.stats.sem.parameters import unique
 from analysis.stats.sem.ranks import rank_tests
-from analysis.stats.sem.refit import POSITION, WiderModel, fit_wider, free_products, refit, with_design_held_equal
+from analysis.stats.sem.refit import POSITION, refit, with_design_held_equal
 from analysis.stats.sem.small_sample import Corrected
-from analysis.stats.sem.solution import FitFailed, Solution, inadmissible
+from analysis.stats.sem.solution import FitFailed, inadmissible
 from analysis.stats.sem.stimuli import STIMULI, sampled_stimuli
 from analysis.stats.sem.support import untestable
 from analysis.stats.sem.variables import bind
-from analysis.study.model import Study
+from analysis.study.model import Rows, Study
 from analysis.study.spec import Kind
 
 if TYPE_CHECKING:
@@ -45,20 +40,10 @@ if TYPE_CHECKING:
 
     from analysis.figures.frame import Target
 
-__all__ = ["Paths", "default_model", "goal_model", "paths", "specify"]
+__all__ = ["Paths", "declared_rows", "default_model", "goal_model", "paths", "specify"]
 
 
-@dataclass(frozen=True, eq=False)
-class _Fitted:
-    prepared: Prepared
-    solution: Solution
-
-    @cached_property
-    def indices(self) -> dict[str, float]:
-        return fit_indices(self.solution, self.prepared.rows)
-
-
-def _index_table(fitted: _Fitted | None) -> pd.DataFrame:
+def _index_table(fitted: Fitted | None) -> pd.DataFrame:
     indices = fitted.indices if fitted else {}
     return pd.DataFrame({"index": list(indices), "value": pd.Series(indices.values(), dtype=float)})
 
@@ -140,7 +125,7 @@ class Paths(Result):
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     ordered: tuple[str, ...] = ()
     latent_products: tuple[str, ...] = ()
-    _fitted: _Fitted | None = None
+    _fitted: Fitted | None = None
 
     @property
     def prepared(self) -> Prepared | None:
@@ -148,14 +133,8 @@ class Paths(Result):
         return self._fitted.prepared if self._fitted else None
 
     @cached_property
-    def _judged(self) -> _Fitted | None:
-        """The model whose fit is judged. Product indicators would hide misfit, or with skewed items fake it."""
-        if self._fitted is None or not self.latent_products:
-            return self._fitted
-        reduced = without_latent_products(self._fitted.prepared)
-        with suppress(FitFailed):
-            return _Fitted(reduced, estimate(reduced.model, reduced.rows))
-        return None
+    def _judged(self) -> Fitted | None:
+        return model_to_judge(self._fitted) if self._fitted else None
 
     @cached_property
     def fit(self) -> pd.DataFrame:
@@ -176,12 +155,7 @@ class Paths(Result):
     @cached_property
     def verdict(self) -> Verdict:
         """Which indices lie outside their usual limits, and whether that shows misfit."""
-        if self._judged is None:
-            return Verdict()
-        verdict = judge(self._judged.indices)
-        if verdict.missed_limits and _fits_with_free_products(self._judged):
-            return replace(verdict, from_products=True)
-        return verdict
+        return verdict_on(self._judged) if self._judged else Verdict()
 
     @property
     def missed_limits(self) -> tuple[str, ...]:
@@ -231,23 +205,17 @@ class Paths(Result):
         return path_diagram(self.table, self.r2, labels or {}, ax)
 
 
-def _fits_with_free_products(fitted: _Fitted) -> bool:
-    """Whether the only misfit is lavaan's assumption that the product of an outcome correlates with nothing."""
-    prepared = fitted.prepared
-    wider = free_products(WiderModel(prepared.model, prepared.rows), prepared.specification.endogenous_products)
-    if not wider.additions:
-        return False
-    try:
-        solution = fit_wider(wider, fitted.solution)
-    except (FitFailed, Unsupported):
-        return False
-    return not judge(fit_indices(solution, wider.rows)).missed_limits
-
-
 def specify(study: Study, text: str, ordered: bool | Sequence[str]) -> None:
     """Raise an InputError for any mistake in a model, without fitting it."""
     with suppress(Unsupported):
         bind(study, text, ordered, find_categoricals(study))
+
+
+def declared_rows(study: Study) -> Rows:
+    """The rows to which the study file's model is fitted. Raises Unsupported if there are too few."""
+    settings = study.settings.paths
+    text = settings.model or default_model(study)
+    return prepare(study, text, settings.ordered, listwise=settings.missing == "listwise").rows
 
 
 def paths(
@@ -354,7 +322,7 @@ def paths(
         solution = estimate(prepared.model, prepared.rows)
     except FitFailed as failure:
         return _with_problem(unfitted, str(failure), prepared)
-    return _with_tests(unfitted, study, _Fitted(prepared, solution), seed)
+    return _with_tests(unfitted, study, Fitted(prepared, solution), seed)
 
 
 def _describe_model(prepared: Prepared, is_default: bool) -> Paths:
@@ -373,7 +341,7 @@ def _describe_model(prepared: Prepared, is_default: bool) -> Paths:
         method=name_method(prepared.model, prepared.rows),
         notes=(
             *(logarithm.note for logarithm in specification.logarithms),
-            *_notes_on_products(prepared),
+            *notes_on_products(prepared),
             *prepared.left_out,
         ),
         left_out=prepared.left_out,
@@ -384,7 +352,8 @@ def _describe_model(prepared: Prepared, is_default: bool) -> Paths:
     )
 
 
-def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Paths:
+def _with_tests(unfitted: Paths, study: Study, fitted: Fitted, seed: int) -> Paths:
+    """Add the estimates with their small-sample tests, and check each claim by a second fit and on ranks."""
     prepared = fitted.prepared
     solution = fitted.solution
     untested = untestable(prepared)
@@ -405,14 +374,17 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
     checks = checker.of_parameter_table(len(table))
     table = with_claims(table, candidates(table), checks)
 
-    left_out = list(_notes_on_untested(table[: len(untested)], untested, stimuli is not None))
-    remarks = list(notes_on_refit(table, second, checks.refitted)) if second and checks.refitted else []
+    on_untested = tuple(notes_on_untested(table[: len(untested)], untested, stimuli is not None))
+    on_refit = tuple(notes_on_refit(table, second, checks.refitted)) if second and checks.refitted else ()
     refit_failed = second is not None and second.problem is not None
+    left_out = unfitted.left_out + on_untested
+    if refit_failed:
+        left_out += on_refit
     result = replace(
         unfitted,
         table=tables.without(table, prepared.unlisted),
-        notes=(*unfitted.notes, *left_out, *remarks),
-        left_out=(*unfitted.left_out, *left_out, *(remarks if refit_failed else [])),
+        notes=unfitted.notes + on_untested + on_refit,
+        left_out=left_out,
         r2=tables.explained_variance(solution),
         refitted_with=second.additions if second else (),
         refit_failed=refit_failed,
@@ -423,6 +395,7 @@ def _with_tests(unfitted: Paths, study: Study, fitted: _Fitted, seed: int) -> Pa
 
 
 def _with_conditional(result: Paths, prepared: Prepared, corrected: Corrected, checker: Checker) -> Paths:
+    """Add what the products mean: the effects at each level of a moderator."""
     found = find_conditionals(prepared, checker.solution)
     conditionals = [conditional for conditional in found if has_one_unit(conditional, prepared.model.ordered)]
     if len(conditionals) < len(found):
@@ -444,40 +417,3 @@ def _with_problem(result: Paths, problem: str, prepared: Prepared) -> Paths:
     if any(part in problem for part in prepared.specification.product_parts):
         problem += " A latent product needs many people. With few, multiply the measures' scores instead."
     return replace(result, problem=problem, notes=(*result.notes, problem), left_out=(*result.left_out, problem))
-
-
-def _notes_on_products(prepared: Prepared) -> Iterator[str]:
-    specification = prepared.specification
-    products = [name for name in prepared.model.structural if specification.is_product(name)]
-    if products:
-        yield (
-            f"For {listing(products, 4)}, both sides were centred on their means before they were multiplied. "
-            "So the path from each side holds at the mean of the other."
-        )
-    for name in specification.latent_products:
-        indicators = prepared.model.measured_by(name)
-        equal = ", with equal loadings" if len(indicators) == 2 else ""
-        yield f"{quote(name)} is a latent variable that is measured by {listing(indicators)}{equal}."
-    if specification.latent_products:
-        yield "All exogenous variables were allowed to covary."
-
-
-def _notes_on_untested(parameters: pd.DataFrame, rests_on_few: np.ndarray, has_stimuli: bool) -> Iterator[str]:
-    is_path = (parameters["op"] == "~") & (parameters["kind"] != "adjustment")
-    on_few = parameters[is_path & rests_on_few]
-    if len(on_few):
-        yield (
-            f"There is no test of {name_rows(on_few)}, because fewer than five people differ from the rest "
-            "on the predictor."
-        )
-    without_df = parameters[is_path & ~rests_on_few & (parameters["se"] > 0) & parameters["p"].isna()]
-    if len(without_df) and has_stimuli:
-        yield (
-            f"There is no test of {name_rows(without_df)}, because too few stimuli differ on the predictor. "
-            "Remove `stimulus` from [responses] for a test that holds for just these stimuli."
-        )
-    elif len(without_df):
-        yield (
-            f"There is no test of {name_rows(without_df)}, because its error cannot be estimated. "
-            "If the units of its two variables are extremely different, rescale one."
-        )
