@@ -37,7 +37,8 @@ from analysis.report.wording import (
     show_table,
     whole,
 )
-from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.contrasts import Contrasts
+from analysis.stats.analyses.pair_claims import wins
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study.model import Study
 

@@ -27,8 +27,9 @@ from analysis.report.wording import (
     stat,
     whole,
 )
-from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.descriptives import Descriptives
+from analysis.stats.analyses.pair_claims import wins
 from analysis.stats.model.transform import is_quantity
 from analysis.study.model import Study
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.report.glossary import Glossary
 from analysis.report.wording import decimals, fitting, interval, name, names, number, row_decimals
-from analysis.stats.analyses.contrasts import wins
+from analysis.stats.analyses.pair_claims import wins
 
 FIXED_ORDER = (
     "Some conditions were always, or almost always, shown in the same position, so a difference between them may be "

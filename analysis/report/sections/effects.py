@@ -30,7 +30,8 @@ from analysis.report.wording import (
     series,
     show_table,
 )
-from analysis.stats.analyses.contrasts import Contrasts, turned, wins
+from analysis.stats.analyses.contrasts import Contrasts
+from analysis.stats.analyses.pair_claims import turned, wins
 from analysis.stats.estimators.multiplicity import ALPHA
 
 F = italic("F")

@@ -19,8 +19,9 @@ from analysis.report.sections.impact import impact_key, predicted_by
 from analysis.report.sections.paths import associations, more_of
 from analysis.report.sections.quadratic import curve
 from analysis.report.wording import bullets, fitting, prose, series
-from analysis.stats.analyses.contrasts import Contrasts, wins
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.findings import Findings, Tables
+from analysis.stats.analyses.pair_claims import wins
 from analysis.stats.analyses.quadratic import Turning
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.study.building.remarks import sides_as_factors

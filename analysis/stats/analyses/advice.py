@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, quote
-from analysis.stats.analyses.contrasts import Contrasts, claimed_pairs, contrasts, turned
+from analysis.stats.analyses.contrasts import Contrasts, contrasts
+from analysis.stats.analyses.pair_claims import claimed_pairs, turned
 from analysis.stats.analyses.paths import goal_model, paths
 from analysis.stats.analyses.preferences import Preferences, preferences
 from analysis.stats.analyses.quadratic import Turning, quadratic

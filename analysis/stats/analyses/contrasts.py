@@ -12,10 +12,11 @@ import pandas as pd
 from analysis.errors import InputError, Unsupported
 from analysis.stats.analyses import differences, effects
 from analysis.stats.analyses.differences import Compared, Groups, check_groups
+from analysis.stats.analyses.pair_claims import claimed_pairs
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.adjustment import Adjustment, find_adjustment
 from analysis.stats.model.comparison import check_conditions, comparison, study_for
-from analysis.stats.model.factorial import TermTest, condition_grid, level_pairs, term_tests
+from analysis.stats.model.factorial import LevelPair, TermTest, condition_grid, level_pairs, term_tests
 from analysis.stats.model.fitting import fit_comparison, name_model
 from analysis.stats.model.moderation import find_moderator, moderation
 from analysis.stats.model.pairwise import compare_pairs, omnibus_contrasts
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from analysis.figures.frame import Target
+
+_INTERACTION_COLUMNS = ["measure", "along", "at", "place", "line", "mean", "se", "df", "ci_low", "ci_high", "moderator"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -126,6 +129,9 @@ class Contrasts(Result):
         The study's measures, for the plots.
     models : dict of str to str
         Each measure's model, in words.
+    at_extreme : dict of str to tuple of str
+        For each measure, the conditions whose answers are all zero, or all yes. Their means are moved a little towards
+        the other answer, so that ratios stay finite.
     covariates : tuple of str
         What was held equal.
     fixed_order : bool
@@ -146,6 +152,7 @@ class Contrasts(Result):
     variances: pd.DataFrame
     measures: Mapping[str, Variable]
     models: Mapping[str, str]
+    at_extreme: Mapping[str, tuple[str, ...]]
     covariates: tuple[str, ...]
     fixed_order: bool
     margin: float | None
@@ -198,35 +205,6 @@ class Contrasts(Result):
         return interaction(means, self.measures, self.goal, ax)
 
 
-def wins(table: pd.DataFrame) -> pd.DataFrame:
-    """The claimed differences, turned so that each estimate is `higher` less `lower`."""
-    return turned(table[table["claimed"]])
-
-
-def turned(rows: pd.DataFrame) -> pd.DataFrame:
-    """Differences with `higher` and `lower` in place of a and b, so that each estimate is positive."""
-    a_is_higher = rows["estimate"] > 0
-    positive = rows.assign(
-        higher=rows["a"].where(a_is_higher, rows["b"]),
-        lower=rows["b"].where(a_is_higher, rows["a"]),
-        estimate=rows["estimate"].abs(),
-        d=rows["d"].abs(),
-        ci_low=rows["ci_low"].where(a_is_higher, -rows["ci_high"]),
-        ci_high=rows["ci_high"].where(a_is_higher, -rows["ci_low"]),
-    )
-    return positive.drop(columns=["a", "b", "ratio"])
-
-
-def claimed_pairs(table: pd.DataFrame, omnibus: pd.DataFrame) -> pd.Series:
-    """Which pairs differ by the rule for all measures alike.
-
-    Tukey's adjustment covers the pairs of one measure. With several measures, some would still differ
-    by chance, so a measure's omnibus test must first survive Holm's correction over the measures.
-    """
-    measure_p = table["measure"].map(omnibus.set_index("measure")["p_holm"])
-    return (table["p"] < ALPHA) & (measure_p < ALPHA)
-
-
 @dataclass
 class _Parts:
     """The pieces of the tables, as they are collected measure by measure."""
@@ -250,8 +228,12 @@ def _add_factorial(parts: _Parts, compared: Compared, factors: int) -> list[Term
     except Unsupported as reason:
         parts.left_out.append(str(reason))
         return []
-    main = [pair for term in grid.terms() if len(term) == 1 for pair in level_pairs(grid, term, term[0])]
-    simple = [pair for term in grid.terms() if len(term) > 1 for axis in term for pair in level_pairs(grid, term, axis)]
+    main: list[LevelPair] = []
+    simple: list[LevelPair] = []
+    for term in grid.terms():
+        pairs = main if len(term) == 1 else simple
+        for axis in term:
+            pairs.extend(level_pairs(grid, term, axis))
     parts.main_effects.append(effects.level_table(design.measure, design.kind, compared.fit, main))
     parts.simple_effects.append(effects.level_table(design.measure, design.kind, compared.fit, simple))
     if len(design.factors) == factors:
@@ -265,6 +247,7 @@ def _add_factorial(parts: _Parts, compared: Compared, factors: int) -> list[Term
 def _add_measure(
     parts: _Parts, study: Study, measure: Variable, adjustment: Adjustment, groups: Groups, margin: float | None
 ) -> None:
+    """Fit one measure's model, and add its pairs, terms and groups."""
     design = comparison(study_for(study, measure), measure, adjustment)
     fit = fit_comparison(design)
     compared = Compared(design, fit, compare_pairs(design, fit))
@@ -290,10 +273,14 @@ def _add_measure(
 
 
 def _add_moderator(parts: _Parts, study: Study, measure: Variable, moderator: Variable, adjustment: Adjustment) -> None:
+    """Fit one measure's model with one moderator, and add its terms and simple effects."""
     model = moderation(study_for(study, measure), measure, moderator, adjustment)
     fit = fit_comparison(model.design)
     terms = term_tests(model.grid, fit, model.terms)
-    simple = [pair for term in model.terms for axis in term[:-1] for pair in level_pairs(model.grid, term, axis)]
+    simple: list[LevelPair] = []
+    for term in model.terms:
+        for axis in term[:-1]:  # the last one is the moderator's
+            simple.extend(level_pairs(model.grid, term, axis))
     means = effects.grid_means(measure.name, measure.kind, fit, model.grid)
     parts.terms.append(effects.term_table(measure.name, fit, terms, moderator.name))
     parts.simple_effects.append(effects.level_table(measure.name, measure.kind, fit, simple))
@@ -301,29 +288,48 @@ def _add_moderator(parts: _Parts, study: Study, measure: Variable, moderator: Va
     parts.left_out += [*model.left_out, *effects.untested_terms(measure.name, terms)]
 
 
-def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
-    omnibus = pd.DataFrame(map(differences.omnibus_row, parts.compared))
-    omnibus.insert(6, "p_holm", holm(omnibus["p"]))
-    terms = effects.correct_terms(parts.terms)
-
-    # Where the terms cover every difference and none is claimed, no pair is either.
+def _pairs_with_claims(parts: _Parts, omnibus: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+    """Where the terms cover every difference and none is claimed, no pair is either."""
     table = pd.concat(parts.pairs, ignore_index=True)
     with_effect = terms["measure"][terms["claimed"] & (terms["moderator"] == "")]
     table["by_terms"] = table["measure"].isin(parts.by_terms)
     ruled_out = table["by_terms"] & ~table["measure"].isin(with_effect)
     table["claimed"] = (claimed_pairs(table, omnibus) & ~ruled_out) | (table["p_planned"] < ALPHA)
-    groups = table[:0]
-    if parts.groups:
-        groups = pd.concat(parts.groups, ignore_index=True)
-        groups["claimed"] = holm(groups["p_unadjusted"]) < ALPHA
+    return table
 
+
+def _groups_with_claims(parts: _Parts, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Without groups there are no rows, but the same columns."""
+    if not parts.groups:
+        return pairs[:0].drop(columns=["p_planned", "by_terms"])
+    groups = pd.concat(parts.groups, ignore_index=True)
+    return groups.assign(claimed=holm(groups["p_unadjusted"]) < ALPHA)
+
+
+def _interaction_means(parts: _Parts) -> pd.DataFrame:
+    if not parts.interaction_means:
+        return pd.DataFrame(columns=_INTERACTION_COLUMNS)
+    return pd.concat(parts.interaction_means)
+
+
+def _variances(parts: _Parts) -> pd.DataFrame:
+    """The variance components of each model that has stimuli, with the residual last."""
+    rows = []
+    for compared in parts.compared:
+        variances = compared.fit.variances
+        if "stimulus" in variances:
+            sources = sorted(variances, key=lambda source: source == "residual")
+            rows += [(compared.design.measure, source, variances[source]) for source in sources]
+    return pd.DataFrame(rows, columns=["measure", "source", "variance"])
+
+
+def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
+    """Join the measures' tables, and make the corrections that run over all measures."""
+    omnibus = pd.DataFrame(map(differences.omnibus_row, parts.compared))
+    omnibus.insert(6, "p_holm", holm(omnibus["p"]))
+    terms = effects.correct_terms(parts.terms)
+    table = _pairs_with_claims(parts, omnibus, terms)
     designs = [compared.design for compared in parts.compared]
-    variances = [
-        {"measure": compared.design.measure, "source": source, "variance": variance}
-        for compared in parts.compared
-        if "stimulus" in compared.fit.variances
-        for source, variance in sorted(compared.fit.variances.items(), key=lambda item: item[0] == "residual")
-    ]
     left_out = tuple(dict.fromkeys(parts.left_out))
     return Contrasts(
         table=table,
@@ -333,11 +339,12 @@ def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
         simple_effects=effects.claim_levels(parts.simple_effects, terms),
         main_effects=effects.claim_levels(parts.main_effects, terms),
         means=pd.concat(map(differences.mean_table, parts.compared), ignore_index=True),
-        interaction_means=pd.concat(parts.interaction_means or [pd.DataFrame(columns=["moderator"])]),
-        groups=groups,
-        variances=pd.DataFrame(variances, columns=["measure", "source", "variance"]),
+        interaction_means=_interaction_means(parts),
+        groups=_groups_with_claims(parts, table),
+        variances=_variances(parts),
         measures=study.measures,
         models={compared.design.measure: name_model(compared.design, compared.fit) for compared in parts.compared},
+        at_extreme={compared.design.measure: compared.at_extreme for compared in parts.compared},
         covariates=tuple(dict.fromkeys(name for design in designs for name in design.adjusted_for)),
         fixed_order=any(design.fixed_order for design in designs),
         margin=margin,

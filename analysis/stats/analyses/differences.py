@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,14 @@ class Compared:
     design: Comparison
     fit: Fit
     tests: PairTests
+
+    @property
+    def at_extreme(self) -> tuple[str, ...]:
+        """The conditions whose answers are all zero, or all yes, so that their ratios would be infinite."""
+        design = self.design
+        if design.kind not in FAMILIES:
+            return ()
+        return tuple(compress(design.conditions, extreme_cells(design.y, design.cell, FAMILIES[design.kind])))
 
 
 def check_groups(study: Study, groups: Groups) -> None:
@@ -155,8 +163,8 @@ def model_notes(everything: Sequence[Compared]) -> list[str]:
         design = compared.design
         variances = compared.fit.variances
         if design.kind in FAMILIES:
-            extreme = np.array(design.conditions, object)[extreme_cells(design.y, design.cell, FAMILIES[design.kind])]
-            if len(extreme):
+            extreme = compared.at_extreme
+            if extreme:
                 notes.append(
                     f"On {quote(design.measure)}, every answer for {listing(extreme)} is at one extreme, so a ratio "
                     "would be infinite. Half a person with the other answer is added there, so the size of those "

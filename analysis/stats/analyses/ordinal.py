@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import Unsupported, listing, quote
-from analysis.stats.analyses.contrasts import claimed_pairs
 from analysis.stats.analyses.descriptives import MOST_POINTS
+from analysis.stats.analyses.pair_claims import claimed_pairs
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.estimators.newton import NotConverged
