@@ -40,35 +40,46 @@ class Unsupported(Exception):
 def quote(text: object, limit: int = 80) -> str:
     """Put a user's text in quotation marks, and cut it after `limit` characters."""
     text = str(text)
-    return f'"{text}"' if len(text) <= limit else f'"{text[:limit]}…"'
+    if len(text) > limit:
+        text = text[:limit] + "…"
+    return f'"{text}"'
 
 
 def listing(names: Iterable[object], limit: int = 8) -> str:
     """Quote the first `limit` names, with commas between them."""
     shown = [quote(name) for name in islice(names, limit + 1)]
-    return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
+    if len(shown) > limit:
+        shown[limit] = "…"
+    return ", ".join(shown)
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the known name closest to a mistyped one."""
+    """Write a sentence that offers the known name closest to a mistyped one, or else lists the known names."""
     spellings = {option.casefold(): option for option in known}
+    if not spellings:
+        return "There are none."
     typed = name.casefold()
-    close = get_close_matches(typed, spellings, n=1) or [key for key in spellings if typed in key]
+    close = get_close_matches(typed, spellings, n=1)
+    if not close:
+        close = [option for option in spellings if typed in option]
     if close:
         return f"Did you mean {quote(spellings[close[0]], 200)}?"
-    return f"Choose from {listing(spellings.values(), 12)}." if spellings else "There are none."
+    return f"Choose from {listing(spellings.values(), 12)}."
 
 
 def count(n: int, noun: str, plural: str = "") -> str:
     """Write a number with its noun, as in "1 person" or "1,200 people"."""
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+    if n != 1:
+        noun = plural or noun + "s"
+    return f"{n:,} {noun}"
 
 
 @contextmanager
 def loading(library: str, remedy: str = "Install it again with pip.") -> Iterator[None]:
-    """Around an import. A library that cannot be loaded costs only the analysis that needs it."""
+    """Guard an import, so that a library which cannot be loaded costs only the analysis that needs it."""
     try:
         yield
     except (ImportError, OSError, ValueError) as error:  # xgboost's own error is a ValueError
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        first_line, _, _ = str(error).strip().partition("\n")
+        cause = first_line.rstrip(".")
         raise Unsupported(f"It needs {library}, which cannot be loaded ({cause}). {remedy}") from None

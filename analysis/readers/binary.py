@@ -1,4 +1,4 @@
-"""SPSS, Stata and Parquet."""
+"""Read SPSS, Stata and Parquet files."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from analysis.readers import limits
 from analysis.readers.cells import cell_text, frame_table
 from analysis.readers.table import Table, tidy
 
-_DURATION = re.compile(r"[DM]?TIME")  # SPSS's formats for them
+_DURATION_FORMAT = re.compile(r"[DM]?TIME")  # of SPSS
 
 
 def damaged(path: Path, form: str, error: Exception) -> InputError:
@@ -19,17 +19,18 @@ def damaged(path: Path, form: str, error: Exception) -> InputError:
 
 
 def read_labelled(path: Path, encoding: str | None) -> Table:
-    """An SPSS or Stata file. Codes that it declares as missing become blanks."""
+    """Read an SPSS or Stata file, with its labels. Codes that it declares as missing become blanks."""
     import pyreadstat
 
     is_stata = path.suffix.lower() == ".dta"
     read = partial(pyreadstat.read_dta if is_stata else pyreadstat.read_sav, path, encoding=encoding)
     try:
-        _, about = read(metadataonly=True)
-        limits.check_size(path.name, about.number_rows or 0, about.number_columns or 0)
-        frame, about = read()
+        _, metadata = read(metadataonly=True)
+        limits.check_size(path.name, metadata.number_rows or 0, metadata.number_columns or 0)
+        frame, metadata = read()
         # As times of day, durations would start again at 24 hours.
-        durations = [name for name, form in about.original_variable_types.items() if _DURATION.match(form or "")]
+        formats = metadata.original_variable_types
+        durations = [name for name in formats if _DURATION_FORMAT.match(formats[name] or "")]
         if durations:
             seconds, _ = read(usecols=durations, disable_datetime_conversion=True)
             frame[durations] = seconds[durations].map(_clock_time, na_action="ignore")
@@ -38,14 +39,16 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
 
     table = frame_table(frame, path.name, "Stata" if is_stata else "SPSS")
     columns = []
-    for column, name in zip(table.columns, about.column_names, strict=True):
-        labels = {cell_text(code): tidy(label) for code, label in about.variable_value_labels.get(name, {}).items()}
-        question = tidy(about.column_names_to_labels.get(name) or "")
+    for column, name in zip(table.columns, metadata.column_names, strict=True):
+        value_labels = metadata.variable_value_labels.get(name, {})
+        labels = {cell_text(code): tidy(label) for code, label in value_labels.items()}
+        question = tidy(metadata.column_names_to_labels.get(name) or "")
         columns.append(replace(column, labels=labels, question=question))
     return replace(table, columns=tuple(columns))
 
 
 def _clock_time(seconds: float) -> str:
+    """Write a duration as hours:minutes:seconds."""
     if seconds < 0:  # a code for no answer
         return cell_text(seconds)
     minutes, milliseconds = divmod(round(1000 * seconds), 60_000)
@@ -54,16 +57,21 @@ def _clock_time(seconds: float) -> str:
 
 
 def read_parquet(path: Path, chunk_rows: int, limited: bool) -> Iterator[Table]:
+    """Read a Parquet file in parts, or in one part if it is `limited` to the rows that a study may have."""
     import pyarrow
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            limits.check_size(path.name, file.metadata.num_rows if limited else 0, file.metadata.num_columns)
-            line = 1
-            for batch in [file.read()] if limited else file.iter_batches(chunk_rows):
-                # Without the option, long identifiers in a column with gaps would be rounded to floats.
-                yield frame_table(batch.to_pandas(integer_object_nulls=True), path.name, "Parquet", line)
-                line += len(batch)
+            if limited:
+                limits.check_size(path.name, rows=file.metadata.num_rows)
+            limits.check_size(path.name, columns=file.metadata.num_columns)
+            parts = [file.read()] if limited else file.iter_batches(chunk_rows)
+            first_line = 1
+            for part in parts:
+                # Without the option, long identifiers in a column with missing values would be rounded to floats.
+                frame = part.to_pandas(integer_object_nulls=True)
+                yield frame_table(frame, path.name, "Parquet", first_line)
+                first_line += len(part)
     except (pyarrow.ArrowInvalid, pyarrow.ArrowNotImplementedError, OSError) as error:
         raise damaged(path, "a Parquet file", error) from None

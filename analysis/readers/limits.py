@@ -9,6 +9,7 @@ UNPACKED_BYTES = 2_000_000_000
 
 
 def check_size(source: str, rows: int = 0, columns: int = 0) -> None:
+    """Refuse a table that is too large. `source` names it in the message."""
     if rows > ROWS:
         raise InputError(f"{source} is past the limit of {ROWS:,} rows. Analyse a part or a sample of it.")
     if columns > COLUMNS:

@@ -3,7 +3,8 @@
 from analysis.errors import InputError, listing
 from analysis.readers.table import Column, Table, plain
 
-_USUAL = {
+# For each role, the headers that have it, in the form that `plain` gives them.
+_USUAL_NAMES = {
     "user": "user userid uid participant participantid person personid customerid",
     "item": "item itemid iid movie movieid trackid songid productid bookid",
     "rating": "rating ratings score stars",
@@ -23,7 +24,8 @@ _USUAL = {
 
 
 def is_role(name: str, role: str) -> bool:
-    return plain(name) in _USUAL[role].split()
+    """Say whether a header is a usual name for a role, as "movieId" is for "item"."""
+    return plain(name) in _USUAL_NAMES[role].split()
 
 
 def _candidates(table: Table, role: str) -> list[Column]:
@@ -35,7 +37,11 @@ def has_role(table: Table, role: str) -> bool:
 
 
 def column_for(table: Table, role: str, named: str | None = None, likely: str | None = None) -> Column:
-    """The named column, else the likely one if it is there, else the only one with a usual name."""
+    """Find the column that has a role.
+
+    A column that the user `named` must exist. Otherwise the `likely` one is taken if the table has it, and failing that
+    the only column with a usual name.
+    """
     if named:
         return table[named]
     if likely and table.find(likely):

@@ -1,4 +1,4 @@
-"""The record of a file that was read."""
+"""The record of a file that was read, which the report prints so that others can identify the data."""
 
 import hashlib
 from dataclasses import dataclass
@@ -20,7 +20,12 @@ class Source:
 
 
 def source_of(table: Table, path: Path, rows: int | None = None) -> Source:
+    """Describe the file behind a table. If the table is only one part of the file, give the `rows` of all parts."""
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    form = ", ".join(filter(None, [table.form.replace("utf_", "UTF-").replace("cp12", "Windows-12"), table.tool]))
-    return Source(path, form, len(table) if rows is None else rows, digest)
+    # Python calls these encodings utf_8 and cp1252.
+    form = table.form.replace("utf_", "UTF-").replace("cp12", "Windows-12")
+    description = ", ".join(part for part in (form, table.tool) if part)
+    if rows is None:
+        rows = len(table)
+    return Source(path, description, rows, digest)

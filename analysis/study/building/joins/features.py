@@ -105,7 +105,7 @@ def _parse(table: Table, column: Column, given: spec.Features, name: str) -> Val
     """A column as numbers or, if it is declared so or is mostly words, as categories."""
     missing = given.missing or ()
     is_categorical = fold(name) in map(fold, given.categorical)
-    plain = None if is_categorical or missing else plain_numbers(table, column)
+    plain = None if is_categorical else plain_numbers(table, column, missing)
     if plain is not None:
         return Values(plain)
     if is_categorical:
