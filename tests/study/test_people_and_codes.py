@@ -29,10 +29,10 @@ def test_identifiers_that_a_spreadsheet_rounded_are_refused(tmp_path):
         of_people(tmp_path, ["4.56789E+15", "4.56789E+15", "4.5679E+15"])
 
 
-def batches(folder, first, second, keys=""):
+def batches(folder, first, second, keys="", more=""):
     write(folder / "spring.csv", pd.DataFrame(first))
     write(folder / "autumn.csv", pd.DataFrame(second))
-    path = study_file(folder, keys=keys)
+    path = study_file(folder, keys=keys, more=more)
     return analysis.load_study(write(path, path.read_text().replace('"responses.csv"', '["spring.csv", "autumn.csv"]')))
 
 
@@ -42,6 +42,34 @@ def test_numbers_that_restart_in_each_file_are_a_question(tmp_path):
         batches(tmp_path, *files)
     assert len(batches(tmp_path, *files, keys="same_people = false").participants) == 16
     assert len(batches(tmp_path, *files, keys="same_people = true").participants) == 8
+
+
+RESTARTING = [{"participant": range(1, 9), "condition": name, "trust": 3, "why": "good"} for name in "AB"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        '[[features]]\nfile = "other.csv"',
+        '[[merge]]\nfile = "other.csv"',
+        '[[logs]]\nfile = "other.csv"\nkey = "participant"\nfeatures = { events = "count" }',
+        '[activity]\nratings = "other.csv"',
+        '[lists]\nfile = "other.csv"\nratings = "other.csv"',
+        '[themes]\ntext = "why"\ncodes = "other.csv"',
+        "[filter]\nparticipant = { none_of = [7] }",
+    ],
+    ids=lambda more: more.split()[0],
+)
+def test_a_number_without_its_file_is_refused_where_numbers_restart(tmp_path, more):
+    write(tmp_path / "other.csv", "participant,model,item,rating,code\n7,A,Up,4,praise\n")
+    with pytest.raises(InputError, match=r'same_people = false.*"autumn/7" or "spring/7"'):
+        batches(tmp_path, *RESTARTING, keys="same_people = false", more=more)
+
+
+def test_a_number_with_its_file_joins_that_person_alone(tmp_path):
+    write(tmp_path / "ages.csv", "participant,age\nautumn/7,30\n")
+    study = batches(tmp_path, *RESTARTING, keys="same_people = false", more='[[features]]\nfile = "ages.csv"')
+    assert study.table.dropna()[["condition", "age"]].to_numpy().tolist() == [["B", 30]]
 
 
 def test_random_codes_in_two_files_are_the_same_people(tmp_path):

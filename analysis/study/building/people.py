@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, count, quote
-from analysis.readers.keys import identifiers, merged_by_case, rounded_identifiers
+from analysis.readers.keys import Matcher, identifiers, merged_by_case, rounded_identifiers
 from analysis.readers.numbers import BLANKS
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
@@ -16,6 +16,7 @@ from analysis.study.model.design import are_strays
 from analysis.study.model.people import people_who_vary
 
 _COUNTER = re.compile(r"\D{0,20}(\d{1,6})(\.0)?")  # 7, p07 or "user 7"
+_LONGEST_BLANK = max(map(len, BLANKS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,26 @@ def separate_batches(table: Table, responses: spec.Responses) -> Table:
         files = [f"file {number + 1}" for number in range(len(files))]
     codes, pairs = pd.MultiIndex.from_arrays([table.batch.codes, person]).factorize()
     texts = [f"{files[batch]}/{names[own]}" if own >= 0 else "" for batch, own in pairs]
-    separate = replace(column, codes=codes, texts=texts)
+    separate = replace(column, codes=codes, texts=texts, has_file_names=True)
     return replace(table, columns=tuple(separate if other is column else other for other in table.columns))
+
+
+def refuse_bare_identifiers(ours: Column, theirs: Column, source: str) -> None:
+    """Refuse a source that still calls someone 7, where `separate_batches` has made them "spring/7" or "autumn/7"."""
+    if not ours.has_file_names:
+        return
+    bare = replace(ours, texts=[text.partition("/")[2] for text in ours.texts])
+    bare_matcher = Matcher([bare])
+    group = bare_matcher.match([theirs])
+    is_bare = (group >= 0) & (Matcher([ours]).match([theirs]) < 0)
+    if is_bare.any():
+        first = np.flatnonzero(is_bare)[0]
+        meant = ours.take(bare_matcher.groups == group[first]).counts
+        raise InputError(
+            f"{source} names the participant {quote(theirs.texts[theirs.codes[first]])}. With same_people = false, "
+            f"each file numbers its people anew, so an identifier needs its file's name. Write it as "
+            f"{' or '.join(map(quote, sorted(meant)))}, and the others likewise."
+        )
 
 
 def _are_counters(names: np.ndarray) -> bool:
@@ -126,4 +145,4 @@ class PersonRows:
 
 
 def _has_value(column: Column) -> np.ndarray:
-    return column.map(lambda text: fold(text) not in BLANKS, bool)
+    return column.map(lambda text: len(text) > _LONGEST_BLANK or fold(text) not in BLANKS, bool)

@@ -7,12 +7,13 @@ import numpy as np
 
 from analysis.readers.files import read_table
 from analysis.readers.source import Source, source_of
-from analysis.readers.table import Table
+from analysis.readers.table import Table, text_column
 from analysis.readers.tools import marks
 from analysis.study import spec
 from analysis.study.building.answers.derive import derive, recode
 from analysis.study.building.joins.join import key_columns
 from analysis.study.building.joins.merge import merge
+from analysis.study.building.people import refuse_bare_identifiers
 from analysis.study.building.rules.filters import fails_filter, near_misses
 
 
@@ -51,6 +52,8 @@ def prepare(table: Table, settings: spec.Settings, folder: Path) -> Prepared:
     def filter_rows() -> None:
         for name, wanted in settings.filter.items():
             if name not in filtered and len(table.find(name)) == 1:
+                listed = text_column(name, [*wanted.one_of, *wanted.none_of])
+                refuse_bare_identifiers(table[name], listed, "[filter]")
                 filtered[name] = fails_filter(table, table[name], wanted, responses, needed)
                 needed[filtered[name]] = False
 

@@ -1,4 +1,4 @@
-"""A study file's text to checked settings."""
+"""Read a study file into checked settings, and word what is wrong with it."""
 
 import re
 from pathlib import Path
@@ -10,6 +10,9 @@ from analysis.errors import InputError, quote
 from analysis.readers.toml import parse_toml, read_toml
 from analysis.study.spec.settings import Settings
 
+# Among the keys that lead to a value, pydantic also names the types that it tried, such as "tuple[str, ...]".
+_TYPE_NAME = re.compile(r"\w\[|^(bool|str|\[key\])$")
+
 
 def read_settings(path: Path) -> Settings:
     return check_settings(read_toml(path), path.name)
@@ -20,6 +23,7 @@ def parse_settings(text: str, source: str) -> Settings:
 
 
 def check_settings(keys: dict[str, Any], source: str) -> Settings:
+    """Check a study file's keys. `source` names the file in a message."""
     try:
         return Settings.model_validate(keys)
     except ValidationError as error:
@@ -27,18 +31,26 @@ def check_settings(keys: dict[str, Any], source: str) -> Settings:
 
 
 def explain(error: ValidationError, source: str) -> str:
-    """pydantic's complaint as a message that names the key and what it should hold."""
+    """Turn pydantic's complaint into a message that names the key and what it should hold."""
     # A value that may take several forms fails once for each; the deepest failure is the telling one.
     problems = error.errors()
-    about_first_key = [problem for problem in problems if problem["loc"][:3] == problems[0]["loc"][:3]]
+    first_key = problems[0]["loc"][:3]
+    about_first_key = [problem for problem in problems if problem["loc"][:3] == first_key]
     problem = max(about_first_key, key=lambda problem: len(problem["loc"]))
-    parts = [p for p in problem["loc"] if isinstance(p, str) and not re.search(r"\w\[|^(bool|str|\[key\])$", p)]
-    place = f"{source}, {'.'.join(parts)}" if parts else source
-    if problem["type"] == "value_error":
+
+    keys = [step for step in problem["loc"] if isinstance(step, str) and not _TYPE_NAME.search(step)]
+    place = f"{source}, {'.'.join(keys)}" if keys else source
+    if problem["type"] == "value_error":  # one of our own checks, which has its own words
         return f"{place}: {problem['ctx']['error']}"
-    if parts[-1:] == ["scale"]:
+    if keys and keys[-1] == "scale":
         return f"{place}: write the scale as two numbers, [lowest, highest], as in [1, 5]."
     if problem["type"] == "missing":
         return f"{place}: this is required. Add it; `recstudy init RESPONSES` drafts a study file."
-    rule = re.sub(r"dictionary.*", "table", problem["msg"].replace("Input", "it").replace("tuple", "list"))
-    return f"{place}: {quote(problem['input'], 60)} does not fit; {rule[0].lower()}{rule[1:]}."
+    return f"{place}: {quote(problem['input'], 60)} does not fit; {_in_terms_of_toml(problem['msg'])}."
+
+
+def _in_terms_of_toml(rule: str) -> str:
+    """Turn "Input should be a valid tuple" into "it should be a valid list"."""
+    rule = rule.replace("Input", "it").replace("tuple", "list")
+    rule = re.sub(r"dictionary.*", "table", rule)
+    return rule[0].lower() + rule[1:]

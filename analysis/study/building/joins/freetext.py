@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from analysis.readers.keys import Matcher, categories, identifiers
 from analysis.readers.numbers import NO_QUANTITY
 from analysis.readers.table import Column, Table, fold, text_column
 from analysis.study import spec
+from analysis.study.building.people import refuse_bare_identifiers
 from analysis.study.building.shape.entries import Entries
 from analysis.study.model import FreeText
 from analysis.study.privacy import identifies_people
@@ -20,93 +22,131 @@ from analysis.study.privacy import identifies_people
 MODEL_LABELLED = "model-labelled"  # the coder of a suggested code
 
 
+def read_free_text(
+    settings: spec.Settings, entries: Entries, kept: np.ndarray, rows: np.ndarray, whole: Table, folder: Path
+) -> tuple[FreeText, Table | None]:
+    """Read the free text of the `kept` entries. The table that is also returned is the coding sheet, if there is one.
+
+    `whole` is the table of responses that still has the people who were left out, and `rows` places the entries' rows
+    in it.
+    """
+    given = settings.themes
+    assert given
+    everyone = _participants(whole, entries.participant)
+    author = everyone.take(rows[entries.row])
+    answers = _answers(given, entries, author, kept, settings.responses.missing or ())
+    private = _identifying_texts(given, entries, whole)
+    if not given.codes:
+        return FreeText(answers, None, private), None
+
+    sheet = read_table(folder / given.codes.file, ["code"], **given.codes.options)
+    questions = [entries.layout.plain_name(name) for name in given.text]
+    codes = _codes(sheet, _participant_column(sheet, entries.participant), everyone, questions)
+    is_analysed = codes["participant"].isin(author.take(kept).counts)
+    return FreeText(answers, codes[is_analysed], private), sheet
+
+
+def _participants(whole: Table, participant: str | None) -> Column:
+    """Give each row's participant, in one spelling. Without a column for them, a response is known by its number."""
+    row_numbers = map(str, range(1, len(whole) + 1))
+    column = whole[participant] if participant else text_column("", row_numbers)
+    people = identifiers(column)
+    return replace(column, codes=people.codes + 1, texts=["", *people.names])
+
+
 def _answers(
-    given: spec.Themes, entries: Entries, who: Column, kept: np.ndarray, missing: Collection[str]
+    given: spec.Themes, entries: Entries, author: Column, kept: np.ndarray, missing: Collection[str]
 ) -> pd.DataFrame:
-    blanks = NO_QUANTITY | set(map(fold, missing))
-    parts = []
+    """Make a row for each participant, question and distinct answer."""
+    no_answers = NO_QUANTITY | set(map(fold, missing))
+    by_question = []
     for name in given.text:
         if fold(name) == fold(entries.participant or ""):
             raise InputError(f"The participant column {quote(name)} is no free text. Remove it from [themes].")
-        text = entries.cells(name).map(lambda text: "" if fold(text) in blanks else text, object)
-        frame = pd.DataFrame(
-            {"participant": who.map(str, object), "question": entries.layout.plain_name(name), "answer": text}
-        )
-        parts.append(frame[kept & (text != "")].drop_duplicates().sort_values(["participant", "answer"]))
-    return pd.concat(parts, ignore_index=True)
-
-
-def _questions(table: Table, questions: list[str]) -> np.ndarray:
-    if not table.find("question"):
-        if len(questions) > 1:
-            raise InputError(f'{table.source} needs a column "question", since [themes] names {listing(questions)}.')
-        return np.full(len(table), questions[0], object)
-    known = {fold(name): name for name in questions}
-    unknown = [text for text in table["question"].counts if fold(text) not in known]
-    if unknown:
-        raise table.refuse(table["question"], unknown, f"is not in [themes]. {nearest(unknown[0], questions)}")
-    return table["question"].map(lambda text: known.get(fold(text), questions[0] * (len(questions) == 1)), object)
-
-
-def _optional(table: Table, name: str) -> Column:
-    return table[name] if table.find(name) else Column(name, np.zeros(len(table), np.intp), [""])
-
-
-def _codes(table: Table, person: Column, everyone: Column, questions: list[str]) -> pd.DataFrame:
-    """A row per code given. A row without a code says that its coder read the answer and found none."""
-    known = Matcher([everyone])
-    group = known.match([person])
-    stray = (group < 0) & table["code"].filled
-    if stray.any():
-        raise table.error(person, stray, "no response has this participant. Correct the identifier.")
-    spelled = np.empty(len(known) + 1, object)
-    spelled[known.groups] = everyone.map(str, object)
-    coder, coders = categories(_optional(table, "coder"))
-    codes = pd.DataFrame(
-        {
-            "participant": spelled[group],
-            "question": _questions(table, questions),
-            "answer": _optional(table, "answer").map(str, object),
-            "coder": np.array([*map(fold, coders), ""], object)[coder],
-            "code": table["code"].map(lambda text: re.split(" ?; ?", text.strip("; ")), object),
+        cells = entries.cells(name)
+        columns = {
+            "participant": author.map(str, object),
+            "question": entries.layout.plain_name(name),
+            "answer": cells.map(str, object),
         }
-    )
-    unplaced = (codes["question"] == "").to_numpy() & table["code"].filled
-    if unplaced.any():
-        raise table.error(table["question"], unplaced, "there is a code but no question. Fill in every row.")
-    codes = codes[(group >= 0) & (table["code"].filled | (coder >= 0))].explode("code", ignore_index=True)
-    number, names = categories(text_column("code", codes["code"]))
-    return codes.assign(code=np.array([*names, ""], object)[number])
+        is_answer = cells.map(lambda text: fold(text) not in no_answers, bool)
+        answers = pd.DataFrame(columns)[kept & is_answer].drop_duplicates()
+        by_question.append(answers.sort_values(["participant", "answer"]))
+    return pd.concat(by_question, ignore_index=True)
 
 
-def _identifiers(given: spec.Themes, entries: Entries, whole: Table) -> frozenset[str]:
-    """The participants, and the values of any other column that identifies people, such as their names."""
-    texts = {column for name in given.text for column in whole.find(name)}
-    columns = [column for column in whole.columns if column not in texts and identifies_people(column)]
+def _identifying_texts(given: spec.Themes, entries: Entries, whole: Table) -> frozenset[str]:
+    """Collect the participants, and the values of any other column that identifies people, such as their names."""
+    free_text = {column for name in given.text for column in whole.find(name)}
+    columns = [column for column in whole.columns if column not in free_text and identifies_people(column)]
     if entries.participant:
         columns.append(whole[entries.participant])
     return frozenset(text for column in columns for text in column.counts)
 
 
-def read_free_text(
-    settings: spec.Settings, entries: Entries, kept: np.ndarray, rows: np.ndarray, whole: Table, folder: Path
-) -> tuple[FreeText, Table | None]:
-    """`rows` places the entries' rows in the `whole` table, which still has the people who were left out."""
-    given = settings.themes
-    assert given
-    # Without a participant column, a response is known by its number in the file.
-    everyone = (
-        whole[entries.participant] if entries.participant else text_column("", map(str, range(1, len(whole) + 1)))
-    )
-    number, names = identifiers(everyone)
-    everyone = Column(everyone.name, number + 1, ["", *names])
-    answers = _answers(given, entries, everyone.take(rows[entries.row]), kept, settings.responses.missing or ())
-    private = _identifiers(given, entries, whole)
-    if not given.codes:
-        return FreeText(answers, None, private), None
-    table = read_table(folder / given.codes.file, ["code"], **given.codes.options)
-    own = entries.participant and not table.find("participant") and table.find(entries.participant)
-    person = table[entries.participant if own and entries.participant else "participant"]
-    codes = _codes(table, person, everyone, list(map(entries.layout.plain_name, given.text)))
-    analysed = everyone.take(rows[entries.row[kept]]).counts
-    return FreeText(answers, codes[codes["participant"].isin(analysed)], private), table
+# The coding sheet.
+
+
+def _participant_column(sheet: Table, participant: str | None) -> Column:
+    """The sheet calls it "participant", or else as the responses do."""
+    if participant and sheet.find(participant) and not sheet.find("participant"):
+        return sheet[participant]
+    return sheet["participant"]
+
+
+def _column_or_blanks(sheet: Table, name: str) -> Column:
+    if sheet.find(name):
+        return sheet[name]
+    return Column(name, np.zeros(len(sheet), np.intp), [""])
+
+
+def _questions(sheet: Table, questions: list[str]) -> np.ndarray:
+    """Give each row's question. It may be left out if there is only one, and otherwise a blank stays blank."""
+    if len(questions) > 1 and not sheet.find("question"):
+        raise InputError(f'{sheet.source} needs a column "question", since [themes] names {listing(questions)}.')
+    column = _column_or_blanks(sheet, "question")
+    spelling = {fold(name): name for name in questions}
+    unknown = [text for text in column.counts if fold(text) not in spelling]
+    if unknown:
+        raise sheet.refuse(column, unknown, f"is not in [themes]. {nearest(unknown[0], questions)}")
+    for_blanks = questions[0] if len(questions) == 1 else ""
+    return column.map(lambda text: spelling.get(fold(text), for_blanks), object)
+
+
+def _in_one_spelling(column: Column) -> np.ndarray:
+    """Give each cell the commonest spelling of its category. A blank stays blank."""
+    codes, names = categories(column)
+    return np.array([*names, ""], object)[codes]
+
+
+def _split_codes(cell: str) -> list[str]:
+    return re.split(" ?; ?", cell.strip("; "))
+
+
+def _codes(sheet: Table, person: Column, everyone: Column, questions: list[str]) -> pd.DataFrame:
+    """Make a row for each code given. A row without a code says that its coder read the answer and found none."""
+    refuse_bare_identifiers(everyone, person, sheet.source)
+    people = Matcher([everyone])
+    group = people.match([person])
+    has_code = sheet["code"].filled
+    of_nobody = has_code & (group < 0)
+    if of_nobody.any():
+        raise sheet.error(person, of_nobody, "no response has this participant. Correct the identifier.")
+    question = _questions(sheet, questions)
+    of_no_question = has_code & (question == "")
+    if of_no_question.any():
+        raise sheet.error(sheet["question"], of_no_question, "there is a code but no question. Fill in every row.")
+
+    name_of_group = np.empty(len(people) + 1, object)  # the last one serves rows without a participant
+    name_of_group[people.groups] = everyone.map(str, object)
+    coder = _column_or_blanks(sheet, "coder")
+    columns = {
+        "participant": name_of_group[group],
+        "question": question,
+        "answer": _column_or_blanks(sheet, "answer").map(str, object),
+        "coder": [fold(name) for name in _in_one_spelling(coder)],
+        "code": sheet["code"].map(_split_codes, object),
+    }
+    was_read = (group >= 0) & (has_code | coder.filled)
+    codes = pd.DataFrame(columns)[was_read].explode("code", ignore_index=True)
+    return codes.assign(code=_in_one_spelling(text_column("code", codes["code"])))

@@ -1,6 +1,6 @@
 """How the rows of another table are tied to the responses by a key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.errors import InputError, listing, quote
 from analysis.readers.keys import Matcher
 from analysis.readers.table import Column, Table, fold
+from analysis.study.building.people import refuse_bare_identifiers
 from analysis.study.building.shape.entries import Entries, Values
 
 
@@ -35,6 +36,12 @@ class Join:
         pairs = zip(self.theirs, self.ours, strict=True)
         # The entries know a condition by its label.
         columns = [table[name].labelled() if ours.name == "condition" else table[name] for name, ours in pairs]
+        return self.match(columns, table.source)
+
+    def match(self, columns: Sequence[Column], source: str) -> np.ndarray:
+        """Give the group of each row of another table's key columns, or -1."""
+        for ours, theirs in zip(self.ours, columns, strict=True):
+            refuse_bare_identifiers(ours, theirs, source)
         return self.matcher.match(columns)
 
     def rows(self, table: Table, remedy: str) -> np.ndarray:
@@ -75,6 +82,6 @@ def key_columns(key: str | Mapping[str, str] | None, participant: str | None, so
 def join_on(key: str | Mapping[str, str] | None, entries: Entries, source: str) -> Join:
     key = key_columns(key, entries.participant, source)
     ours = [entries.cells(name) for name in key.values()]
-    ours = [replace(c, name="condition") if c is entries.condition else c for c in ours]
+    ours = [replace(column, name="condition") if column is entries.condition else column for column in ours]
     per_person = [fold(name) for name in key.values()] == [fold(entries.participant or "")]
     return Join(tuple(key), tuple(ours), Matcher(ours), per_person)

@@ -14,6 +14,7 @@ from analysis.readers.source import Source
 from analysis.readers.table import Column
 from analysis.study import spec
 from analysis.study.building.joins.join import Joined
+from analysis.study.building.people import refuse_bare_identifiers
 from analysis.study.building.shape.entries import Entries, Values
 
 
@@ -29,6 +30,7 @@ def read_shown_lists(given: spec.Lists, entries: Entries, folder: Path) -> tuple
     lists = read_lists(table, ratings, given.top)
 
     keys = [entries.cells(entries.participant)]
+    refuse_bare_identifiers(keys[0], lists.owner, table.source)
     if entries.condition:
         keys.append(entries.condition)
     list_of_entry = _match_lists(keys, lists, table.source)

@@ -12,6 +12,7 @@ from analysis.readers.keys import Matcher
 from analysis.readers.numbers import quantities
 from analysis.readers.table import Column, Table
 from analysis.study import spec
+from analysis.study.building.people import refuse_bare_identifiers
 from analysis.study.building.shape.layout import Layout
 from analysis.study.building.shape.templates import POSITION
 
@@ -25,6 +26,7 @@ class Assignment:
     def conditions(self, layout: Layout, position: str | None) -> Column:
         """The condition of each slot. `position` names the responses' own column of positions."""
         table = self.table
+        refuse_bare_identifiers(layout.table[self.participant], table[self.given.participant], table.source)
         people = Matcher([layout.table[self.participant]])
         person = people.match([table[self.given.participant]])
         theirs, ours = self._positions(layout, position)

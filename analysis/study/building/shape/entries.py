@@ -14,17 +14,28 @@ from analysis.study.building.shape.templates import CONDITION, STIMULUS
 
 @dataclass(frozen=True, eq=False)
 class Entries:
+    """The entries that will become a study's ratings.
+
+    A row of the file has one slot in a long layout, and one for each condition or page in a wide one. The layout's
+    arrays hold all rows of the first slot, then all rows of the second, and so on.
+    """
+
     layout: Layout
-    index: np.ndarray  # into the layout's arrays over all slots
+    index: np.ndarray  # each entry's place in those arrays
     person: np.ndarray
     factors: Mapping[str, Column]
-    condition: Column | None
+    condition: Column | None  # the factors' levels, joined
     stimulus: Column | None
     participant: str | None  # the name of that column
 
     @property
     def row(self) -> np.ndarray:
+        """Each entry's row of the layout's table."""
         return self.index % len(self.layout.table)
+
+    @property
+    def slot(self) -> np.ndarray:
+        return self.index // len(self.layout.table)
 
     def take(self, chosen: np.ndarray) -> Self:
         return replace(
@@ -32,12 +43,12 @@ class Entries:
             index=self.index[chosen],
             person=self.person[chosen],
             factors={name: column.take(chosen) for name, column in self.factors.items()},
-            condition=self.condition and self.condition.take(chosen),
-            stimulus=self.stimulus and self.stimulus.take(chosen),
+            condition=self.condition.take(chosen) if self.condition else None,
+            stimulus=self.stimulus.take(chosen) if self.stimulus else None,
         )
 
     def cells(self, name: str) -> Column:
-        """A response column. "condition", "stimulus" and a placeholder's name also serve where the study has them."""
+        """Give each entry's cell of a column. The name may also be "condition", "stimulus" or a placeholder's."""
         if not self.layout.table.find(name):
             if name == CONDITION and self.condition:
                 return self.condition
@@ -48,9 +59,11 @@ class Entries:
         return self.layout.cells(name).take(self.index)
 
     def error(self, column: Column, chosen: np.ndarray, problem: str) -> InputError:
-        """An error about the rows of some entries."""
+        """Make an error about the rows of some entries."""
         table = self.layout.table
-        return table.error(column, np.isin(np.arange(len(table)), self.row[chosen]), problem)
+        has_problem = np.zeros(len(table), bool)
+        has_problem[self.row[chosen]] = True
+        return table.error(column, has_problem, problem)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,5 +71,5 @@ class Values:
     """A variable with one value per entry."""
 
     values: np.ndarray
-    per_person: bool = False
-    levels: tuple[str, ...] = ()
+    per_person: bool = False  # whether it describes people, and not single ratings
+    levels: tuple[str, ...] = ()  # the categories, if the values are places among these
