@@ -2,12 +2,24 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from analysis.cli.options import Dates, Figures, Format, Jobs, Scheduler, Seed, file, number, with_flags
 from analysis.cli.progress import showing_progress
+from analysis.cli.rating_options import (
+    Checkpoints,
+    Epochs,
+    Graph,
+    ItemColumn,
+    ItemMap,
+    MinRatings,
+    ModelSettings,
+    RatingColumn,
+    TimeColumn,
+    UserColumn,
+)
 
 _RATINGS = "User, item, and perhaps rating and time.  [default: simulated ones]"
 _MODELS = (
@@ -24,34 +36,30 @@ _SEEDS = "How often to train each seeded model. With one seed, nothing is claime
 _OUT = "The report's folder. Files with identifiers go to DIR-private."
 
 
-def _column(text: str) -> Any:
-    return Option(metavar="COL", help=text, show_default=False)
-
-
 def offline(
     ratings: Annotated[Path | None, Argument(help=_RATINGS)] = None,
     models: Annotated[str | None, Option(metavar="A,B", help=_MODELS)] = None,
     lists: Annotated[Path | None, file("Anyone's lists: model, user, rank, item.")] = None,
     predictions: Annotated[Path | None, file("Anyone's predictions: model, user, item, prediction.")] = None,
     genome: Annotated[Path | None, file("The Tag Genome, or genres or tags.  [default: beside the ratings]")] = None,
-    graph: Annotated[Path | None, file("A knowledge graph's triples, for ripplenet.")] = None,
-    item_map: Annotated[Path | None, file("Each item's entity.  [default: beside the graph]")] = None,
-    user: Annotated[str | None, _column("The column of users, if its name is unusual.")] = None,
-    item: Annotated[str | None, _column("The column of items.")] = None,
-    rating: Annotated[str | None, _column("The column of ratings, or none to take each row as an interaction.")] = None,
-    time: Annotated[str | None, _column("The column of times, or none to ignore them.")] = None,
+    graph: Graph = None,
+    item_map: ItemMap = None,
+    user: UserColumn = None,
+    item: ItemColumn = None,
+    rating: RatingColumn = None,
+    time: TimeColumn = None,
     dates: Dates = None,
     split: Annotated[str | None, Option(metavar="KIND", help=_SPLITS)] = None,
     test: Annotated[Path | None, file("The ratings to withhold, in place of --split.")] = None,
     relevant: Annotated[str | None, Option(metavar="RATING|any", help=_RELEVANT)] = None,
     cutoffs: Annotated[str, Option(metavar="K,K", help="The ranks at which hits and coverage are counted.")] = "10",
     top: Annotated[int, number("The length of the saved lists, and of those for novelty and the like.")] = 8,
-    min_ratings: Annotated[int | None, number("Ratings that make an item a candidate.  [default: up to 20]")] = None,
+    min_ratings: MinRatings = None,
     users: Annotated[Path | None, file("Save only these users' lists.")] = None,
-    epochs: Annotated[int | None, number("The most epochs, for every model that has them.")] = None,
+    epochs: Epochs = None,
     every: Annotated[int | None, number("Measure the deep models' lists after every so many epochs.")] = None,
-    settings: Annotated[Path | None, file("TOML with a table of settings for each model.")] = None,
-    checkpoints: Annotated[Path | None, Option(metavar="DIR", help="Keep the deep models' checkpoints here.")] = None,
+    settings: ModelSettings = None,
+    checkpoints: Checkpoints = None,
     out: Annotated[Path, Option(metavar="DIR", help=_OUT)] = Path("reports", "offline"),
     to: Format = "html",
     figures: Figures = "",
@@ -67,8 +75,12 @@ def offline(
     from analysis.report.output import check_output
 
     check_output(out, to, figures)
-    check_folders(out, filter(None, [ratings, lists, predictions, genome, test, users]))
-    unfinished = private_folder(out) / STATE / "checkpoints"  # so that the same command goes on where it stopped
+    inputs = [path for path in (ratings, lists, predictions, genome, test, users) if path]
+    check_folders(out, inputs)
+    # With these, the same command goes on where it stopped. A cluster's workers may not share the folder.
+    own_checkpoints = private_folder(out) / STATE / "checkpoints"
+    if not checkpoints and not scheduler:
+        checkpoints = own_checkpoints
     with showing_progress() as progress:
         result = evaluate(
             ratings,
@@ -93,7 +105,7 @@ def offline(
             epochs=epochs,
             every=every,
             settings=settings,
-            checkpoints=checkpoints or (None if scheduler else unfinished),
+            checkpoints=checkpoints,
             seed=seed,
             seeds=seeds,
             jobs=jobs,
@@ -101,8 +113,9 @@ def offline(
             progress=progress,
         )
     written = write_offline_report(result, out, to=to, figures=figures)
-    shutil.rmtree(unfinished, ignore_errors=True)
+    shutil.rmtree(own_checkpoints, ignore_errors=True)
     for note in written.notes:
         print(with_flags(note, offline))
-    print(f"Wrote {written.path}" if ratings else f"Wrote {written.path} from simulated ratings")
+    origin = "" if ratings else " from simulated ratings"
+    print(f"Wrote {written.path}{origin}")
     print(f"The tables with users' identifiers are in {written.private}. Share the report without that folder.")

@@ -20,6 +20,18 @@ from analysis.cli.options import (
     with_flags,
 )
 from analysis.cli.progress import showing_progress
+from analysis.cli.rating_options import (
+    Checkpoints,
+    Epochs,
+    Graph,
+    ItemColumn,
+    ItemMap,
+    MinRatings,
+    ModelSettings,
+    RatingColumn,
+    TimeColumn,
+    UserColumn,
+)
 from analysis.errors import InputError, count, quote
 
 _CHOOSE = "How many of which conditions each person gets. Repeat it for each group."
@@ -74,12 +86,16 @@ def recommend(
     out: Annotated[Path, Option(metavar="FILE", help="The lists: model, user, rank, item.")] = Path("lists.csv"),
     log: Annotated[Path | None, file(_LOG)] = None,
     top: Annotated[int, number("The length of a list.")] = 12,
-    min_ratings: Annotated[int | None, number("Ratings that make an item a candidate.  [default: up to 20]")] = None,
-    graph: Annotated[Path | None, file("A knowledge graph's triples, for ripplenet.")] = None,
-    item_map: Annotated[Path | None, file("Each item's entity.  [default: beside the graph]")] = None,
-    epochs: Annotated[int | None, number("The most epochs, for every model that has them.")] = None,
-    settings: Annotated[Path | None, file("TOML with a table of settings for each model.")] = None,
-    checkpoints: Annotated[Path | None, Option(metavar="DIR", help="Keep the deep models' checkpoints here.")] = None,
+    min_ratings: MinRatings = None,
+    graph: Graph = None,
+    item_map: ItemMap = None,
+    epochs: Epochs = None,
+    settings: ModelSettings = None,
+    checkpoints: Checkpoints = None,
+    user: UserColumn = None,
+    item: ItemColumn = None,
+    rating: RatingColumn = None,
+    time: TimeColumn = None,
     dates: Dates = None,
     seed: Seed = 0,
 ) -> None:
@@ -105,6 +121,10 @@ def recommend(
             epochs=epochs,
             settings=settings,
             checkpoints=checkpoints,
+            user=user,
+            item=item,
+            rating=rating,
+            time=time,
             dates=dates,
             seed=seed,
             progress=progress,

@@ -11,9 +11,10 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.offline.ratings import Ratings
 from analysis.offline.reading import columns_without_header
-from analysis.offline.tables import Data, required, table_of
+from analysis.offline.tables import Data, filled, table_of
 from analysis.readers.datasets import read_dataset
 from analysis.readers.keys import identifiers
+from analysis.readers.roles import column_for
 from analysis.readers.table import Column, Table, stack, text_column
 
 ALREADY_RATED = "already-rated.csv"  # `select` writes it beside its ratings, which are only a part of the log
@@ -29,6 +30,7 @@ class Known:
 
     names: Collection[str]
     numbering: Numbering
+    column: str | None = None  # an unusual name that a log may have for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ def _as_a_spreadsheet_reads(identifier: str) -> str:
 
 def _numbers(table: Table, role: str, known: Known) -> np.ndarray:
     """Number a log's users or items. If a spreadsheet made 5 of our 005, the item would pass as unseen."""
-    column = required(table, role)
+    column = filled(table, column_for(table, role, likely=known.column), role)
     numbers = known.numbering(column)
     absent = {_as_a_spreadsheet_reads(name) for name in known.names if name not in column.counts}
     respelt = [text for text in column.take(numbers < 0).counts if _as_a_spreadsheet_reads(text) in absent]

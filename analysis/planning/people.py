@@ -6,15 +6,17 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.errors import InputError, quote
+from analysis.errors import InputError, listing, quote
 from analysis.offline.given import open_table
 from analysis.offline.tables import Data, required
+from analysis.readers.numbers import NO_QUANTITY
 from analysis.readers.roles import has_role, is_role
-from analysis.readers.table import Column, Table, text_column
+from analysis.readers.table import Column, Table, fold, text_column
 
 People = Data | Sequence[object]
 
 NAMED_PEOPLE = 100  # the most that a message names when it asks for people to be taken out
+_COULD_BE_NAMES = ("NA", "Na", "Nan")  # initials and given names, which a study also keeps as they were typed
 
 
 def _is_identifier(cell: str) -> bool:
@@ -39,6 +41,17 @@ def read_people(people: People) -> Column:
     if not isinstance(people, str | os.PathLike | pd.DataFrame):
         people = pd.DataFrame({"participant": people})
     table, _ = open_table(people)
+    column = _column_of_people(table)
+    nobody = [text for text in column.counts if fold(text) in NO_QUANTITY and text not in _COULD_BE_NAMES]
+    if nobody:
+        raise InputError(
+            f"{table.source} lists {listing(nobody)}, which stands for a missing identifier and is no person. Fill it "
+            "in, or delete the row."
+        )
+    return column
+
+
+def _column_of_people(table: Table) -> Column:
     if not has_role(table, "user"):
         if table.find("id"):
             return required(table, "user", "id")

@@ -23,7 +23,7 @@ from analysis.offline.models import (
 )
 from analysis.offline.ranking import top_items, usual_minimum
 from analysis.offline.ratings import Ratings
-from analysis.offline.reading import read_together
+from analysis.offline.reading import ColumnNames, read_together
 from analysis.offline.tables import Data
 from analysis.planning.history import Known, further_logs, read_history
 from analysis.planning.people import NAMED_PEOPLE, People, read_people
@@ -58,11 +58,11 @@ def _participants(people: People, train: Ratings) -> np.ndarray:
     return np.unique(users)
 
 
-def _seen_items(users: np.ndarray, train: Ratings, logs: Sequence[Data]) -> sparse.csr_array:
+def _seen_items(users: np.ndarray, train: Ratings, logs: Sequence[Data], columns: ColumnNames) -> sparse.csr_array:
     seen = train.matrix(np.ones(len(train), bool))
     if logs:
-        our_people = Known(list(train.users), partial(train.numbers, "user"))
-        our_items = Known(list(train.items), partial(train.numbers, "item"))
+        our_people = Known(list(train.users), partial(train.numbers, "user"), columns["user"])
+        our_items = Known(list(train.items), partial(train.numbers, "item"), columns["item"])
         history = read_history(logs, our_people, our_items)
         if not history.knows_items:
             raise InputError(
@@ -119,6 +119,10 @@ def recommend(
     epochs: int | None = None,
     settings: File | None = None,
     checkpoints: File | None = None,
+    user: str | None = None,
+    item: str | None = None,
+    rating: str | None = None,
+    time: str | None = None,
     dates: str | None = None,
     seed: int = 0,
     progress: Progress = lambda step, done, total: None,
@@ -148,6 +152,8 @@ def recommend(
         A TOML file with a table of settings for each model.
     checkpoints : path, optional
         The folder that keeps the deep models' checkpoints.
+    user, item, rating, time : str, optional
+        The names of those columns, where they are unusual, as for `evaluate`. The `log` may have these or usual names.
     dates : str, optional
         "day-first" or "month-first", where the dates do not show which.
     seed : int, default 0
@@ -198,10 +204,12 @@ def recommend(
     if not recommenders:
         raise InputError("Name at least one recommender in `models`.")
 
-    train, _ = read_together([ratings], {}, dates=dates)
+    column_names = {"user": user, "item": item, "rating": rating, "time": time}
+    train, _ = read_together([ratings], column_names, dates=dates)
     users = _participants(people, train)
     minimum = min_ratings or usual_minimum(train)
-    candidates = _Candidates(users, train.raters >= minimum, _seen_items(users, train, further_logs(ratings, log)))
+    seen = _seen_items(users, train, further_logs(ratings, log), column_names)
+    candidates = _Candidates(users, train.raters >= minimum, seen)
     _refuse_too_few_candidates(candidates, train, top, minimum)
     knowledge = read_graph(Path(graph), train, Path(item_map) if item_map else None) if graph else None
     check_suitable(recommenders, train, knowledge)

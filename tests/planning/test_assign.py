@@ -121,3 +121,13 @@ def test_a_blank_id_is_named(tmp_path):
 def test_a_bare_list_of_names_is_ambiguous(tmp_path):
     with pytest.raises(InputError, match='"ann" may be a header or a person'):
         analysis.assign(write(tmp_path / "people.csv", "ann\nbob\n"))
+
+
+@pytest.mark.parametrize("people", ["participant\np1\nn/a\n", "id,age\nNULL,3\np2,4\n", "p1\np2\n-\n"])
+def test_a_missing_identifier_is_no_person(tmp_path, people):
+    with pytest.raises(InputError, match="stands for a missing identifier"):
+        analysis.assign(write(tmp_path / "people.csv", people))
+
+
+def test_names_and_initials_that_look_missing_are_people():
+    assert set(analysis.assign(["Nan", "NA", "Bob"])["participant"]) == {"Nan", "NA", "Bob"}

@@ -221,3 +221,15 @@ def test_the_walk_through_on_movielens_ends_with_full_unseen_and_distinct_lists(
     assert lists.map(len).tolist() == [12] * 54 * 3
     assert shown.merge(pd.read_csv("ratings.csv"), left_on=["user", "item"], right_on=["userId", "movieId"]).empty
     assert (lists.groupby("user").nunique() == 3).all()
+
+
+@pytest.mark.parametrize("header", ["who,film", "user,item"])
+def test_columns_are_named_as_for_offline_and_a_log_may_have_either_names(header):
+    rated = {"ann": "a", "bob": "abcd", "cyd": "abc", "dan": "ab"}
+    rows = [(user, item, 4, 7) for user, items in rated.items() for item in items]
+    write(Path("ratings.csv"), pd.DataFrame(rows, columns=["who", "film", "mark", "time"]))
+    write(Path("watched.csv"), f"{header}\nann,b\n")
+    write(Path("people.csv"), "participant\nann\n")
+    columns = "--user who --item film --rating mark --time none"
+    succeed(f"recommend ratings.csv people.csv --models popular --top 1 --min-ratings 1 --log watched.csv {columns}")
+    assert items_by_user("lists.csv") == {"ann": "c"}
