@@ -46,7 +46,7 @@ def with_moments(latent: np.ndarray, mean: float, sd: float) -> np.ndarray:
     """Answers from 1 to 5 in the order of the latent values, with this mean and SD as nearly as counts allow."""
     n, points = len(latent), np.arange(1, 6)
     usual = np.rint(n * special.ndtr((points[:-1] + 0.5 - mean) / sd))
-    moves = np.array(list(product(range(-14, 15), repeat=4)))
+    moves = np.indices((29, 29, 29, 29)).reshape(4, -1).T - 14  # each of four counts moves by -14 to 14
     counts = np.diff(usual + moves, prepend=0, append=n)
     means = counts @ points / n
     sds = np.sqrt(((counts @ points**2 - n * means**2) / (n - 1)).clip(0))
