@@ -1,49 +1,90 @@
-"""Arrange a directed graph in columns, so that arrows run left to right and pass no box."""
+"""Arrange a directed graph in columns, so that arrows run left to right and pass no box.
+
+This is a short form of the layered drawing of Sugiyama, Tagawa and Toda (1981). Each node gets a column, long edges get
+way points, and each column is ordered by the mean place of what leads into it.
+"""
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
+from statistics import mean
+from typing import NamedTuple
 
-import numpy as np
-
-Edge = tuple[str, str]
+Edge = tuple[str, str]  # from its source to its target
+Column = list[Hashable]  # nodes and way points, from the top
 Routes = dict[Edge, list[Hashable]]  # the nodes and way points along each edge, left to right
 
 
+class Arrangement(NamedTuple):
+    columns: list[Column]  # from left to right
+    routes: Routes
+
+
+class Stacked(NamedTuple):
+    tops: dict[Hashable, float]  # of each node and way point
+    height: float  # of the tallest column
+
+
 def _depths(nodes: Sequence[str], edges: Sequence[Edge]) -> dict[str, int]:
-    """The longest chain of arrows into each node. A loop is cut at the node with the fewest left."""
+    """The length of the longest chain of arrows into each node.
+
+    A node is placed once all its sources are. In a loop none is ready, so the one that waits for the fewest goes first.
+    """
+    sources = {node: [source for source, target in edges if target == node] for node in nodes}
     depth: dict[str, int] = {}
-    while waiting := [node for node in nodes if node not in depth]:
-        node = min(waiting, key=lambda n: sum(b == n and a not in depth for a, b in edges))
-        depth[node] = max((depth[a] + 1 for a, b in edges if b == node and a in depth), default=0)
+
+    def unplaced_sources(node: str) -> int:
+        return sum(source not in depth for source in sources[node])
+
+    waiting = list(nodes)
+    while waiting:
+        node = min(waiting, key=unplaced_sources)
+        waiting.remove(node)
+        depth[node] = max((depth[source] + 1 for source in sources[node] if source in depth), default=0)
     return depth
 
 
-def arrange(nodes: Sequence[str], edges: Sequence[Edge]) -> tuple[list[list[Hashable]], Routes]:
-    """Columns from left to right, each from the top. An edge gets a way point in each column that it crosses."""
+def _ordered_by(left: Column, column: Column, routes: Routes) -> Column:
+    """Order a column by the mean place of each point's neighbours to the left, so that few edges cross."""
+    place = {point: index for index, point in enumerate(left)}
+    neighbours: dict[Hashable, list[int]] = {point: [] for point in column}
+    for route in routes.values():
+        for start, end in pairwise(route):
+            if start in place and end in neighbours:
+                neighbours[end].append(place[start])
+    return sorted(column, key=lambda point: mean(neighbours[point]))
+
+
+def arrange(nodes: Sequence[str], edges: Sequence[Edge]) -> Arrangement:
+    """Put the nodes in columns. An edge gets a way point in each column that it crosses."""
     depth = _depths(nodes, edges)
-    columns: list[list[Hashable]] = [[n for n in nodes if depth[n] == d] for d in range(max(depth.values()) + 1)]
+    columns: list[Column] = [[] for _ in range(max(depth.values()) + 1)]
+    for node in nodes:
+        columns[depth[node]].append(node)
+
     routes: Routes = {}
     for edge in edges:
-        first, last = sorted(edge, key=depth.__getitem__)
-        routes[edge] = [first, *((edge, d) for d in range(depth[first] + 1, depth[last])), last]
-        for d, point in enumerate(routes[edge][1:-1], start=depth[first] + 1):
-            columns[d].append(point)
-    links = [link for route in routes.values() for link in pairwise(route)]
-    for left, column in pairwise(columns):
-        order = {node: i for i, node in enumerate(left)}
-        column.sort(key=lambda node: np.mean([order[a] for a, b in links if b == node and a in order]))
-    return columns, routes
+        first, last = sorted(edge, key=lambda node: depth[node])
+        way_points = []
+        for crossed in range(depth[first] + 1, depth[last]):
+            way_point = (edge, crossed)
+            way_points.append(way_point)
+            columns[crossed].append(way_point)
+        routes[edge] = [first, *way_points, last]
+
+    for index in range(1, len(columns)):
+        columns[index] = _ordered_by(columns[index - 1], columns[index], routes)
+    return Arrangement(columns, routes)
 
 
-def stack(
-    columns: Sequence[Sequence[Hashable]], heights: Mapping[Hashable, float]
-) -> tuple[dict[Hashable, float], float]:
-    """The top of each node, with every column spread over the height of the tallest; and that height."""
-    total = max(sum(heights[node] for node in column) for column in columns)
+def stack(columns: Sequence[Column], heights: Mapping[Hashable, float]) -> Stacked:
+    """Spread every column evenly over the height of the tallest."""
+    column_heights = [sum(heights[point] for point in column) for column in columns]
+    tallest = max(column_heights)
     tops = {}
-    for column in columns:
-        spare = (total - sum(heights[node] for node in column)) / len(column)
-        y = spare / 2
-        for node in column:
-            tops[node], y = y, y + heights[node] + spare
-    return tops, total
+    for column, column_height in zip(columns, column_heights, strict=True):
+        spacing = (tallest - column_height) / len(column)
+        top = spacing / 2
+        for point in column:
+            tops[point] = top
+            top += heights[point] + spacing
+    return Stacked(tops, tallest)

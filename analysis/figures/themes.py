@@ -13,11 +13,17 @@ MOST_CODES = 20
 
 def shares(table: pd.DataFrame, ax: Target = None) -> Figure:
     """A panel for each question, with its commonest codes."""
-    parts = {str(question): part[:MOST_CODES] for question, part in table.groupby("question")}
-    blocks = [Block([question if len(parts) > 1 else ""], list(part["code"])) for question, part in parts.items()]
-    code = "model-labelled code" if table["model_labelled"].any() else "code"
-    frame = panel_grid(blocks, f"People with the {code} (%), with 95% interval", ax)
-    for axes, part in zip(frame.panels, parts.values(), strict=True):
-        dots(axes, np.arange(len(part)), 100 * part[["share", "ci_low", "ci_high"]], palette().main)
-        set_range(axes, [0, 100 * table["ci_high"].max()])
+    codes_of = {str(question): rows[:MOST_CODES] for question, rows in table.groupby("question")}
+    blocks = []
+    for question, codes in codes_of.items():
+        title = question if len(codes_of) > 1 else ""
+        blocks.append(Block([title], list(codes["code"])))
+    what = "model-labelled code" if table["model_labelled"].any() else "code"
+    frame = panel_grid(blocks, f"People with the {what} (%), with 95% interval", ax)
+
+    highest = 100 * table["ci_high"].max()  # all panels share one axis, so that they can be compared
+    for panel, codes in zip(frame.panels, codes_of.values(), strict=True):
+        percentages = 100 * codes[["share", "ci_low", "ci_high"]]
+        dots(panel, np.arange(len(codes)), percentages, palette().main)
+        set_range(panel, [0, highest])
     return frame.finish()

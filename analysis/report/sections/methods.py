@@ -20,34 +20,55 @@ _PAPERS = (
 )
 
 
-def _cited(text: str) -> Iterator[str]:
-    """The lines of references.txt whose first author and year the text names."""
-    for line in (files("analysis.report") / "references.txt").read_text("utf-8").splitlines():
-        author = line.partition(",")[0]
-        year = re.findall(r"\((\d{4})\)", line)[0]
-        if re.search(rf"{author}[^.;()]*(\.,)? \(?{year}", text):
-            yield re.sub(r"\*(.+)\*", lambda found: italic(found[1]), line)
+def _is_cited(reference: str, text: str) -> bool:
+    """Whether the text names the reference's first author and year, as in "Bell and McCaffrey (2002)"."""
+    first_author = reference.partition(",")[0]
+    year = re.findall(r"\((\d{4})\)", reference)[0]
+    other_authors = r"[^.;()]*(\.,)?"  # within one citation, where only "et al.," has a full stop
+    return re.search(rf"{first_author}{other_authors} \(?{year}", text) is not None
+
+
+def _references(text: str) -> Iterator[str]:
+    """The lines of references.txt that the text cites. There, asterisks mark what is in italics."""
+    known = (files("analysis.report") / "references.txt").read_text("utf-8").splitlines()
+    for reference in known:
+        if _is_cited(reference, text):
+            yield re.sub(r"\*(.+)\*", lambda marked: italic(marked[1]), reference)
+
+
+def _libraries(sections: Sequence[Section]) -> list[str]:
+    """The libraries behind these sections, each once."""
+    libraries = list(_ALWAYS_USED)
+    for section in sections:
+        libraries += section.libraries
+    blocks = [block for section in sections for block in section.blocks]
+    if any(isinstance(block, Figure) for block in blocks):
+        libraries.append("matplotlib")
+    return list(dict.fromkeys(libraries))
 
 
 def _versions(sections: Sequence[Section]) -> Iterator[str]:
-    """The software that ran. xgboost goes by two names, of which one is installed."""
+    """The software that ran."""
     yield f"recstudy {__version__}"
     yield f"Python {platform.python_version()}"
-    libraries = [*_ALWAYS_USED, *(library for section in sections for library in section.libraries)]
-    if any(isinstance(block, Figure) for section in sections for block in section.blocks):
-        libraries.append("matplotlib")
-    for library in dict.fromkeys(libraries):
-        with suppress(PackageNotFoundError):
+    for library in _libraries(sections):
+        with suppress(PackageNotFoundError):  # xgboost goes by two names, of which one is installed
             yield f"{library} {version(library)}"
 
 
+def _record_of_run(sections: Sequence[Section], sources: Sequence[Source], seed: int) -> list[str]:
+    lines = [f"Versions: {', '.join(_versions(sections))}", f"Seed: {seed}"]
+    return lines + [f"SHA-256 of {source.name}: {source.sha256}" for source in sources]
+
+
 def methods_section(sections: Sequence[Section], sources: Sequence[Source], seed: int) -> Section:
-    paragraph = prose(*(section.method for section in sections), f"All analyses were run with recstudy {__version__}.")
-    checksums = [f"SHA-256 of {source.name}: {source.sha256}" for source in sources]
+    """Join the sections' sentences on their methods. `sources` are the files that were read."""
+    methods = [section.method for section in sections]
+    paragraph = prose(*methods, f"All analyses were run with recstudy {__version__}.")
     blocks: list[Block] = [
         paragraph,
         prose(_PAPERS),
-        *bullets(_cited(paragraph.text), "References"),
-        *bullets([f"Versions: {', '.join(_versions(sections))}", f"Seed: {seed}", *checksums], "Record of this run"),
+        *bullets(_references(paragraph.text), "References"),
+        *bullets(_record_of_run(sections, sources, seed), "Record of this run"),
     ]
     return Section("methods", "Methods", blocks)

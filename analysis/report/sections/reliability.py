@@ -1,6 +1,6 @@
-"""Measures of several items."""
+"""Whether the items of a measure agree, and whether the measures are distinct."""
 
-from collections.abc import Iterator
+import pandas as pd
 
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, Table, italic
@@ -13,27 +13,36 @@ LEAST_ITEM_REST = 0.3
 MOST_HTMT = 0.85
 
 
-def _sentences(result: Reliability) -> Iterator[str]:
-    table = result.table.dropna(subset="alpha")
-    low = table[table["alpha"] < LEAST_ALPHA]
-    if len(low):
-        digits = 3 if round(low["alpha"].max(), 2) >= LEAST_ALPHA else 2  # .696 must not read as .70
-        which = series(f"{name(row.measure)} (α = {bounded(row.alpha, digits)})" for row in low.itertuples())
-        yield f"Alpha was below the usual minimum of .70 for {which}."
-    elif len(table):
-        yield f"Every alpha reached the usual minimum of .70; the lowest was {bounded(table['alpha'].min())}."
-
-    weak = result.items[result.items["item_rest"] < LEAST_ITEM_REST]
-    if len(weak):
-        yield f"The correlation with the rest of the measure was below .30 for {names(weak['item'])}."
-
-    close = result.htmt[result.htmt["htmt"] > MOST_HTMT]
-    if len(close):
-        pairs = [f"{name(row.x)} with {name(row.y)}" for row in close.itertuples()]
-        yield f"These measures may not be distinct (HTMT above .85): {series(pairs, fitting(pairs, 8))}."
+def _on_alpha(measures: pd.DataFrame) -> str:
+    alphas = measures["alpha"].dropna()
+    if alphas.empty:
+        return ""
+    minimum = f"the usual minimum of {bounded(LEAST_ALPHA)}"
+    low = measures[measures["alpha"] < LEAST_ALPHA]
+    if low.empty:
+        return f"Every alpha reached {minimum}; the lowest was {bounded(alphas.min())}."
+    rounds_to_minimum = round(low["alpha"].max(), 2) >= LEAST_ALPHA  # .696 must not read as .70
+    digits = 3 if rounds_to_minimum else 2
+    which = series(f"{name(row.measure)} (α = {bounded(row.alpha, digits)})" for row in low.itertuples())
+    return f"Alpha was below {minimum} for {which}."
 
 
-def _measures(result: Reliability) -> Table:
+def _on_weak_items(items: pd.DataFrame) -> str:
+    weak = items["item"][items["item_rest"] < LEAST_ITEM_REST]
+    if weak.empty:
+        return ""
+    return f"The correlation with the rest of the measure was below {bounded(LEAST_ITEM_REST)} for {names(weak)}."
+
+
+def _on_close_measures(htmt: pd.DataFrame) -> str:
+    close = htmt[htmt["htmt"] > MOST_HTMT]
+    if close.empty:
+        return ""
+    pairs = [f"{name(row.x)} with {name(row.y)}" for row in close.itertuples()]
+    return f"These measures may not be distinct (HTMT above {bounded(MOST_HTMT)}): {series(pairs, fitting(pairs, 8))}."
+
+
+def _measure_table(result: Reliability) -> Table:
     values = {
         "Items": column("items", whole),
         "α": column("alpha", bounded),
@@ -46,7 +55,7 @@ def _measures(result: Reliability) -> Table:
     return show_table("reliability", result.table, "Reliability of each measure.", {"Measure": "measure"}, values, note)
 
 
-def _items(result: Reliability) -> Table:
+def _item_table(result: Reliability) -> Table:
     keys = {"Measure": "measure", "Item": "item"}
     values = {
         "Reversed": lambda row: "yes" if row.reversed else NOTHING,
@@ -57,19 +66,24 @@ def _items(result: Reliability) -> Table:
     return show_table("items", result.items, "The items of each measure.", keys, values)
 
 
-def _ratios(result: Reliability) -> Table:
+def _htmt_table(result: Reliability) -> Table:
     ranked = result.htmt.sort_values("htmt", ascending=False)
     caption = "Heterotrait-monotrait ratios, highest first."
     return show_table("htmt", ranked, caption, {"Measure": "x", "With": "y"}, {"HTMT": column("htmt", bounded)})
 
 
 def reliability_section(result: Reliability) -> Section:
-    sentences = " ".join(_sentences(result))
+    on_alpha = _on_alpha(result.table)
     blocks: list[Block] = [
-        prose(cite(sentences, "table:reliability", "figure:reliability"), *result.notes),
-        _measures(result),
-        Figure("reliability", "Cronbach's alpha and McDonald's omega.", sentences, result.plot),
-        _items(result),
+        prose(
+            cite(on_alpha, "table:reliability", "figure:reliability"),
+            cite(_on_weak_items(result.items), "table:items"),
+            cite(_on_close_measures(result.htmt), "table:htmt"),
+            *result.notes,
+        ),
+        _measure_table(result),
+        Figure("reliability", "Cronbach's alpha and McDonald's omega.", on_alpha, result.plot),
+        _item_table(result),
     ]
     data = {"reliability": result.table, "items": result.items}
     method = (
@@ -77,7 +91,7 @@ def reliability_section(result: Reliability) -> Section:
     )
     if len(result.htmt):
         data["htmt"] = result.htmt
-        blocks.append(_ratios(result))
+        blocks.append(_htmt_table(result))
         method += " Their distinctness was assessed by HTMT (Henseler et al., 2015)."
     left_out = [f"reliability: {note}" for note in result.left_out]
     return Section("reliability", "Reliability", blocks, data, method, left_out)
