@@ -6,6 +6,7 @@ from helpers import study_of
 from wording import words
 
 import analysis
+from analysis.report.sections.data import data_section
 from analysis.report.sections.findings import findings_section
 from analysis.report.sections.hypotheses import hypotheses_section
 from analysis.stats.analyses.findings import correct_together
@@ -67,3 +68,55 @@ def test_a_supported_interaction_says_which_way_it_goes():
     text = words(hypotheses_section(analysis.hypotheses(study), study, analysis.contrasts(study)))
     assert "With style at long, expert was rated above novice by 2.00 points" in text
     assert "With style at short, novice was rated above expert by 2.00 points" in text
+
+
+def test_a_path_hypothesis_has_its_people_counted():
+    study = between(
+        {"A": HIGH, "B": [*LOW, np.nan, np.nan]},
+        paths={"model": "satisfaction ~ trust", "missing": "listwise"},
+        hypotheses={"H1": {"path": "satisfaction ~ trust"}},
+    )
+    assert "The path model behind H1 rests on 64 of the 66 people." in words(data_section(study))
+
+
+def all_clicked_in_a(**keys):
+    table = pd.DataFrame({"condition": ["A"] * 25 + ["B"] * 25, "clicked": [1] * 35 + [0] * 15})
+    measures = {"clicked": {"items": "clicked", "kind": "binary"}}
+    return analysis.Study.from_frame(table, condition="condition", measures=measures, **keys)
+
+
+def test_a_rate_of_everyone_is_explained_beside_its_estimate():
+    assert "The observed rate of clicked was 100% for A." in opening(all_clicked_in_a())
+
+
+def test_a_rate_of_everyone_is_explained_beside_a_hypothesis():
+    study = all_clicked_in_a(hypotheses={"H1": {"measure": "clicked", "higher": "A", "lower": "B"}})
+    section = hypotheses_section(analysis.hypotheses(study), study, analysis.contrasts(study))
+    assert "The observed rate of clicked was 100% for A." in words(section)
+
+
+def test_every_measure_in_the_summary_has_a_size():
+    spread = np.resize([0.9, 1.1], 32)
+    table = pd.DataFrame(
+        {"condition": np.repeat(["A", "B", "C"], 32), "satisfaction": HIGH * 3, "trust": HIGH + LOW * 2}
+    )
+    table["seconds"] = np.concatenate([10 * spread, 20 * spread, 60 * spread])
+    measures = {"trust": "trust", "seconds": {"items": "seconds", "kind": "duration"}, "satisfaction": "satisfaction"}
+    study = analysis.Study.from_frame(table, condition="condition", scale=(1, 5), measures=measures)
+    assert "C took longer than A and B, with a ratio of up to 6.00" in opening(study)
+
+
+def test_one_hypothesis_gets_a_narrow_figure():
+    study = between({"A": HIGH, "B": LOW}, hypotheses={"H1": {"measure": "satisfaction", "higher": "A", "lower": "B"}})
+    assert analysis.hypotheses(study).plot().get_figwidth() < 4
+
+
+def test_a_path_that_the_condition_explains_says_why_its_p_is_large():
+    table = pd.DataFrame({"condition": np.repeat(["A", "B"], 32), "satisfaction": HIGH + LOW})
+    table["trust"] = [4, 4, 4, 5] * 8 + [2, 2, 2, 1] * 8  # unrelated to satisfaction within a condition
+    study = study_of(
+        table.assign(participant=table.index),
+        paths={"model": "satisfaction ~ trust"},
+        hypotheses={"H1": {"path": "satisfaction ~ trust"}},
+    )
+    assert "larger than the interval suggests" in words(hypotheses_section(analysis.hypotheses(study), study, None))

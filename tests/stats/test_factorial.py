@@ -195,3 +195,13 @@ def test_two_sides_declared_as_factors_get_no_advice_but_a_remedy():
     table[["left", "right"]] = table["condition"].str.split(expand=True)
     with pytest.raises(Unsupported, match=r"\[choices\]"):
         analysis.advice(study_of(table, condition=["left", "right"], measures=["prefer"]))
+
+
+@pytest.mark.parametrize("table", ["groups", "interaction_means", "simple_effects"])
+def test_an_empty_table_has_the_columns_of_a_full_one(table):
+    answers = frame(30, measures=["trust"])
+    answers["age"] = answers["participant"].factorize()[0]
+    study = study_of(answers, measures=["trust"], features=["age"])
+    empty = analysis.contrasts(study, margin=0.3)
+    full = analysis.contrasts(study, margin=0.3, groups={"old": ["A"], "new": ["B", "C"]}, moderators=["age"])
+    assert list(getattr(empty, table)) == list(getattr(full, table))

@@ -10,10 +10,10 @@ from helpers import load, needs, run, study_file, write
 from scipy import stats
 from scipy.spatial import distance
 from statsmodels.stats.inter_rater import cohens_kappa
+from wording import words
 
 import analysis
 from analysis import InputError
-from analysis.report.document import Paragraph
 from analysis.report.sections.themes import themes_section
 from analysis.stats.analyses import coding
 from analysis.stats.estimators.proportions import clopper_pearson
@@ -61,7 +61,7 @@ def test_agreement_is_cohens_kappa(tmp_path):
 
 
 def opening(result):
-    return next(block.text for block in themes_section(result).blocks if isinstance(block, Paragraph))
+    return words(themes_section(result))
 
 
 def two_questions(folder, sheet, people, why="Some words"):

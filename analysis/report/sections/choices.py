@@ -7,20 +7,21 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import count
+from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.glossary import Glossary
-from analysis.report.sections.differences import rankings, ratio
+from analysis.report.sections.differences import rankings, ratio, ratio_cell
+from analysis.report.sections.effects import DF, F, both_df, f_test
 from analysis.report.wording import (
+    P_HOLM,
     N,
     P,
     bullets,
     column,
-    degrees,
     fitting,
     interval,
     name,
     names,
-    number,
     p_is,
     p_value,
     percent,
@@ -30,6 +31,7 @@ from analysis.report.wording import (
     whole,
 )
 from analysis.stats.analyses.choices import Choices
+from analysis.stats.analyses.pair_claims import turned
 from analysis.stats.estimators.multiplicity import ALPHA
 
 _FIXED_SIDES = "The sides were fixed, or nearly so, and this may be a preference for one side."
@@ -41,27 +43,15 @@ class _Preferring(Glossary):
         return f"{higher} {'were' if plural else 'was'} preferred to {lower}"
 
 
-def _winners_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """The pairs with `higher` and `lower` for a and b, turned so that their log odds are positive."""
-    a_won = rows["log_odds"] > 0
-    return rows.assign(
-        higher=rows["a"].where(a_won, rows["b"]),
-        lower=rows["b"].where(a_won, rows["a"]),
-        log_odds=rows["log_odds"].abs(),
-        ci_low=rows["ci_low"].where(a_won, -rows["ci_high"]),
-        ci_high=rows["ci_high"].where(a_won, -rows["ci_low"]),
-    )
-
-
 def _preferences(claimed: pd.DataFrame, most: int) -> str:
     """One choice's claimed pairs, from the middle of a sentence on."""
-    won = _winners_first(claimed)
+    won = turned(claimed.assign(estimate=claimed["log_odds"]))
     order = rankings(won, _Preferring({}))
     shown = order[: fitting(order, most, 100)]
     if len(shown) < len(order):
         shown.append(f"in all, {len(won):,} pairs differed")
-    top = next(won.nlargest(1, "log_odds").itertuples())
-    odds = f"{ratio(top.log_odds)} to 1, 95% CI {interval(top, ratio)}"
+    top = next(won.nlargest(1, "estimate").itertuples())
+    odds = f"{ratio(top.estimate)} to 1, 95% CI {interval(top, ratio)}"
     if top.separated:  # the estimate depends on how it was kept finite
         odds = f"at least {ratio(top.ci_low)} to 1 (the lower limit of the 95% CI)"
     if len(won) == 1:
@@ -85,9 +75,7 @@ def _verdict(test: Any, pairs: pd.DataFrame, several: bool) -> str:
         answers += f" on {test.stimuli:,} stimuli"
     if np.isnan(test.p):
         return f"In the choice {name(test.measure)} ({answers}), no preference could be tested."
-    statistic = "range test"
-    if np.isfinite(test.f):
-        statistic = f"{italic('F')}({degrees(test.df1)}, {degrees(test.df2)}) = {number(test.f)}"
+    statistic = f_test(test) if np.isfinite(test.f) else "range test"
     shown_p = f"Holm {p_is(test.p_holm)}" if several else p_is(test.p)
     opening = f"In the choice {name(test.measure)} ({answers}; {statistic}, {shown_p})"
     if test.p_holm >= ALPHA:
@@ -108,6 +96,9 @@ def _side_sentences(result: Choices) -> Iterator[str]:
             yield f"{opening}, people favoured the {favoured} side {size}. The model allows for that."
         else:
             yield f"{opening}, there was no evidence of a bias to one side {size}."
+
+
+def _fixed_side_sentences(result: Choices) -> Iterator[str]:
     for measure, pairs in result.table[result.table["fixed_sides"]].groupby("measure", sort=False):
         which = series((f"{name(row.a)} against {name(row.b)}" for row in pairs.itertuples()), 4)
         yield (
@@ -125,6 +116,25 @@ def _generality(omnibus: pd.DataFrame) -> str:
     return "The claims generalise over people, for the very things that they were shown."
 
 
+def _omnibus_table(omnibus: pd.DataFrame) -> Block:
+    values = {"Answers": column("n", whole), "People": column("people", whole)}
+    if omnibus["stimuli"].any():
+        values["Stimuli"] = column("stimuli", whole)
+    values |= {F: column("f"), DF: both_df, P: column("p", p_value), P_HOLM: column("p_holm", p_value)}
+    caption = "Tests of any preference between the options."
+    return show_table("choice_omnibus", omnibus, caption, {"Choice": "measure"}, values)
+
+
+def _side_table(sides: pd.DataFrame) -> Block:
+    values = {
+        "Odds of left over right": column("log_odds", ratio),
+        "95% CI": lambda row: interval(row, ratio),
+        P: column("p", p_value),
+        P_HOLM: column("p_holm", p_value),
+    }
+    return show_table("choice_sides", sides, "The bias to one side.", {"Choice": "measure"}, values)
+
+
 def _worth_table(worths: pd.DataFrame) -> Block:
     values = {N: column("n", whole), "Share won": column("share", percent)}
     note = f"{N} counts the answers that offered the option, and the share is its mean share of the win in those."
@@ -138,7 +148,7 @@ def _worth_table(worths: pd.DataFrame) -> Block:
 
 
 def _pair_blocks(result: Choices) -> list[Block]:
-    table = result.table
+    table = result.table.assign(estimate=result.table["log_odds"])
     values = {
         "A won": column("wins", whole),
         "Tied": column("ties", whole),
@@ -146,13 +156,15 @@ def _pair_blocks(result: Choices) -> list[Block]:
         "Log odds": column("log_odds"),
         italic("SE"): column("se"),
         "95% CI": interval,
+        "Odds [95% CI]": ratio_cell,
         P: column("p", p_value),
     }
     if not table["ties"].any():
         del values["Tied"]
     note = (
         "The counts are of the answers that put the two in order. Positive log odds favour A, and draw on the other "
-        f"pairs too. Intervals and {P} have Tukey's adjustment within each choice."
+        f"pairs too. The odds have the preferred option on top. Intervals and {P} have Tukey's adjustment within each "
+        "choice."
     )
     keys = {"Choice": "measure", "A": "a", "B": "b"}
     caption = "Preferences between options. A filled dot marks a pair that differs, and a pair's interval is Tukey's."
@@ -175,8 +187,11 @@ def _models(result: Choices) -> str:
         )
     elif result.table["ties"].any():
         sentences.append("A tie counted equally for both options.")
-    if many := [word for form, word in (("pick", "picks"), ("ranks", "rankings")) if form in forms]:
-        sentences.append(f"{series(many).capitalize()} were analysed by the Plackett-Luce model (Plackett, 1975).")
+    among_several = [word for form, word in {"pick": "picks", "ranks": "rankings"}.items() if form in forms]
+    if among_several:
+        sentences.append(
+            f"{series(among_several).capitalize()} were analysed by the Plackett-Luce model (Plackett, 1975)."
+        )
     if "ranks" in forms:
         sentences.append("A preference in rankings also had to hold when they were broken into pairs.")
     return " ".join(sentences)
@@ -189,6 +204,11 @@ def choices_section(result: Choices) -> Section:
     verdicts = [
         _verdict(test, result.table[result.table["measure"] == test.measure], several) for test in omnibus.itertuples()
     ]
+    sentences = [
+        *(cite(verdict, "table:choice_omnibus", "table:choices", "figure:choices") for verdict in verdicts),
+        *(cite(sentence, "table:choice_sides") for sentence in _side_sentences(result)),
+        *(cite(sentence, "table:choices") for sentence in _fixed_side_sentences(result)),
+    ]
     blocks: list[Block] = [
         prose(
             _models(result),
@@ -196,14 +216,16 @@ def choices_section(result: Choices) -> Section:
             "and so is the pair's own test with Tukey's adjustment.",
             _generality(omnibus),
         ),
-        *bullets([*verdicts, *_side_sentences(result)], see=["table:choices", "figure:choices"]),
+        *bullets(sentences),
         *([prose(*result.notes)] if result.notes else []),
+        _omnibus_table(omnibus),
         _worth_table(result.worths),
         *_pair_blocks(result),
     ]
     data = {"choices": result.table, "choice_omnibus": omnibus, "choice_worths": result.worths}
     if len(result.sides):
         data["choice_sides"] = result.sides
+        blocks.append(_side_table(result.sides))
     stimuli = ", and by stimulus where there was one (Cameron et al., 2011)" if omnibus["stimuli"].any() else ""
     method = (
         f"{_models(result)} The errors of choices were clustered by person (CR2; Bell & McCaffrey, 2002){stimuli}, and "

@@ -7,7 +7,7 @@ from itertools import islice, product
 import numpy as np
 import pandas as pd
 
-from analysis.errors import count
+from analysis.errors import Unsupported, count
 from analysis.figures.measures import goal_rows_first
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, Section, Table
@@ -15,8 +15,11 @@ from analysis.report.glossary import glossary
 from analysis.report.wording import bullets, column, name, names, prose, series, show_table, whole
 from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.design import design
+from analysis.stats.analyses.paths import declared_rows
+from analysis.stats.estimators.groups import count_groups
 from analysis.study.building.remarks import skipped_items
 from analysis.study.model import Study, Variable
+from analysis.study.model.choice import Choice
 from analysis.study.model.levels import JOINER
 
 _MOST_HEADLINES = 8  # measures whose people are counted in words
@@ -50,6 +53,7 @@ def _flow_table(study: Study, flow: pd.DataFrame) -> Table:
 
 
 def _scoring(variable: Variable) -> str:
+    reversed_items = sum(item.reversed for item in variable.items)
     parts = []
     if variable.scale:
         parts.append("0 or 1" if variable.kind == "binary" else str(variable.scale))
@@ -61,13 +65,14 @@ def _scoring(variable: Variable) -> str:
         parts.append("reversed: 1 means that the answer was no")
     elif variable.reversed:
         parts.append("reversed: a high score means a low answer")
-    elif turned := sum(item.reversed for item in variable.items):
-        parts.append(f"{turned} reversed")
+    elif reversed_items:
+        parts.append(f"{reversed_items} reversed")
     return ", ".join(parts)
 
 
-def _variable_row(role: str, variable: Variable) -> dict[str, object]:
-    gaps = int(np.isnan(variable.values).sum())
+def _variable_row(study: Study, role: str, variable: Variable) -> dict[str, object]:
+    given = ~np.isnan(variable.values)
+    answers = int(given.sum())
     answer_type: str = variable.kind
     if role == "feature":
         answer_type = "category" if variable.levels else "number"
@@ -76,17 +81,18 @@ def _variable_row(role: str, variable: Variable) -> dict[str, object]:
         "kind": role,
         "unit": "person" if variable.per_person else "rating",
         "scoring": _scoring(variable),
-        "answers": len(variable.values) - gaps,
-        "gaps": gaps,
+        "answers": answers,
+        "gaps": len(given) - answers,
         "type": answer_type,
         "measured_in": variable.unit,
         "better": variable.better if role == "measure" else "",
+        "people": answers if variable.per_person else count_groups(study.person[given]),
     }
 
 
 def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
     for measure in study.measures.values():
-        yield _variable_row("measure", measure)
+        yield _variable_row(study, "measure", measure)
     for choice in study.choices.values():
         yield {
             "variable": choice.name,
@@ -98,10 +104,11 @@ def _variable_rows(study: Study) -> Iterator[dict[str, object]]:
             "type": _FORMS[choice.form],
             "measured_in": "",
             "better": "",
+            "people": count_groups(choice.person),
         }
     for role, variables in (("preference", study.preference_variables), ("feature", study.features)):
         for variable in variables.values():
-            yield _variable_row(role, variable)
+            yield _variable_row(study, role, variable)
 
 
 def _variables_table(variables: pd.DataFrame, study: Study) -> Table:
@@ -115,7 +122,7 @@ def _variables_table(variables: pd.DataFrame, study: Study) -> Table:
     return show_table(
         "variables",
         variables,
-        "The variables, with their answers and missing values.",
+        "The variables, with their people, answers and missing values.",
         {
             "Variable": column("variable", label),
             "Role": "kind",
@@ -124,7 +131,7 @@ def _variables_table(variables: pd.DataFrame, study: Study) -> Table:
             "One per": "unit",
             "Scoring": "scoring",
         },
-        {"Answers": column("answers", whole), "Missing": column("gaps", whole)},
+        {"People": column("people", whole), "Answers": column("answers", whole), "Missing": column("gaps", whole)},
         "A missing value costs a row only in the analyses that use that variable.",
     )
 
@@ -179,13 +186,18 @@ def _headline_measures(study: Study) -> list[str]:
     return list(dict.fromkeys([*(first or study.measures), *with_codes]))[:_MOST_HEADLINES]
 
 
+def _sample_size(study: Study, people: int, rows: int, noun: str) -> str:
+    """As in "all 120 people, with 1,440 answers". `noun` is what one of the rows is."""
+    everyone = len(study.participants)
+    who = f"all {everyone:,} people" if people == everyone else f"{people:,} of the {everyone:,} people"
+    return f"{who}, with {count(rows, noun)}" if rows > people else who
+
+
 def _basis(study: Study, measure: Variable, compared: Contrasts | None) -> str:
     """How many people a measure's results rest on, and why the others are absent."""
     rows = study.rows([measure])
-    everyone = len(study.participants)
-    who = f"all {everyone:,}" if rows.people == everyone else f"{rows.people:,} of the {everyone:,}"
-    answers = f", with {count(len(rows), 'answer')}" if len(rows) > rows.people else ""
-    sentences = [f"The results on {glossary(study).name(measure.name)} rest on {who} people{answers}."]
+    sample = _sample_size(study, rows.people, len(rows), "answer")
+    sentences = [cite(f"The results on {glossary(study).name(measure.name)} rest on {sample}.", "table:variables")]
     has_items = len(measure.items) > 1
     to_items = " to its items" if has_items else ""
     coded = [
@@ -206,6 +218,37 @@ def _basis(study: Study, measure: Variable, compared: Contrasts | None) -> str:
     return " ".join(sentences)
 
 
+def _choice_basis(study: Study, choice: Choice) -> str:
+    sample = _sample_size(study, count_groups(choice.person), len(choice), "answer")
+    return cite(f"The results on the choice {name(choice.name)} rest on {sample}.", "table:variables")
+
+
+def _path_basis(study: Study, hypotheses: Sequence[str]) -> str:
+    """It is empty if the model has too few answers, which the hypotheses' own section says."""
+    try:
+        rows = declared_rows(study)
+    except Unsupported:
+        return ""
+    sample = _sample_size(study, rows.people, len(rows), "response")
+    sentence = f"The path model behind {names(hypotheses)} rests on {sample}."
+    incomplete = len(rows) - len(rows.complete())
+    if incomplete:
+        sentence += f" Of these, {count(incomplete, 'lacks', 'lack')} some of its variables."
+    return sentence
+
+
+def _bases(study: Study, compared: Contrasts | None) -> list[str]:
+    """How many people stand behind the goal and behind each hypothesis."""
+    declared = study.settings.hypotheses
+    sentences = [_basis(study, study.measures[measure], compared) for measure in _headline_measures(study)]
+    outcomes = {hypothesis.measure for hypothesis in declared.values()}
+    sentences += [_choice_basis(study, choice) for choice in study.choices.values() if choice.name in outcomes]
+    on_paths = [key for key, hypothesis in declared.items() if hypothesis.path]
+    if on_paths:
+        sentences.append(_path_basis(study, on_paths))
+    return [sentence for sentence in sentences if sentence]
+
+
 def _left_out(study: Study) -> str:
     dropped = [
         f"{out.rule} ({count(out.ratings, 'rating') if out.ratings else count(out.rows, 'row')})"
@@ -224,10 +267,7 @@ def data_section(study: Study, not_analysed: Sequence[str] = (), contrasts: Cont
     described = [_sample(study), *_design(study)]
     blocks: list[Block] = [
         prose(*described, cite(_left_out(study) or "No row was left out.", "table:audit")),
-        *bullets(
-            [_basis(study, study.measures[own], contrasts) for own in _headline_measures(study)],
-            see=["table:variables"],
-        ),
+        *bullets(_bases(study, contrasts)),
         _flow_table(study, flow),
         _variables_table(goal_rows_first(variables.assign(measure=variables["variable"]), study.goal), study),
         Heading("Files read"),

@@ -1,18 +1,21 @@
 """Differences between conditions or levels, in words that fit the measure."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.report.glossary import Glossary
-from analysis.report.wording import decimals, fitting, interval, name, names, number, row_decimals
+from analysis.report.wording import NOTHING, decimals, fitting, interval, name, names, number, row_decimals, series
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.pair_claims import wins
 
 FIXED_ORDER = (
     "Some conditions were always, or almost always, shown in the same position, so a difference between them may be "
     "an effect of the order."
 )
+_LARGEST_RATIO = 1_000_000
 _RATIOS = {
     "binary": "the odds were {ratio} times as high for {higher} as for {lower}",
     "count": "{higher} had {ratio} times as many as {lower}",
@@ -21,8 +24,27 @@ _RATIOS = {
 
 
 def ratio(log_ratio: float) -> str:
-    value = np.exp(min(log_ratio, 700))  # beyond that, exp overflows
+    """With few degrees of freedom a limit can have dozens of digits, so the extremes are only bounded."""
+    if log_ratio > np.log(_LARGEST_RATIO):
+        return f"> {_LARGEST_RATIO:,}"
+    if log_ratio < -np.log(_LARGEST_RATIO):
+        return f"< {1 / _LARGEST_RATIO:f}"
+    value = np.exp(log_ratio)
     return number(value, decimals(value))
+
+
+def ratio_cell(row: Any) -> str:
+    """A pair's ratio as the sentences give it, with the higher side on top, as in "B/A = 1.44 [1.29, 1.60]"."""
+    if not np.isfinite(row.estimate):
+        return NOTHING
+    if row.estimate > 0:
+        sides = "A/B"
+        limits = (row.ci_low, row.ci_high)
+    else:
+        sides = "B/A"
+        limits = (-row.ci_high, -row.ci_low)
+    cell = f"{sides} = {ratio(abs(row.estimate))}"
+    return f"{cell} [{', '.join(map(ratio, limits))}]" if np.isfinite(row.ci_low) else cell
 
 
 def on_log_scale(measure: str, words: Glossary) -> bool:
@@ -40,16 +62,46 @@ def by_how_much(row: Any, words: Glossary) -> str:
     return f"{words.exceeded(row.measure, higher, lower)} by {amount} (95% CI {interval(row)})"
 
 
-def rankings(won: pd.DataFrame, words: Glossary) -> list[str]:
-    """One measure's claimed pairs, leaders first, as in "A and B were rated above C"."""
+class _Ranking(NamedTuple):
+    """Each of `higher` is claimed to lie above each of `lower`."""
+
+    higher: Sequence[str]
+    lower: Sequence[str]
+
+
+def _rankings(won: pd.DataFrame) -> list[_Ranking]:
+    """Conditions that lie above the same ones share a ranking. Those that lie above the most come first."""
     below: dict[str, list[str]] = {}
     for higher, lower in zip(won["higher"], won["lower"], strict=True):
         below.setdefault(higher, []).append(lower)
     above: dict[tuple[str, ...], list[str]] = {}
-    for higher, beaten in sorted(below.items(), key=lambda pair: -len(pair[1])):
-        above.setdefault(tuple(beaten), []).append(higher)
-    measure = won["measure"].iloc[0]
-    return [words.exceeded(measure, names(top, 5), names(low, 5), plural=len(top) > 1) for low, top in above.items()]
+    for higher in sorted(below, key=lambda condition: -len(below[condition])):
+        above.setdefault(tuple(below[higher]), []).append(higher)
+    return [_Ranking(leaders, beaten) for beaten, leaders in above.items()]
+
+
+def _ranking_in_words(ranking: _Ranking, measure: str, words: Glossary) -> str:
+    return words.exceeded(measure, names(ranking.higher, 5), names(ranking.lower, 5), plural=len(ranking.higher) > 1)
+
+
+def rankings(won: pd.DataFrame, words: Glossary) -> list[str]:
+    """One measure's claimed pairs, leaders first, as in "A and B were rated above C"."""
+    return [_ranking_in_words(ranking, won["measure"].iloc[0], words) for ranking in _rankings(won)]
+
+
+def leaders_with_size(won: pd.DataFrame, words: Glossary) -> str:
+    """One measure's first ranking with its size, as in "A and B were rated above C by up to 0.52 points (...)"."""
+    leading = _rankings(won)[0]
+    pairs = won[won["higher"].isin(leading.higher)]
+    largest = next(pairs.nlargest(1, "estimate").itertuples())
+    if len(pairs) == 1:
+        return by_how_much(largest, words)
+    clause = _ranking_in_words(leading, largest.measure, words)
+    if on_log_scale(largest.measure, words):
+        what = "an odds ratio" if words.measures[largest.measure].kind == "binary" else "a ratio"
+        return f"{clause}, with {what} of up to {ratio(largest.estimate)} (95% CI {interval(largest, ratio)})"
+    amount = words.amount(largest.measure, largest.estimate, row_decimals(largest))
+    return f"{clause} by up to {amount} (95% CI {interval(largest)})"
 
 
 def leading_differences(pairs: pd.DataFrame, words: Glossary) -> str:
@@ -71,3 +123,22 @@ def described(won: pd.DataFrame, words: Glossary, most: int = 3) -> str:
     if len(shown) < len(order):
         shown.append(f"in all, {len(won):,} pairs differed")
     return f"{'; '.join(shown)}. In the largest of these differences, {largest}"
+
+
+def note_on_extremes(measure: str, compared: Contrasts, words: Glossary) -> str:
+    """Why a rate of 100% is shown as less, or a rate or count of 0 as more. It is empty where there is none."""
+    means = compared.means[compared.means["measure"] == measure]
+    extreme = means[means["condition"].isin(compared.at_extreme.get(measure, ()))]
+    if extreme.empty:
+        return ""
+    if words.measures[measure].kind == "binary":
+        observed = pd.Series(np.where(extreme["mean"] > 0.5, "100%", "0%"), extreme.index)
+        statistic = "rate"
+    else:
+        observed = pd.Series("0", extreme.index)
+        statistic = "mean"
+    values = series(f"{value} for {names(own['condition'])}" for value, own in extreme.groupby(observed, sort=False))
+    return (
+        f"The observed {statistic} of {words.name(measure)} was {values}. To keep ratios finite, the model adds half "
+        "a person with another answer there, so its estimates are only a rough guide."
+    )

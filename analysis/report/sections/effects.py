@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, italic
 from analysis.report.glossary import Glossary
-from analysis.report.sections.differences import by_how_much, described, on_log_scale, ratio
+from analysis.report.sections.differences import by_how_much, described, on_log_scale, ratio, ratio_cell
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -59,6 +59,15 @@ def _place(at: str, others: list[str]) -> str:
     return f"With {name(' / '.join(others))} at {name(at)}"
 
 
+def _size_of_pair(pair: pd.DataFrame, words: Glossary) -> str:
+    """The only row's difference, or its ratio, as the table has it."""
+    row = next(pair.itertuples())
+    if not on_log_scale(row.measure, words):
+        return f"{name(row.a)} − {name(row.b)}: {estimate(row)}, 95% CI {interval(row)}"
+    row = next(turned(pair).itertuples())
+    return f"ratio of {name(row.higher)} to {name(row.lower)}: {ratio(row.estimate)}, 95% CI {interval(row, ratio)}"
+
+
 def _simple_effects(rows: pd.DataFrame, others: list[str], words: Glossary) -> Iterator[str]:
     """One factor's differences at each place. Where none is claimed, a single difference is still given its size."""
     places = list(rows.groupby("at", sort=False))
@@ -67,13 +76,7 @@ def _simple_effects(rows: pd.DataFrame, others: list[str], words: Glossary) -> I
         if own["claimed"].any():
             yield f"{place}, {described(wins(own), words, 2)}."
         elif len(own) == 1 and own["p"].notna().all():
-            (pair,) = own.itertuples()
-            size = f"{name(pair.a)} − {name(pair.b)}: {estimate(pair)}, 95% CI {interval(pair)}"
-            if on_log_scale(pair.measure, words):
-                size = (
-                    f"ratio of {name(pair.a)} to {name(pair.b)}: {ratio(pair.estimate)}, 95% CI {interval(pair, ratio)}"
-                )
-            yield f"{place}, the difference was not established ({size})."
+            yield f"{place}, the difference was not established ({_size_of_pair(own, words)})."
         else:
             yield f"{place}, no difference was established."
     if len(places) > _MOST_PLACES:
@@ -146,7 +149,7 @@ def difference_cells(table: pd.DataFrame) -> dict[str, Any]:
     if table["d"].notna().any():
         cells[italic("d")] = column("d")
     if table["ratio"].notna().any():
-        cells["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
+        cells["Ratio [95% CI]"] = lambda row: ratio_cell(row) if np.isfinite(row.ratio) else NOTHING
     return cells | {P: column("p", p_value)}
 
 
@@ -156,7 +159,8 @@ def difference_note(table: pd.DataFrame) -> str:
         sentences.append(f"{italic('d')} is the difference in standard deviations of one answer.")
     if table["ratio"].notna().any():
         sentences.append(
-            "Where there is a ratio, of odds for a binary measure and else of means, A − B is its logarithm."
+            "A ratio is of odds for a binary measure and else of means, and has the higher side on top. Where there is "
+            "one, A − B is the logarithm of A/B."
         )
     return " ".join(sentences)
 

@@ -10,10 +10,10 @@ from analysis.report.citations import cite
 from analysis.report.document import Block, Heading, Section, bold
 from analysis.report.glossary import Glossary, glossary
 from analysis.report.sections.choices import choice_sentences
-from analysis.report.sections.contrasts import generality
 from analysis.report.sections.correlations import strongest
-from analysis.report.sections.differences import FIXED_ORDER, described, rankings
+from analysis.report.sections.differences import FIXED_ORDER, described, leaders_with_size, note_on_extremes
 from analysis.report.sections.effects import term_sentences
+from analysis.report.sections.generality import generality
 from analysis.report.sections.headline import comparison_blocks, description_blocks
 from analysis.report.sections.impact import impact_key, predicted_by
 from analysis.report.sections.paths import associations, more_of
@@ -39,8 +39,8 @@ def _goal_first(rows: pd.DataFrame, key: str, goal: str) -> list[tuple[str, pd.D
 def _differences(rows: pd.DataFrame, goal: str, words: Glossary) -> Iterator[str]:
     (first, won), *others = _goal_first(wins(rows), "measure", goal)
     yield f"{words.on(first)}, {described(won, words, 2)}."
-    sentences = [f"{words.on(measure)}, {rankings(won, words)[0]}." for measure, won in others]
-    shown = fitting(sentences, _MOST_MEASURES - 1, 110)
+    sentences = [f"{words.on(measure)}, {leaders_with_size(won, words)}." for measure, won in others]
+    shown = fitting(sentences, _MOST_MEASURES - 1, 150)
     yield from sentences[:shown]
     if others[shown:]:
         yield f"Conditions also differed on {words.names([measure for measure, _ in others[shown:]])}."
@@ -137,6 +137,16 @@ def _planned_blocks(result: Findings, study: Study, compared: Contrasts | None) 
     return [prose(opening), *bullets(sentences)]
 
 
+def _notes_on_extremes(claims: Tables, study: Study, compared: Contrasts | None) -> list[str]:
+    """For each measure with a claimed difference, why its ratios are only a rough guide, if they are."""
+    if compared is None:
+        return []
+    measures = [
+        measure for topic in ("effects", "contrasts") if topic in claims for measure in claims[topic]["measure"]
+    ]
+    return [note_on_extremes(measure, compared, glossary(study)) for measure in dict.fromkeys(measures)]
+
+
 def _exploratory_blocks(result: Findings, study: Study, turning: Turning, compared: Contrasts | None) -> list[Block]:
     if not result.claims:
         return []
@@ -150,7 +160,8 @@ def _exploratory_blocks(result: Findings, study: Study, turning: Turning, compar
         opening += " The declared comparisons are not repeated here."
     verdict = f"What follows survives {correction}." if sentences else f"Nothing survives {correction}."
     heading = [Heading("Exploratory findings")] if result.planned and "hypotheses" not in result.planned else []
-    return [*heading, prose(opening, verdict), *bullets(sentences), prose(*_caveats(result))]
+    closing = prose(*_notes_on_extremes(result.claims, study, compared), *_caveats(result))
+    return [*heading, prose(opening, verdict), *bullets(sentences), closing]
 
 
 def _method(result: Findings, study: Study) -> str:
@@ -178,8 +189,7 @@ def _headline(
         pairs = compared.table[compared.table["measure"] == study.goal]
         # Among several factors the planned tests are of terms, and a pair is claimed only where one was found.
         claimed = result.planned.get("contrasts", pairs[pairs["claimed"]])
-        means = compared.means[compared.means["measure"] == study.goal]
-        return comparison_blocks(goal, means, pairs, claimed, study)
+        return comparison_blocks(goal, compared, pairs, claimed, study)
     if described is None:
         return []
     return description_blocks(goal, described[described["measure"] == study.goal], glossary(study))

@@ -11,7 +11,9 @@ import pandas as pd
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Paragraph, bold
 from analysis.report.glossary import Glossary, glossary
+from analysis.report.sections.differences import note_on_extremes
 from analysis.report.wording import decimals, fixed, interval, name, names, percent
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.study.model import Study, Variable
 
 if TYPE_CHECKING:
@@ -40,13 +42,21 @@ def subject(measure: Variable, words: Glossary) -> str:
 
 
 def show_mean(measure: Variable, value: float) -> str:
-    return percent(value) if measure.kind == "binary" else fixed(value, decimals(abs(value)))
+    """A rate near either end gets a decimal, so that 99.6% does not read as all."""
+    if measure.kind != "binary":
+        return fixed(value, decimals(abs(value)))
+    is_near_an_end = 0 < value < 0.05 or 0.95 < value < 1
+    return f"{fixed(100 * value, 1)}%" if is_near_an_end else percent(value)
+
+
+def mean_interval(measure: Variable, row: Any) -> str:
+    return interval(row, partial(show_mean, measure))
 
 
 def with_interval(measure: Variable, row: Any) -> str:
     """A row of means as "3.48, 95% CI [3.39, 3.57]"."""
     mean = show_mean(measure, row.mean)
-    return f"{mean}, 95% CI {interval(row, partial(show_mean, measure))}" if np.isfinite(row.ci_low) else mean
+    return f"{mean}, 95% CI {mean_interval(measure, row)}" if np.isfinite(row.ci_low) else mean
 
 
 def _draw(means: pd.DataFrame, measure: Variable, best: list[str]) -> "matplotlib.figure.Figure":
@@ -139,17 +149,22 @@ def _sentences_on_the_rest(standings: _Standings, measure: Variable) -> Iterator
 
 
 def comparison_blocks(
-    measure: Variable, means: pd.DataFrame, pairs: pd.DataFrame, claimed: pd.DataFrame, study: Study
+    measure: Variable, compared: Contrasts, pairs: pd.DataFrame, claimed: pd.DataFrame, study: Study
 ) -> list[Block]:
-    """`means` are the model's. `pairs` has every pair of conditions, and `claimed` those that differ."""
+    """`pairs` has every pair of conditions on this measure, and `claimed` those that differ."""
     words = glossary(study)
+    means = compared.means[compared.means["measure"] == measure.name]
     means = means.dropna(subset="mean").sort_values("mean", ascending=measure.better == "lower", kind="stable")
     standings = _standings(means, pairs, claimed)
     if standings is None:
         return []
     opening = _leader_sentence(standings, means["mean"].iloc[0], measure, words)
     rest = " ".join(_sentences_on_the_rest(standings, measure))
-    sentences = [cite(opening, "figure:headline", "table:adjusted_means"), cite(rest, "table:contrasts")]
+    sentences = [
+        cite(opening, "figure:headline", "table:adjusted_means"),
+        cite(rest, "table:adjusted_means", "table:contrasts"),
+        note_on_extremes(measure.name, compared, words),
+    ]
     absent = [condition for condition in study.conditions if condition not in set(means["condition"])]
     if absent and not measure.per_person:
         sentences.append(f"There is no estimate for {names(absent, link='or')}.")
@@ -157,7 +172,7 @@ def comparison_blocks(
     best = []
     if len(standings.behind) and measure.better != "neither":
         best = [standings.leader.condition, *standings.level["condition"], *standings.borderline["condition"]]
-    return [Paragraph(" ".join(sentences), is_lead=True), means_figure(measure, means, best, words)]
+    return [Paragraph(" ".join(filter(None, sentences)), is_lead=True), means_figure(measure, means, best, words)]
 
 
 def description_blocks(measure: Variable, described: pd.DataFrame, words: Glossary) -> list[Block]:

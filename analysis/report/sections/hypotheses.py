@@ -1,25 +1,28 @@
 """The declared hypotheses, each with its estimate, interval and verdict."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
+import pandas as pd
 
 from analysis.figures.measures import predictor_label
 from analysis.report.citations import cite
-from analysis.report.document import Block, Figure, Section, bold
+from analysis.report.document import Block, Figure, Section, Table, bold
 from analysis.report.glossary import Glossary, glossary
-from analysis.report.sections.contrasts import generality
-from analysis.report.sections.differences import FIXED_ORDER, ratio
+from analysis.report.sections.differences import FIXED_ORDER, note_on_extremes, on_log_scale, ratio
 from analysis.report.sections.effects import DF, F, both_df, f_test, simple_effect_sentences
+from analysis.report.sections.generality import generality
 from analysis.report.sections.headline import MEANS, means_figure, scale_of, show_mean
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
+    Cell,
     P,
     bullets,
     column,
+    fixed,
     interval,
     name,
     names,
@@ -28,18 +31,17 @@ from analysis.report.wording import (
     p_value,
     prose,
     row_decimals,
+    series,
     show_table,
 )
 from analysis.stats.analyses.contrasts import Contrasts
-from analysis.stats.analyses.hypotheses import Hypotheses
+from analysis.stats.analyses.hypotheses import Hypotheses, side_means
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.model.grid import TermContrasts
-from analysis.stats.model.questions import conditions_named
 from analysis.study import spec
 from analysis.study.model import Study
 
 _RATIOS = {"binary": "odds ratio", "count": "ratio of the means", "duration": "ratio of the times"}
-_LINKS = {"binary": (special.logit, special.expit), "count": (np.log, np.exp), "duration": (np.log, np.exp)}
 _FIXED_SIDES = (
     "Some options were always, or almost always, shown on the same side, so a preference between them may be one for "
     "that side."
@@ -115,23 +117,43 @@ def _size(row: Any, hypothesis: spec.Hypothesis, term: TermContrasts | None, wor
     return f"{_contrast_name(term, None)} was {amount}, 95% CI {interval(row)}"
 
 
-def _means_of_sides(row: Any, hypothesis: spec.Hypothesis, study: Study, compared: Contrasts | None) -> str:
-    """The model's mean on each side of a comparison, as a sentence. It is empty for any other hypothesis."""
-    measure = study.measures.get(hypothesis.measure or "")
-    if not measure or not compared or not hypothesis.higher:
+def _side_name(row: Any, result: Hypotheses, words: Glossary) -> str:
+    """What a row of `side_means` is the mean of."""
+    hypothesis = result.declared[row.name]
+    return words.levels(hypothesis.higher if row.side == "higher" else hypothesis.lower)
+
+
+def _means_sentence(sides: pd.DataFrame, result: Hypotheses, words: Glossary) -> str:
+    """The model's mean on each side of one comparison. It is empty for any other hypothesis."""
+    if sides.empty:
         return ""
-    means = compared.means[compared.means["measure"] == measure.name].set_index("condition")["mean"]
-    link, inverse = _LINKS.get(measure.kind, (np.asarray, np.asarray))
-    sides = (hypothesis.higher, hypothesis.lower)
-    higher, lower = (link(means.reindex(conditions_named(study, measure.name, side))).mean() for side in sides)
-    if not np.isclose(higher - lower, row.estimate):
-        return ""  # empty cells have left only some of the conditions to compare
-    first, second = (
-        f"{show_mean(measure, float(inverse(mean)))} for {glossary(study).levels(side)}"
-        for mean, side in zip((higher, lower), sides, strict=True)
-    )
+    measure = words.measures[sides["measure"].iloc[0]]
+    means = series(f"{show_mean(measure, row.mean)} for {_side_name(row, result, words)}" for row in sides.itertuples())
     scale = f" ({scale_of(measure)})" if scale_of(measure) else ""
-    return f"The {MEANS.get(measure.kind, 'mean')}s{scale} were {first} and {second}."
+    return f"The {MEANS.get(measure.kind, 'mean')}s{scale} were {means}."
+
+
+def _means_table(sides: pd.DataFrame, result: Hypotheses, words: Glossary) -> Table:
+    keys = {
+        "Hypothesis": column("name", str),
+        "Measure": column("measure", words.label),
+        "Side": lambda row: _side_name(row, result, words),
+    }
+    values = {"Mean": lambda row: show_mean(words.measures[row.measure], row.mean)}
+    note = "A side of several conditions gives each the same weight."
+    if any(on_log_scale(measure, words) for measure in sides["measure"]):
+        note += " Rates are averaged as log odds, and counts and durations as logarithms."
+    return show_table("hypothesis_means", sides, "The model's mean on each side of a comparison.", keys, values, note)
+
+
+def _note_on_checks(row: Any, path: Any) -> str:
+    """Why a path's p can be larger than its interval suggests. `path` is its row in the table of paths, if any."""
+    if path is None or p_value(path.p) == p_value(row.p):
+        return ""
+    return (
+        f"The interval is for the model as written. The {P} value also covers any second fit with the design held "
+        "equal and any test on ranks, so it is larger than the interval suggests."
+    )
 
 
 def _pattern(hypothesis: spec.Hypothesis, compared: Contrasts | None, words: Glossary) -> str:
@@ -145,8 +167,7 @@ def _pattern(hypothesis: spec.Hypothesis, compared: Contrasts | None, words: Glo
     return ""
 
 
-def _sentence(row: Any, result: Hypotheses, study: Study, compared: Contrasts | None) -> str:
-    words = glossary(study)
+def _sentence(row: Any, result: Hypotheses, sides: pd.DataFrame, compared: Contrasts | None, words: Glossary) -> str:
     hypothesis = result.declared[row.name]
     term = result.terms.get(row.name)
     scope = f" for {term.part}, which is all that empty cells leave to test" if term and term.part else ""
@@ -155,12 +176,14 @@ def _sentence(row: Any, result: Hypotheses, study: Study, compared: Contrasts | 
     if np.isnan(row.p):
         return cite(opening, "table:hypotheses")
     p = f"Holm {p_is(row.p_holm)}" if len(result.table) > 1 else p_is(row.p)
-    means = _means_of_sides(row, hypothesis, study, compared)
+    means = _means_sentence(sides[sides["name"] == row.name], result, words)
     sentences = [
         opening,
-        cite(means, "table:adjusted_means"),
+        cite(means, "table:hypothesis_means"),
         cite(f"{_size(row, hypothesis, term, words)}, {p}.", "table:hypotheses"),
+        _note_on_checks(row, result.paths.get(row.name)),
         cite(_pattern(hypothesis, compared, words) if row.supported else "", "table:simple_effects"),
+        note_on_extremes(hypothesis.measure, compared, words) if compared and hypothesis.measure else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -175,48 +198,72 @@ def _means_figure(result: Hypotheses, study: Study, compared: Contrasts | None) 
     return [means_figure(measure, means, [], glossary(study))] if len(means) else []
 
 
-def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | None) -> Section:
+def _estimates_figure(result: Hypotheses) -> list[Block]:
+    estimated = replace(result, table=result.table.dropna(subset="ci_low"))
+    if estimated.table.empty:
+        return []
+    verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in result.table.itertuples())
+    caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
+    if len(estimated.table) < len(result.table):
+        caption += " A hypothesis without a single estimate is only in the table."
+    return [Figure("hypotheses", caption, f"{verdicts}.", estimated.plot)]
+
+
+def _tests_table(result: Hypotheses) -> Table:
+    """Its numbers have the decimals that the sentences give them."""
+
+    def shown(row: Any, value: float) -> str:
+        return number(value, 3) if result.declared[row.name].path else fixed(value, row_decimals(row))
+
+    def ratio_with_interval(row: Any) -> str:
+        if not np.isfinite(row.ratio):
+            return NOTHING
+        return f"{ratio(row.estimate)} {interval(row, ratio)}" if np.isfinite(row.ci_low) else ratio(row.estimate)
+
     table = result.table
-    several = len(table) > 1
-    tests = (
-        "The tests are two-sided, with Holm's correction over these hypotheses alone."
-        if several
-        else "The test is two-sided."
-    )
-    values = {
-        "Estimate": column("estimate", lambda value: number(value, 3)),
-        "95% CI": lambda row: interval(row, lambda limit: number(limit, 3)),
+    values: dict[str, Cell] = {
+        "Estimate": lambda row: shown(row, row.estimate),
+        "95% CI": lambda row: interval(row, partial(shown, row)),
     }
     note = "The intervals are not corrected for the number of hypotheses."
     if table["ratio"].notna().any():
-        values["Ratio"] = lambda row: ratio(row.estimate) if np.isfinite(row.ratio) else NOTHING
+        values["Ratio [95% CI]"] = ratio_with_interval
         note += " Where there is a ratio, the estimate is its logarithm."
     if (table["estimate"].isna() & table["f"].notna()).any():
-        values |= {F: column("f"), DF: both_df}
+        values[F] = column("f")
+        values[DF] = lambda row: both_df(row) if np.isfinite(row.f) else NOTHING
     values |= {P: column("p", p_value), P_HOLM: column("p_holm", p_value), "Verdict": _verdict}
-    sentences = [_sentence(row, result, study, compared) for row in table.itertuples()]
+    return show_table("hypotheses", table, "The declared hypotheses.", {"Hypothesis": "name"}, values, note)
+
+
+def hypotheses_section(result: Hypotheses, study: Study, compared: Contrasts | None) -> Section:
+    table = result.table
+    words = glossary(study)
+    sides = side_means(study, result, compared) if compared else pd.DataFrame(columns=["name"])
+    tests = "The test is two-sided."
+    if len(table) > 1:
+        tests = "The tests are two-sided, with Holm's correction over these hypotheses alone."
     means = _means_figure(result, study, compared)
-    blocks: list[Block] = [*bullets(sentences), *means]
-    if table["ci_low"].notna().any():
-        verdicts = "; ".join(f"{row.name} was {_verdict(row)}" for row in table.itertuples())
-        caption = "Each estimate on its own scale, with its 95% interval. A filled dot marks a supported hypothesis."
-        estimated = replace(result, table=table.dropna(subset="ci_low"))
-        if len(estimated.table) < len(table):
-            caption += " A hypothesis without a single estimate is only in the table."
-        blocks.append(Figure("hypotheses", caption, f"{verdicts}.", estimated.plot))
-    blocks += [
+    blocks: list[Block] = [
+        *bullets(_sentence(row, result, sides, compared, words) for row in table.itertuples()),
+        *means,
+        *_estimates_figure(result),
         prose(
             cite("Comparisons of conditions rest on the model's means.", "figure:headline") if means else "",
             cite(tests, "figure:hypotheses"),
             "A hypothesis that is not supported may still be true." if (table["p_holm"] >= ALPHA).any() else "",
             generality(study),
-            glossary(study).note_on_reversed,
+            words.note_on_reversed,
             FIXED_ORDER if result.fixed_order else "",
             _FIXED_SIDES if result.fixed_sides else "",
             *result.notes,
         ),
-        show_table("hypotheses", table, "The declared hypotheses.", {"Hypothesis": "name"}, values, note),
+        _tests_table(result),
     ]
+    data = {"hypotheses": table}
+    if len(sides):
+        blocks.append(_means_table(sides, result, words))
+        data["hypothesis_means"] = sides
     method = "The declared hypotheses were tested two-sided, as one family with Holm's correction (Holm, 1979)."
     left_out = [f"hypotheses: {reason}" for reason in result.left_out]
-    return Section("hypotheses", "Hypotheses", blocks, {"hypotheses": table}, method, left_out)
+    return Section("hypotheses", "Hypotheses", blocks, data, method, left_out)

@@ -22,11 +22,10 @@ def themes_section(result: Themes) -> Section:
     several_questions = result.table["question"].nunique() > 1
     keys = {"Question": "question"} if several_questions else {}
 
-    sentences = " ".join(_sentences(result))
     blocks: list[Block] = [
-        prose(*result.notes, cite(sentences, "table:themes", "figure:themes")),
+        prose(*result.notes, *_sentences(result)),
         _shares_table(result.table, keys, by_model),
-        Figure("themes", "The commonest codes in the free-text answers.", sentences, result.plot),
+        Figure("themes", "The commonest codes in the free-text answers.", "", result.plot),
     ]
     data = {"themes": result.table, "quotes": result.quotes}
     method = "Free-text answers were coded."
@@ -50,14 +49,15 @@ def themes_section(result: Themes) -> Section:
 
 def _sentences(result: Themes) -> Iterator[str]:
     for question, codes in result.table.groupby("question"):
-        yield from _commonest_codes(question, codes)
-        yield from _commonest_pair(result.cooccurrence[result.cooccurrence["question"] == question])
+        yield cite(" ".join(_commonest_codes(question, codes)), "table:themes", "figure:themes")
+        pairs = result.cooccurrence[result.cooccurrence["question"] == question]
+        yield cite(_commonest_pair(pairs), "table:cooccurrence")
     kappa = result.agreement["kappa"].dropna()
     if len(kappa):
         lowest = bounded(kappa.min())
         highest = bounded(kappa.max())
         span = f"was {lowest}" if lowest == highest else f"ran from {lowest} to {highest} over the codes"
-        yield f"Between coders, Cohen's κ {span}."
+        yield cite(f"Between coders, Cohen's κ {span}.", "table:agreement")
 
 
 def _commonest_codes(question: str, codes: pd.DataFrame) -> Iterator[str]:
@@ -74,17 +74,16 @@ def _commonest_codes(question: str, codes: pd.DataFrame) -> Iterator[str]:
         yield f"{count(tied, 'other code was', 'other codes were')} as common as {name(last['code'])}."
 
 
-def _commonest_pair(pairs: pd.DataFrame) -> Iterator[str]:
+def _commonest_pair(pairs: pd.DataFrame) -> str:
     """`pairs` are in falling order. Where several tie, none of them is called the commonest."""
     if pairs.empty:
-        return
+        return ""
     first = pairs.iloc[0]
     described = f"{name(first['a'])} with {name(first['b'])} ({count(first['people'], 'person', 'people')})"
     tied = int((pairs["people"] == first["people"]).sum())
     if tied == 1:
-        yield f"The commonest pair was {described}."
-    else:
-        yield f"{tied:,} pairs tied for the commonest, among them {described}."
+        return f"The commonest pair was {described}."
+    return f"{tied:,} pairs tied for the commonest, among them {described}."
 
 
 def _shares_table(table: pd.DataFrame, keys: Mapping[str, str], by_model: bool) -> Block:

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.errors import InputError, Unsupported, nearest, quote
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.analyses.paths import paths
 from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.model.comparison import study_for
 from analysis.stats.model.fitting import FAMILIES
 from analysis.stats.model.grid import TermContrasts
 from analysis.stats.model.inference import estimate_contrasts, joint_test, lower_share, t_estimates
-from analysis.stats.model.questions import Question, ask, check_question
+from analysis.stats.model.questions import Question, ask, check_question, conditions_named
 from analysis.stats.result import Result
 from analysis.study import spec
 from analysis.study.model import Study
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from analysis.figures.frame import Target
 
 _SIGNS = {"positive": 1, "negative": -1, None: 0}
+_LINKS = {"binary": special.logit, "count": np.log, "duration": np.log}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -234,6 +238,38 @@ def corrected_p(answers: Sequence[Answer]) -> np.ndarray:
 def _on_log_scale(study: Study, hypothesis: spec.Hypothesis) -> bool:
     measure = study.measures.get(hypothesis.measure or "")
     return hypothesis.measure in study.choices or (measure is not None and measure.kind in FAMILIES)
+
+
+def side_means(study: Study, result: Hypotheses, compared: Contrasts) -> pd.DataFrame:
+    """The model's mean on each side of the hypotheses that compare conditions.
+
+    A side is the unweighted mean of its conditions on the model's scale, which is the logit for a binary measure and
+    the logarithm for a count or a duration. So the two means give exactly the hypothesis's difference or ratio.
+
+    Returns
+    -------
+    pandas.DataFrame
+        name, measure, side ("higher" or "lower", as predicted) and mean.
+    """
+    rows = []
+    for test in result.table.itertuples():
+        hypothesis = result.declared[test.name]
+        measure = study.measures.get(hypothesis.measure or "")
+        if measure is None or not hypothesis.higher:
+            continue
+        means = compared.means[compared.means["measure"] == measure.name].set_index("condition")["mean"]
+        family = FAMILIES.get(measure.kind)
+        if family:
+            means = _LINKS[measure.kind](means)
+        sides = {}
+        for side, labels in {"higher": hypothesis.higher, "lower": hypothesis.lower}.items():
+            conditions = conditions_named(study_for(study, measure), measure.name, labels)
+            sides[side] = means.reindex(conditions).mean()
+        if not np.isclose(sides["higher"] - sides["lower"], test.estimate):
+            continue  # empty cells have left only some of the conditions to compare
+        for side, mean in sides.items():
+            rows.append((test.name, measure.name, side, family.mean(mean) if family else mean))
+    return pd.DataFrame(rows, columns=["name", "measure", "side", "mean"])
 
 
 def hypotheses(study: Study, *, seed: int = 0) -> Hypotheses:
