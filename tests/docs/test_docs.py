@@ -57,9 +57,24 @@ def test_the_list_of_references_has_those_of_the_report():
     assert set(of_report) - set(listed_references()) == set()
 
 
-@pytest.mark.parametrize("name", ["tutorial", "methods", "experiments", "choices", "path-models"])
-def test_each_citation_is_in_the_list_of_references(name):
-    text = " ".join((ROOT / "docs" / f"{name}.md").read_text("utf-8").split())
-    cited = re.findall(r"([A-Z]\w+)(?: et al\.| (?:&|and) [A-Z]\w+)?(?:, | \()(\d{4})\)", text)
-    listed = [re.findall(r"^(\w+),.*?\((\d{4})\)", reference)[0] for reference in listed_references()]
-    assert set(cited) - set(listed) == set()
+def citations(file):
+    """Each author and year that a file cites, as in "Holm (1979)" or "(Bell & McCaffrey, 2002)"."""
+    text = " ".join(file.read_text("utf-8").replace("#", " ").split())
+    return set(re.findall(r"([A-Z]\w+)(?: et al\.|'s)?(?:, | \()((?:19|20)\d\d)[);]", text))
+
+
+def authors_and_years():
+    """Every author of each listed work, with that work's year."""
+    pairs = set()
+    for reference in listed_references():
+        authors, year = re.match(r"(.*?)\((\d{4})\)", reference).groups()
+        pairs |= {(author, year) for author in re.findall(r"\w\w+", authors)}
+    return pairs
+
+
+@pytest.mark.parametrize("pattern", ["docs/**/*.md", "analysis/**/*.py"])
+def test_each_citation_is_in_the_list_of_references(pattern):
+    files = [file for file in ROOT.glob(pattern) if file.name != "references.md"]
+    cited = set().union(*map(citations, files))
+    assert ("Holm", "1979") in cited
+    assert cited - authors_and_years() == set()
