@@ -18,6 +18,9 @@ _WEAK_MARK = re.compile(r"( |(?<=[a-z]))(?=([A-Z][A-Z0-9]*|\d+|Pre|Post)$)| (?=(
 _LABEL_IN_SENTENCE = re.compile(r"(?<= )(?!I\b)[A-Z][A-Z0-9]*\b")  # as in "How much do you trust System A?"
 _ITEM_NUMBER = re.compile(r"(s?q|qid|item|[a-z]{2}\d\d_?)?\d+r?")
 
+_PREFIX_AND_NUMBER = re.compile(r"(?P<prefix>[^\W\d_][^\W_]*?)(?P<item>[_.]?\d{1,2}|\[(SQ)?\d{1,3}\])")  # A1, MF[SQ001]
+_TOOLS_OWN_PREFIX = re.compile(r"(g\d+)?(s?q|qid|item|v|var)\d*|[a-z]{2}\d\d")  # folded, as in Q7, G01Q02 or TR01
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -38,7 +41,7 @@ class Grid:
     @property
     def repeats_its_wording(self) -> bool:
         """Whether each template's columns end in one wording, as those of a block that was copied do."""
-        endings = [{own.question.rpartition(" - ")[2] for own in columns.values()} for columns in self.columns.values()]
+        endings = [set(map(_last_part_of_wording, columns.values())) for columns in self.columns.values()]
         return all(len(own) == 1 and "" not in own for own in endings)
 
     @property
@@ -94,6 +97,34 @@ def find_grids(columns: Sequence[Column], rated: Sequence[Column]) -> list[Grid]
             rated_templates = sum(not is_rated.isdisjoint(own.values()) for own in fitting.values())
             grids.append(Grid(tuple(names), fitting, rated_templates))
     return grids
+
+
+def prefix_grid(rated: Sequence[Column]) -> Grid | None:
+    """Find headers such as A1, A2, B1 and B2, where every prefix has the same numbered items.
+
+    The prefixes may be conditions, or as well the names of scales. Scales are likelier where the items differ in number
+    or in wording, and then there is no grid.
+    """
+    by_template: dict[str, dict[str, Column]] = defaultdict(dict)
+    spelling = {}
+    for column in rated:
+        parts = _PREFIX_AND_NUMBER.fullmatch(column.name)
+        if parts and not _TOOLS_OWN_PREFIX.fullmatch(fold(parts["prefix"])):
+            level = fold(parts["prefix"])
+            by_template[SLOT + parts["item"]][level] = column
+            spelling[level] = parts["prefix"]
+    if len(spelling) < 2 or len(by_template) < 2:
+        return None
+    for by_level in by_template.values():
+        wordings = {_last_part_of_wording(column) for column in by_level.values() if column.question != column.name}
+        if len(by_level) < len(spelling) or len(wordings) > 1:
+            return None
+    return Grid(tuple(in_usual_order(spelling.values())), by_template, rated_templates=len(by_template))
+
+
+def _last_part_of_wording(column: Column) -> str:
+    """A matrix puts its own question before that of each row, as in "About list A - I trust it"."""
+    return column.question.rpartition(" - ")[2]
 
 
 def _fitting(by_template: Mapping[str, Mapping[str, Column]], levels: frozenset[str]) -> dict[str, dict[str, Column]]:

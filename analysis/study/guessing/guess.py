@@ -19,7 +19,8 @@ from analysis.study.guessing.outcomes import Outcomes, reason_to_skip, settle_ou
 from analysis.study.guessing.patterns import rank_columns
 from analysis.study.guessing.profiles import ON_A_SCALE, Look, Profile, Profiler
 from analysis.study.guessing.questions import Asker, Interview, Line, Option, Question
-from analysis.study.guessing.roles import Role, Roles, settle_roles
+from analysis.study.guessing.roles.role import Role, Roles
+from analysis.study.guessing.roles.settle import settle_roles
 from analysis.study.guessing.scales import Scorer, Scoring
 from analysis.study.model.audit import ColumnUse
 

@@ -12,7 +12,7 @@ from analysis.errors import count, listing, quote
 from analysis.readers.table import Column, fold
 from analysis.readers.tools.catalogue import JSPSYCH, REDCAP
 from analysis.study.building.shape.templates import CONDITION, POSITION, STIMULUS, braced
-from analysis.study.guessing.grid import SLOT, Grid, crossed_parts, find_grids, level_names
+from analysis.study.guessing.grid import SLOT, Grid, crossed_parts, find_grids, level_names, prefix_grid
 from analysis.study.guessing.headers import Topic, short_name
 from analysis.study.guessing.patterns import rank_columns
 from analysis.study.guessing.profiles import NO_OUTCOME, ON_A_SCALE, Look, Profile, Profiler
@@ -21,26 +21,22 @@ from analysis.study.model.levels import are_times
 
 _ASSIGNMENT = "assignment"
 # Endings that as often tell a measure's items, or its pages, apart. Capital letters do name conditions.
-_FACETS = (
-    "a",
-    "b",
-    "c",
-    *[
-        "importance",
-        "level",
-        "pos",
-        "neg",
-        "positive",
-        "negative",
-        "rev",
-        "first",
-        "second",
-        "mean",
-        "sd",
-        "left",
-        "right",
-    ],
-)
+_FACET_LETTERS = {"a", "b", "c"}
+_FACET_WORDS = {
+    "importance",
+    "level",
+    "pos",
+    "neg",
+    "positive",
+    "negative",
+    "rev",
+    "first",
+    "second",
+    "mean",
+    "sd",
+    "left",
+    "right",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +48,12 @@ class Shape:
 
 
 def settle_layout(interview: Interview, profiler: Profiler, profiles: Sequence[Profile]) -> Shape:
-    shape = _pages(interview, profiler, profiles) or _wide(interview, profiler, profiles)
-    return shape or _branches(interview, profiler, profiles) or Shape(profiles)
+    """Try each layout in turn. A file that has none of them is long."""
+    for recognise in (_pages, _wide, _branches, _prefixes):
+        shape = recognise(interview, profiler, profiles)
+        if shape:
+            return shape
+    return Shape(profiles)
 
 
 def _merged(profiles: Sequence[Profile], several: Sequence[Profile]) -> list[Profile]:
@@ -117,11 +117,20 @@ def _names_condition(profile: Profile) -> bool:
     return bool(is_named) and profile.look in (Look.GROUPS, Look.POINTS, Look.BINARY)
 
 
+def _usable(profiles: Sequence[Profile]) -> list[Profile]:
+    """The columns that could be outcomes, and that a template can reach by their header alone."""
+    return [own for own in profiles if own.look not in NO_OUTCOME and own.address == own.columns[0].name]
+
+
+def _rated(usable: Sequence[Profile]) -> list[Profile]:
+    ranks = rank_columns(usable)
+    return [own for own in usable if own.look in ON_A_SCALE and not own.header.names and own not in ranks]
+
+
 def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile]) -> Shape | None:
     """Headers such as trust_A and trust_B."""
-    usable = [own for own in profiles if own.look not in NO_OUTCOME and own.address == own.columns[0].name]
-    ranks = rank_columns(usable)
-    rated = [own for own in usable if own.look in ON_A_SCALE and not own.header.names and own not in ranks]
+    usable = _usable(profiles)
+    rated = _rated(usable)
     quantities = [own for own in usable if own.look in (Look.NUMBERS, Look.BINARY, Look.CLOCK)]
     grids = find_grids([own.columns[0] for own in usable], [own.columns[0] for own in rated or quantities])
     for grid in grids:
@@ -148,19 +157,40 @@ def _wide(interview: Interview, profiler: Profiler, profiles: Sequence[Profile])
     grid = plausible[0]
     if _is_evident(profiler, grid):
         return _as_conditions(interview, profiler, profiles, grid, None)
+    likely_conditions = bool(rated) or grid.rated_templates > 1
+    return _ask_about_grid(interview, profiler, profiles, plausible[:3], likely_conditions)
 
-    shown = listing((_level_names(profiler, grid) or dict(zip(grid.levels, grid.levels, strict=True))).values())
+
+def _prefixes(interview: Interview, profiler: Profiler, profiles: Sequence[Profile]) -> Shape | None:
+    """Headers such as A1, A2, B1 and B2, in a file that shows no other condition."""
+    grid = prefix_grid([own.columns[0] for own in _rated(_usable(profiles))])
+    if not grid or any(map(profiler.headers.names_outcome, grid.levels)) or any(map(_names_condition, profiles)):
+        return None
+    are_letters = all(len(level) == 1 for level in grid.levels)  # longer prefixes as often abbreviate scales
+    return _ask_about_grid(interview, profiler, profiles, [grid], likely_conditions=are_letters)
+
+
+def _ask_about_grid(
+    interview: Interview,
+    profiler: Profiler,
+    profiles: Sequence[Profile],
+    readings: Sequence[Grid],
+    likely_conditions: bool,
+) -> Shape:
+    """Ask what the levels in the headers are. The likeliest reading of the headers comes first."""
+    grid, *others = readings
+    shown = listing(_level_names(profiler, grid).values() or grid.levels)
     options = [
         Option((grid, CONDITION), f"{shown} are conditions"),
         Option((grid, STIMULUS), f"{shown} are stimuli, such as films or tasks"),
     ]
-    options += [Option((other, CONDITION), f"{listing(other.levels)} are conditions") for other in plausible[1:3]]
+    options += [Option((other, CONDITION), f"{listing(other.levels)} are conditions") for other in others]
     templates = listing((template.replace(SLOT, "…") for template in grid.columns), 4)
     question = Question(
         f"The headers {templates} come with each of {shown}. What are those?",
         "one",
         tuple(options),
-        suggested=options[0].value if rated or grid.rated_templates > 1 else None,
+        suggested=options[0].value if likely_conditions else None,
         none="if each column is a question of its own",
         in_a_file="If they are conditions, list them. If they are stimuli, remove this key and write {stimulus} in "
         "the braces under [measures]. If each column is a question of its own, remove it and name the columns there.",
@@ -190,7 +220,7 @@ def _is_evident(profiler: Profiler, grid: Grid) -> bool:
     """trust_A and trust_B alone could be two items. Beside novelty_A and novelty_B, they are conditions."""
     if are_times(grid.levels):
         return True
-    may_be_items = any(level in _FACETS or fold(level) in _FACETS[3:] for level in grid.levels)
+    may_be_items = any(level in _FACET_LETTERS or fold(level) in _FACET_WORDS for level in grid.levels)
     return grid.rated_templates > 1 and not (grid.is_numbered or may_be_items) and _has_outcomes(profiler, grid)
 
 
@@ -226,7 +256,11 @@ def _templated(profiler: Profiler, grid: Grid, placeholders: Sequence[str]) -> l
 def _measure_name(template: str) -> str:
     bare = re.sub(r"[\s_.:-]*[\[(]?\{\}[\])]?", "", short_name(template.replace(SLOT, "{x}")).replace("{x}", SLOT))
     bare = bare.strip(" _.:-")
-    return (bare[1:-1] if bare.startswith("[") and bare.endswith("]") else bare) or "rating"
+    if bare.startswith("[") and bare.endswith("]"):
+        bare = bare[1:-1]
+    if bare.isdecimal():
+        return f"item{bare}"
+    return bare or "rating"
 
 
 def _as_conditions(
