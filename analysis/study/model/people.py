@@ -25,4 +25,4 @@ def people_who_vary(values: np.ndarray, person: np.ndarray) -> np.ndarray:
     values = values[given]
     reference = np.empty(person.max(initial=-1) + 1)
     reference[person] = values
-    return np.unique(person[values != reference[person]])
+    return np.flatnonzero(np.bincount(person[values != reference[person]]))

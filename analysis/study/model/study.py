@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,13 @@ _ACTIVITY = {
     "rating_freq": "ratings per login",
     "genres_cnt": "number of main genres",
 }
+
+
+class _Groups(NamedTuple):
+    """The combinations of levels of the factors between people."""
+
+    levels: list[tuple[int, ...]]  # for each group, its level of each of those factors
+    of_condition: np.ndarray  # the group to which each condition belongs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +62,8 @@ class Study:
     free_text: FreeText | None = None
 
     def __post_init__(self) -> None:
-        self.person.flags.writeable = self.condition.flags.writeable = False
+        self.person.flags.writeable = False
+        self.condition.flags.writeable = False
 
     @property
     def title(self) -> str:
@@ -65,8 +73,12 @@ class Study:
     @property
     def preference_variables(self) -> dict[str, Variable]:
         """The questions on importance and preferred level, by their names as variables."""
-        asked = (v for p in self.preferences.values() for v in (p.importance, p.level))
-        return {v.name: v for v in asked if v}
+        variables = {}
+        for preference in self.preferences.values():
+            for variable in (preference.importance, preference.level):
+                if variable:
+                    variables[variable.name] = variable
+        return variables
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -110,14 +122,14 @@ class Study:
         """
         if name not in self.variables:
             raise InputError(f"The study has no variable {quote(name)}. {nearest(name, self.variables)}")
-        found = self.variables[name]
-        uses = {item.reversed for m in self.measures.values() for item in m.items if item.name == name}
-        if len(uses) > 1 and name not in self.measures:
+        items = [item for measure in self.measures.values() for item in measure.items]
+        directions = {item.reversed for item in items if item.name == name}
+        if len(directions) > 1 and name not in self.measures:
             raise InputError(
                 f"The item {quote(name)} is reversed in one measure and not in another, so its direction "
                 "is not settled. Give it a measure of its own and name that."
             )
-        return found
+        return self.variables[name]
 
     def measure(self, name: str) -> Variable:
         """Look up a measure.
@@ -181,11 +193,11 @@ class Study:
         """
         variables = list(variables)
         if all(variable.per_person for variable in variables):
-            values = np.column_stack([variable.values for variable in variables])
+            values = np.transpose([variable.values for variable in variables])
             people = np.arange(len(values))
             rows = Rows(values, people, self.condition_of_person, source=people, per_person=True)
         else:
-            values = np.column_stack([self.per_rating(variable) for variable in variables])
+            values = np.transpose([self.per_rating(variable) for variable in variables])
             rows = Rows(values, self.person, self.condition, source=np.arange(len(values)), per_person=False)
         return rows.where(~np.isnan(values).all(axis=1))
 
@@ -261,18 +273,21 @@ class Study:
         """
         return self.between_people or not measure.per_person
 
+    @property
+    def _factors_between(self) -> list[Factor]:
+        return [factor for factor in self.factors if not factor.within]
+
     @cached_property
-    def _groups(self) -> tuple[list[tuple[int, ...]], np.ndarray]:
-        """The combinations of levels of the factors between people, and which of them each condition has."""
-        between = [factor.level_of_condition for factor in self.factors if not factor.within]
-        combinations = list(zip(*between, strict=True))
+    def _groups(self) -> _Groups:
+        level_of_condition = [factor.level_of_condition for factor in self._factors_between]
+        combinations = list(zip(*level_of_condition, strict=True))
         groups = list(dict.fromkeys(combinations))
-        return groups, np.array([groups.index(combination) for combination in combinations])
+        return _Groups(groups, np.array([groups.index(combination) for combination in combinations]))
 
     @property
     def group_of_condition(self) -> np.ndarray:
         """Each condition's place in `groups_between_people`. It is empty if no factor is between people."""
-        return self._groups[1]
+        return self._groups.of_condition
 
     @cached_property
     def group_of_person(self) -> np.ndarray:
@@ -287,10 +302,10 @@ class Study:
     @property
     def groups_between_people(self) -> tuple[str, ...]:
         """The groups that the factors between people make, named as conditions are."""
-        between = [factor for factor in self.factors if not factor.within]
+        between = self._factors_between
         return tuple(
             JOINER.join(factor.levels[level] for factor, level in zip(between, group, strict=True))
-            for group in self._groups[0]
+            for group in self._groups.levels
         )
 
     def between_cells(self) -> Study | None:
@@ -300,19 +315,18 @@ class Study:
         can be compared on the factors between people. There is none if the design is not mixed, or
         if no measure was asked once.
         """
-        between = [factor for factor in self.factors if not factor.within]
+        between = self._factors_between
         once = {name: measure for name, measure in self.measures.items() if measure.per_person}
         if not once or not between or self.between_people:
             return None
-        groups, group_of_condition = self._groups
         labels = {
-            factor.name: tuple(factor.levels[level] for level in levels)
-            for factor, levels in zip(between, zip(*groups, strict=True), strict=True)
+            factor.name: tuple(factor.levels[group[place]] for group in self._groups.levels)
+            for place, factor in enumerate(between)
         }
         return replace(
             self,
             conditions=self.groups_between_people,
-            condition=group_of_condition[self.condition],
+            condition=self._groups.of_condition[self.condition],
             measures=once,
             goal=self.goal if self.goal in once or not self.goal else list(once)[-1],
             factor_labels=labels,

@@ -88,9 +88,14 @@ class Rows:
         return int(self.person[-1]) + 1 if len(self) else 0
 
     def where(self, keep: np.ndarray) -> Rows:
-        person = self.person[keep]
+        """The rows that a mask keeps, with their people numbered again."""
+        if keep.all() and self.people == len(np.flatnonzero(np.bincount(self.person))):
+            return self
+        kept = np.flatnonzero(keep)
+        person = self.person[kept]
         renumbered = np.cumsum(np.diff(person, prepend=-1) > 0) - 1
-        return Rows(self.values[keep], renumbered, self.condition[keep], self.source[keep], self.per_person)
+        values = self.values.T.take(kept, axis=1).T  # each column stays in one piece, which NumPy works on fastest
+        return Rows(values, renumbered, self.condition[kept], self.source[kept], self.per_person)
 
     def complete(self) -> Rows:
         return self.where(~np.isnan(self.values).any(axis=1))
