@@ -87,7 +87,7 @@ def test_the_table_says_which_side_is_on_top(timed):
     section = contrasts_section(analysis.contrasts(timed), timed)
     row = first_row(section, "main_effects")
     sides = "A/B" if row["A"] == "long" else "B/A"
-    assert row["Ratio [95% CI]"].startswith(f"{sides} = 2.00 [")
+    assert row["Ratio"] == f"{sides} = 2.00"
 
 
 def test_the_odds_of_a_choice_and_of_its_side_are_printed(side_by_side):

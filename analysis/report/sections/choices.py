@@ -10,7 +10,7 @@ from analysis.errors import count
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Section, italic
 from analysis.report.glossary import Glossary
-from analysis.report.sections.differences import rankings, ratio, ratio_cell
+from analysis.report.sections.differences import higher_over_lower, higher_over_lower_interval, rankings, ratio
 from analysis.report.sections.effects import DF, F, both_df, f_test
 from analysis.report.wording import (
     P_HOLM,
@@ -155,8 +155,8 @@ def _pair_blocks(result: Choices) -> list[Block]:
         "B won": column("losses", whole),
         "Log odds": column("log_odds"),
         italic("SE"): column("se"),
-        "95% CI": interval,
-        "Odds [95% CI]": ratio_cell,
+        "Odds": higher_over_lower,
+        "95% CI of odds": higher_over_lower_interval,
         P: column("p", p_value),
     }
     if not table["ties"].any():

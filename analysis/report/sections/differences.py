@@ -33,18 +33,18 @@ def ratio(log_ratio: float) -> str:
     return number(value, decimals(value))
 
 
-def ratio_cell(row: Any) -> str:
-    """A pair's ratio as the sentences give it, with the higher side on top, as in "B/A = 1.44 [1.29, 1.60]"."""
+def higher_over_lower(row: Any) -> str:
+    """A pair's ratio as the sentences give it, with the higher side on top, as in "B/A = 1.44"."""
     if not np.isfinite(row.estimate):
         return NOTHING
-    if row.estimate > 0:
-        sides = "A/B"
-        limits = (row.ci_low, row.ci_high)
-    else:
-        sides = "B/A"
-        limits = (-row.ci_high, -row.ci_low)
-    cell = f"{sides} = {ratio(abs(row.estimate))}"
-    return f"{cell} [{', '.join(map(ratio, limits))}]" if np.isfinite(row.ci_low) else cell
+    sides = "A/B" if row.estimate > 0 else "B/A"
+    return f"{sides} = {ratio(abs(row.estimate))}"
+
+
+def higher_over_lower_interval(row: Any) -> str:
+    if row.estimate > 0 or not np.isfinite(row.ci_low):
+        return interval(row, ratio)
+    return f"[{ratio(-row.ci_high)}, {ratio(-row.ci_low)}]"
 
 
 def on_log_scale(measure: str, words: Glossary) -> bool:

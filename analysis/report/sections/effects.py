@@ -10,7 +10,14 @@ import pandas as pd
 from analysis.report.citations import cite
 from analysis.report.document import Block, Figure, Heading, italic
 from analysis.report.glossary import Glossary
-from analysis.report.sections.differences import by_how_much, described, on_log_scale, ratio, ratio_cell
+from analysis.report.sections.differences import (
+    by_how_much,
+    described,
+    higher_over_lower,
+    higher_over_lower_interval,
+    on_log_scale,
+    ratio,
+)
 from analysis.report.wording import (
     NOTHING,
     P_HOLM,
@@ -144,12 +151,17 @@ def _verdicts(terms: pd.DataFrame, result: Contrasts, words: Glossary) -> Iterat
 
 
 def difference_cells(table: pd.DataFrame) -> dict[str, Any]:
-    """The cells of a table of differences, with d and the ratio where some row has one."""
-    cells: dict[str, Any] = {"A − B": estimate, "95% CI": interval, DF: column("df", degrees)}
+    """The cells of a table of differences. A row that has a ratio shows that in place of its logarithm."""
+    title = "A − B"
+    if table["ratio"].notna().any():
+        title = "A − B, or ratio" if table["d"].notna().any() else "Ratio"
+    cells: dict[str, Any] = {
+        title: lambda row: estimate(row) if np.isnan(row.ratio) else higher_over_lower(row),
+        "95% CI": lambda row: interval(row) if np.isnan(row.ratio) else higher_over_lower_interval(row),
+        DF: column("df", degrees),
+    }
     if table["d"].notna().any():
         cells[italic("d")] = column("d")
-    if table["ratio"].notna().any():
-        cells["Ratio [95% CI]"] = lambda row: ratio_cell(row) if np.isfinite(row.ratio) else NOTHING
     return cells | {P: column("p", p_value)}
 
 
@@ -159,8 +171,8 @@ def difference_note(table: pd.DataFrame) -> str:
         sentences.append(f"{italic('d')} is the difference in standard deviations of one answer.")
     if table["ratio"].notna().any():
         sentences.append(
-            "A ratio is of odds for a binary measure and else of means, and has the higher side on top. Where there is "
-            "one, A − B is the logarithm of A/B."
+            "A ratio is of odds for a binary measure and else of means, and has the higher side on top. "
+            "The CSV file has A/B and its logarithm."
         )
     return " ".join(sentences)
 
