@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -16,53 +16,80 @@ if TYPE_CHECKING:
 
 # Styles are marked by control characters, which the readers strip from users' text. Everything
 # else is plain text, and each format escapes all of it.
-_STYLES = {"\x02": "italic", "\x03": "bold", "\x04": "raised", "\x05": "link"}
-_SPAN = re.compile("([\x02-\x05])([^\x01-\x05]*)\x01")
+_END = "\x01"
+_ITALIC = "\x02"
+_BOLD = "\x03"
+_RAISED = "\x04"
+_LINK = "\x05"
+_STYLES = {_ITALIC: "italic", _BOLD: "bold", _RAISED: "raised", _LINK: "link"}
+_STYLED = re.compile(f"(?P<mark>[{_ITALIC}-{_LINK}])(?P<text>[^{_END}-{_LINK}]*){_END}")
 CITATION = re.compile("\x06([^\x06\x07]*)\x07")  # the names of the tables and figures that a sentence rests on
-_LONGEST_OPEN = 16  # rows; a longer table folds away
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f]")
-_PAGE = 118  # characters that fit across a printed table
+
+_LONGEST_OPEN = 16  # rows; a longer table folds away
+# The widths of printed tables, in characters.
+_PAGE = 118
+_WIDEST_NAME = 30  # a longer one wraps
+_WIDEST_HEADER_WORD = 20
+_NARROWEST_COLUMN = 4
+_PADDING = 2
+_NARROWEST_NAMES = 10  # when they give way to the numbers
+_LEAST_ROOM_FOR_VALUES = 60
+
+
+class Span(NamedTuple):
+    style: str  # one of _STYLES, or "" for plain text
+    text: str
 
 
 def italic(text: str) -> str:
-    return f"\x02{text}\x01"
+    return f"{_ITALIC}{text}{_END}"
 
 
 def bold(text: str) -> str:
-    return f"\x03{text}\x01"
+    return f"{_BOLD}{text}{_END}"
 
 
 def raised(text: str) -> str:
-    return f"\x04{text}\x01"
+    return f"{_RAISED}{text}{_END}"
 
 
 def link(label: str) -> str:
-    """A link to the table or figure with this label, such as "Table 3"."""
-    return f"\x05{label}\x01"
+    """Link to the table or figure with this label, such as "Table 3"."""
+    return f"{_LINK}{label}{_END}"
 
 
 def anchor(label: str) -> str:
+    """Turn a label such as "Table 3" into the target of its links, "table-3"."""
     return label.lower().replace(" ", "-")
 
 
-def spans(text: str) -> Iterator[tuple[str, str]]:
-    """Each run of text with its style, which is "" for plain text."""
-    plain_text, *rest = _SPAN.split(text)
-    runs = [("", plain_text)]
-    for mark, styled, following in zip(rest[0::3], rest[1::3], rest[2::3], strict=True):
-        runs += [(_STYLES[mark], styled), ("", following)]
-    for style, run in runs:
-        if run:
-            yield style, _CONTROLS.sub("", run)
+def spans(text: str) -> list[Span]:
+    """Cut a text into its runs of one style."""
+    runs = []
+    start = 0
+    for styled in _STYLED.finditer(text):
+        runs.append(Span("", text[start : styled.start()]))
+        runs.append(Span(_STYLES[styled["mark"]], styled["text"]))
+        start = styled.end()
+    runs.append(Span("", text[start:]))
+    return [Span(run.style, _CONTROLS.sub("", run.text)) for run in runs if run.text]
 
 
 def plain(text: str) -> str:
-    """Text without its styles, and without any citation that has not become a number."""
+    """Remove a text's styles, and any citation that has not become a number."""
     return _CONTROLS.sub("", CITATION.sub("", text))
 
 
-def _length(text: str) -> int:
-    return sum(len(run) * (2 if style == "raised" else 3) for style, run in spans(text)) // 3
+def _printed_length(text: str) -> int:
+    """Count a text's characters. A raised one takes two thirds of the usual room."""
+    if text.isprintable():  # it has no styles
+        return len(text)
+    thirds = 0
+    for span in spans(text):
+        thirds_each = 2 if span.style == "raised" else 3
+        thirds += thirds_each * len(span.text)
+    return thirds // 3
 
 
 @dataclass(frozen=True)
@@ -111,45 +138,54 @@ class Table:
     def widths(self) -> list[int]:
         """The characters that each column needs. Headers and names may wrap; numbers may not."""
         widths = []
-        for i, (title, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
-            longest = max(map(_length, cells), default=0)
-            word = max(map(len, plain(title).split()), default=0)
-            widths.append(max(min(longest, 30) if i < self.keys else longest, min(word + 1, 20), 4) + 2)
+        for place, title in enumerate(self.header):
+            for_cells = max((_printed_length(row[place]) for row in self.rows), default=0)
+            if place < self.keys:
+                for_cells = min(for_cells, _WIDEST_NAME)
+            longest_word = max(map(len, plain(title).split()), default=0)
+            for_header = min(longest_word + 1, _WIDEST_HEADER_WORD)
+            widths.append(max(for_cells, for_header, _NARROWEST_COLUMN) + _PADDING)
         return widths
 
     @property
     def printed_widths(self) -> list[int]:
         """On a page that is too narrow, the names give way and the numbers keep their room."""
-        keys = self.widths[: self.keys]
-        values = self.widths[self.keys :]
-        while sum(keys) + sum(values) > _PAGE and max(keys, default=0) > 10:
-            keys[keys.index(max(keys))] -= 1
-        return keys + values
+        key_widths = self.widths[: self.keys]
+        value_widths = self.widths[self.keys :]
+        while sum(key_widths) + sum(value_widths) > _PAGE and max(key_widths, default=0) > _NARROWEST_NAMES:
+            widest = key_widths.index(max(key_widths))
+            key_widths[widest] -= 1
+        return key_widths + value_widths
 
     @property
     def marked(self) -> bool:
-        """Raised letters follow the numbers, which then line up only on the left."""
-        return any("\x04" in cell for row in self.rows for cell in row)
+        """Whether raised letters follow the numbers, which then line up only on the left."""
+        return any(_RAISED in cell for row in self.rows for cell in row)
 
     def parts(self) -> list[Table]:
-        """Side by side pieces that each fit a page, and each repeat the key columns."""
-        widths = self.widths
-        keys = list(range(self.keys))
-        values = list(range(self.keys, len(widths)))
-        room = max(_PAGE - sum(widths[: self.keys]) * 3 // 4, 60)
-        pieces = min(ceil(sum(widths[self.keys :]) / room), len(values))
+        """Cut a wide table into pieces that each fit a page, and that each repeat the key columns."""
+        key_columns = list(range(self.keys))
+        value_columns = list(range(self.keys, len(self.header)))
+        for_keys = sum(self.widths[: self.keys]) * 3 // 4  # names can wrap a little
+        for_values = max(_PAGE - for_keys, _LEAST_ROOM_FOR_VALUES)
+        pages = ceil(sum(self.widths[self.keys :]) / for_values)
+        pieces = min(pages, len(value_columns))
         if pieces < 2:
             return [self]
-        size = ceil(len(values) / pieces)
-        groups = [keys + values[start : start + size] for start in range(0, len(values), size)]
-        return [
-            replace(self, header=[self.header[i] for i in group], rows=[[row[i] for i in group] for row in self.rows])
-            for group in groups
-        ]
+        columns_each = ceil(len(value_columns) / pieces)
+        starts = range(0, len(value_columns), columns_each)
+        return [self._with_columns(key_columns + value_columns[start : start + columns_each]) for start in starts]
+
+    def _with_columns(self, places: Sequence[int]) -> Table:
+        header = [self.header[place] for place in places]
+        rows = [[row[place] for place in places] for row in self.rows]
+        return replace(self, header=header, rows=rows)
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A figure, which a section declares with `draw` and which gets its `files` later."""
+
     name: str
     caption: str
     alt: str  # its result in words; if empty, the sentences that cite it serve
@@ -169,6 +205,8 @@ Block = Heading | Paragraph | Bullets | Verbatim | Table | Figure
 
 @dataclass(frozen=True)
 class Section:
+    """What one analysis contributes to a report."""
+
     name: str
     title: str
     blocks: Sequence[Block]

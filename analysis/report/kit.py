@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from analysis.errors import InputError
@@ -25,6 +24,7 @@ from analysis.planning.shown import shown_lists
 from analysis.planning.study_file import study_file
 from analysis.planning.titles import read_appearance
 from analysis.readers.paths import relative
+from analysis.report.formats.html import render_page
 from analysis.report.saving import save_folder
 from analysis.report.sheets import csv_bytes
 
@@ -66,14 +66,7 @@ def _preview(pages: Sequence[Page], contact: pd.Series) -> bytes:
     def example_list(entries: Sequence[Entry]) -> Markup:
         return Markup(list_html(entries, lambda field: escape(contact[field])))
 
-    environment = Environment(
-        loader=PackageLoader("analysis.report.formats", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("questionnaire.html").render(pages=pages, example_list=example_list).encode()
+    return render_page("questionnaire.html", pages=pages, example_list=example_list)
 
 
 def _read_as_the_report_will(lists: File, ratings: File, genome: File | None) -> Ratings:

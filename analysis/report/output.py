@@ -1,6 +1,5 @@
-"""A document to the files of its folder."""
+"""Turn a document into the files of its folder."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from analysis.errors import InputError, nearest, quote
 from analysis.figures import NO_GLYPHS
 from analysis.report.citations import numbered
 from analysis.report.document import Document, Figure, Table
-from analysis.report.folder import publish
+from analysis.report.folder import checksum, publish
 from analysis.report.formats import quarto
 from analysis.report.formats.html import to_html
 from analysis.report.formats.latex import to_latex
@@ -17,6 +16,7 @@ from analysis.report.formats.qmd import to_qmd
 from analysis.report.sheets import csv_bytes
 
 FORMATS = ("html", "qmd", "docx", "pdf")
+_MADE_BY_QUARTO = ("docx", "pdf")
 
 
 @dataclass(frozen=True)
@@ -36,43 +36,68 @@ class Report:
 
 
 def choose(given: str | Sequence[str], known: Sequence[str], what: str) -> tuple[str, ...]:
-    """Names from a list or from text with commas, each checked."""
-    chosen = [name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
+    """Read names from a list, or from a text with commas, and refuse one that is not `known`."""
+    if isinstance(given, str):
+        given = given.split(",")
+    chosen = [name.strip().lower() for name in given if name.strip()]
     for name in chosen:
-        if name and name not in known:
+        if name not in known:
             raise InputError(f"{quote(name)} is not {what}. {nearest(name, known)}")
-    return tuple(dict.fromkeys(filter(None, chosen)))
+    return tuple(dict.fromkeys(chosen))
 
 
 def check_output(folder: Path, to: str, figures: str | Sequence[str]) -> tuple[str, ...]:
-    """Refuse before any work what would fail after it. Gives the formats in which to draw the figures."""
+    """Refuse before any work what would fail after it, and give the formats in which to draw the figures."""
     if to not in FORMATS:
         raise InputError(f"{quote(to)} is not a format of the report. {nearest(to, FORMATS)}")
-    if to in ("docx", "pdf"):
+    if to in _MADE_BY_QUARTO:
         quarto.find_quarto(to)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the report.")
-    return tuple(dict.fromkeys(["png", *choose(figures, ("png", "pdf", "svg"), "a format for figures")]))
+    chosen = choose(figures, ("png", "pdf", "svg"), "a format for figures")
+    return tuple(dict.fromkeys(["png", *chosen]))
+
+
+def _csv_tables(document: Document) -> dict[str, bytes]:
+    """Write each result table as CSV. The files will be seen without their report, so simulated ones say so."""
+    tables = {}
+    for name, table in document.data.items():
+        if document.simulated:
+            table = table.assign(simulated=True)
+        tables[name] = csv_bytes(table)
+    return tables
+
+
+def _notes(document: Document) -> list[str]:
+    reasons = [reason for section in document.sections for reason in section.left_out]
+    notes = list(dict.fromkeys(reasons))
+    if any(isinstance(block, Figure) and block.lacks_glyphs for block in document.blocks):
+        notes.append(NO_GLYPHS)
+    return notes
 
 
 def save_document(document: Document, folder: Path, to: str, marks: Sequence[str] = ()) -> Report:
-    """`marks` are what the report's study is known by."""
+    """Write the report in one format, with its tables and figures. `marks` are those of `folder.study_marks`."""
     document = numbered(document)
-    # These files will be seen without their report.
-    marked = {"simulated": True} if document.simulated else {}
-    tables = {name: csv_bytes(table.assign(**marked)) for name, table in document.data.items()}
-    files = {f"tables/{name}.csv": content for name, content in tables.items()}
-    shown = [block for block in document.blocks if isinstance(block, Table)]
-    files |= {f"tables/{table.name}.tex": to_latex(table, document.simulated) for table in shown}
-    drawn = [block for block in document.blocks if isinstance(block, Figure)]
-    figures = {f"figures/{block.name}.{form}": content for block in drawn for form, content in block.files.items()}
-    text = to_qmd(document)
-    page = to_html(document, tables) if to == "html" else text
-    if to in ("docx", "pdf"):
-        page = quarto.render(text, to, figures)
-    results = hashlib.sha256(b"".join([text, *tables.values()])).hexdigest()
-    set_aside = publish(folder, files | figures | {f"report.{to}": page}, results, marks)
-    notes = list(dict.fromkeys(reason for section in document.sections for reason in section.left_out))
-    if any(figure.lacks_glyphs for figure in drawn):
-        notes.append(NO_GLYPHS)
-    return Report(folder / f"report.{to}", (*notes, *set_aside))
+    csv_tables = _csv_tables(document)
+    table_files = {f"tables/{name}.csv": content for name, content in csv_tables.items()}
+    figure_files = {}
+    for block in document.blocks:
+        if isinstance(block, Table):
+            table_files[f"tables/{block.name}.tex"] = to_latex(block, document.simulated)
+        elif isinstance(block, Figure):
+            for suffix, content in block.files.items():
+                figure_files[f"figures/{block.name}.{suffix}"] = content
+
+    qmd = to_qmd(document)
+    if to == "html":
+        report = to_html(document, csv_tables)
+    elif to in _MADE_BY_QUARTO:
+        report = quarto.render(qmd, to, figure_files)
+    else:
+        report = qmd
+
+    name = f"report.{to}"
+    results = checksum(b"".join([qmd, *csv_tables.values()]))  # the same for every format
+    set_aside = publish(folder, {**table_files, **figure_files, name: report}, results, marks)
+    return Report(folder / name, (*_notes(document), *set_aside))

@@ -13,7 +13,9 @@ _LONGEST_MESSAGE = 600  # characters, from the end of what Quarto printed
 
 
 def find_quarto(form: str) -> str:
-    if not (program := shutil.which("quarto")):
+    """Give the program's path. `form` is the format that needs it, for the message if it is absent."""
+    program = shutil.which("quarto")
+    if not program:
         raise InputError(
             f"A report as {form} needs the Quarto program, which is not on the PATH. Install it from "
             "https://quarto.org/docs/get-started/ or with `conda install -c conda-forge quarto`. "
@@ -33,11 +35,12 @@ def _run(folder: Path, form: str, arguments: Sequence[str]) -> None:
 
 
 def render(qmd: bytes, form: str, figures: Mapping[str, bytes]) -> bytes:
-    """The document as "docx" or "pdf". `figures` are files by their path."""
+    """Make the "docx" or "pdf" file in a temporary folder. `figures` has each figure's content under its path."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "figures").mkdir()
-        for path, content in {**figures, "report.qmd": qmd}.items():
+        (folder / "report.qmd").write_bytes(qmd)
+        for path, content in figures.items():
             (folder / path).write_bytes(content)
         if form == "pdf":
             _run(folder, form, ["render", "report.qmd", "--to", "typst"])
