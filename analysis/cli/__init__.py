@@ -14,7 +14,7 @@ from analysis.errors import InputError, Unsupported
 from analysis.parallel import collect_garbage_rarely
 
 # Our matrices are small, so a second BLAS thread only spins; and pools of freed memory would double the peak.
-_LEAN = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
+_LEAN_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 _COMMANDS = (
     study.report,
     study.init,
@@ -31,6 +31,7 @@ _COMMANDS = (
 
 
 def application(only: str | None = None) -> typer.Typer:
+    """Build the program with all its commands, or with `only` one, which then needs no name on the command line."""
     app = typer.Typer(
         help="Take a user study of recommenders from the survey tool's export to a report.",
         add_completion=False,
@@ -46,6 +47,7 @@ def application(only: str | None = None) -> typer.Typer:
 
 
 def run_application(app: typer.Typer) -> None:
+    """Run the program. Bad input ends it with a message and status 2, and without a traceback."""
     try:
         app()
     except (InputError, Unsupported) as error:
@@ -53,8 +55,10 @@ def run_application(app: typer.Typer) -> None:
         sys.exit(2)
 
 
-def main(only: str | None = None) -> None:
-    os.environ.update(_LEAN | os.environ)
+def _prepare_process() -> None:
+    """Change the settings of the whole process, which a library must leave alone but a program may choose."""
+    for name, value in _LEAN_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     if not sys.warnoptions:  # libraries' warnings are for developers, who ask for them with -W or PYTHONWARNINGS
         warnings.simplefilter("ignore")
         os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that this one starts
@@ -62,6 +66,10 @@ def main(only: str | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the characters of users' names
             stream.reconfigure(errors="replace")
+
+
+def main(only: str | None = None) -> None:
+    _prepare_process()
     try:
         run_application(application(only))
     finally:

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from analysis.cli.options import with_flags
+from analysis.cli.options import StudyFile, with_flags
 
 
 def share(
-    study: Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)],
+    study: StudyFile,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.", show_default=False)],
     keep: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="Share it as it is. May be repeated.", show_default=False)
@@ -28,5 +28,7 @@ def share(
     parts = {"Changed": shared.changes, "Results": shared.results, "Before you publish": shared.risks}
     for heading, lines in parts.items():
         if lines:
-            print("\n  ".join([f"{heading}:", *(with_flags(line, share) for line in lines)]))
+            print(f"{heading}:")
+        for line in lines:
+            print(f"  {with_flags(line, share)}")
     print(f"Wrote {out}. Read codebook.csv, and run `Rscript check.R` there.")

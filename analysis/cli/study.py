@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from analysis.cli.options import Figures, Format, Jobs, Seed, file, new_file
+from analysis.cli.options import Figures, Format, Jobs, Seed, StudyFile, file, new_file
 from analysis.cli.progress import showing_progress
 from analysis.errors import InputError, count, listing, quote
 from analysis.parallel import cores
@@ -16,50 +16,56 @@ from analysis.report.second_process import second_process
 if TYPE_CHECKING:
     from analysis.study.model import Study
 
-StudyFile = Annotated[Path, Argument(metavar="STUDY.toml", help="The study file.", show_default=False)]
-Folder = Annotated[Path | None, Option(metavar="DIR", help="The report's folder.  [default: reports/NAME]")]
+_ONLY = "Run only these, such as contrasts,paths. --only list names them all."
+_MOST_STRAYS_NAMED = 20
 
 
 def _name_strays(study: "Study") -> None:
     """Only the terminal gets their identifiers. The report counts them."""
-    if len(study.strays):
-        print(f"In more than one condition: {listing((study.participants[person] for person in study.strays), 20)}.")
+    strays = [study.participants[person] for person in study.strays]
+    if strays:
+        print(f"In more than one condition: {listing(strays, _MOST_STRAYS_NAMED)}.")
+
+
+def _print_audit(study: "Study") -> None:
+    for guess in study.audit.guesses:
+        print(f"Guessed: {guess}")
+    for note in study.audit.notes:
+        print(note)
+    _name_strays(study)
 
 
 def report(
     study: Annotated[
         Path | None, Argument(metavar="[STUDY.toml | RESPONSES]", help="By default, the simulated example.")
     ] = None,
-    out: Folder = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="The report's folder.  [default: reports/NAME]")] = None,
     to: Format = "html",
-    only: Annotated[
-        str,
-        Option(
-            metavar="ANALYSIS,...",
-            help="Any of participants, descriptives, contrasts, hypotheses, "
-            "ordinal, choices, preferences, reliability, correlations, quadratic, "
-            "perception, paths, impact, themes and advice.",
-            show_default=False,
-        ),
-    ] = "",
+    only: Annotated[str, Option(metavar="ANALYSIS,...", help=_ONLY, show_default=False)] = "",
     figures: Figures = "",
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Analyse a study and write its report, tables and figures."""
+    if only == "list":
+        from analysis.report.analyses import ANALYSES
+
+        print("\n".join(ANALYSES))
+        return
+    # The second process starts before the imports below, so that both load their libraries at once.
     will_share_work = not only and cores(jobs) > 1
-    with second_process() if will_share_work else nullcontext(), showing_progress() as progress:
+    other_process = second_process() if will_share_work else nullcontext()
+    with other_process, showing_progress() as progress:
         from analysis.report.write import write_report
         from analysis.study.load import example_study, load_study
 
         loaded = load_study(study) if study else example_study()
-        for line in (*(f"Guessed: {guess}" for guess in loaded.audit.guesses), *loaded.audit.notes):
-            print(line)
-        _name_strays(loaded)
+        _print_audit(loaded)
         written = write_report(loaded, out, to=to, only=only, figures=figures, seed=seed, jobs=jobs, progress=progress)
     for note in written.notes:
         print(note)
-    print(f"Wrote {written.path}{' from simulated data' if loaded.settings.simulated else ''}")
+    origin = " from simulated data" if loaded.settings.simulated else ""
+    print(f"Wrote {written.path}{origin}")
 
 
 def init(
@@ -83,19 +89,24 @@ def init(
     from analysis.study.guessing.uses import unused
     from analysis.study.load import load_study
 
-    if new_file(out).suffix.lower() != ".toml":
+    new_file(out)
+    if out.suffix.lower() != ".toml":
         raise InputError(f"{out.name} would not be taken for a study file. End its name in .toml.")
     table = read_table(responses, sheet=sheet, encoding=encoding)
     lexicon = with_language(language) if language else None
-    asks = sys.stdin.isatty() and sys.stdout.isatty() if ask is None else ask
+    if ask is None:
+        ask = sys.stdin.isatty() and sys.stdout.isatty()
     try:
-        guessed = guess(table, ask_on_terminal if asks else None, lexicon)
+        guessed = guess(table, ask_on_terminal if ask else None, lexicon)
     except EOFError:
         print("\nThe answers ended early, so the draft marks each question instead.")
         guessed = guess(table, None, lexicon)
-    save_bytes(draft(guessed, responses, out.parent, sheet=sheet, encoding=encoding).encode(), out)
+    text = draft(guessed, responses, out.parent, sheet=sheet, encoding=encoding)
+    save_bytes(text.encode(), out)
 
-    print("\n".join(["", *guessed.statements, *unused(guessed.columns)]))
+    print()
+    for statement in (*guessed.statements, *unused(guessed.columns)):
+        print(statement)
     for question in guessed.questions:
         print(f"To decide: {question.text}")
     check_it = f"then run: recstudy check {quote(out, 500)}"
@@ -136,7 +147,8 @@ def check(
     if loaded.settings.simulated:
         print("These data are simulated.")
     print_section(data_section(loaded))
-    print_section(Section("columns", "", bullets(grouped_uses(loaded.audit.columns), "What became of each column")))
+    uses = bullets(grouped_uses(loaded.audit.columns), "What became of each column")
+    print_section(Section("columns", "", uses))
     for choice in loaded.choices.values():
         for line in (*choice.notes, *choice.left_out):
             print(line)
@@ -166,11 +178,14 @@ def codes(
     from analysis.study.spec.reading import read_settings
 
     settings = read_settings(study)
-    if not (themes := settings.themes):
+    themes = settings.themes
+    if not themes:
         raise InputError(f'{study.name} names no free text. Add [themes], with text = "the column".')
-    out = new_file(out or study.parent / (themes.codes.file if themes.codes else "coding.xlsx"))
-    uncoded = settings.model_copy(update={"themes": themes.model_copy(update={"codes": None})})
-    loaded = study_from_settings(uncoded, study)
+    usual_name = themes.codes.file if themes.codes else "coding.xlsx"
+    out = new_file(out or study.parent / usual_name)
+    # The study file may already name the sheet that is about to be written.
+    without_codes = themes.model_copy(update={"codes": None})
+    loaded = study_from_settings(settings.model_copy(update={"themes": without_codes}), study)
     sheet = coding_sheet(loaded, suggest=suggest or bool(model), model=model or EMBEDDING_MODEL, seed=seed)
     save_bytes(table_bytes(sheet, out), out)
     print(f"Wrote {count(len(sheet), 'answer')} to {out}. Fill in `code`, with ; between several, and `coder`.")

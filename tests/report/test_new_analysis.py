@@ -37,6 +37,11 @@ def medians_section(result):
     return Section("medians", "Medians", blocks, {"medians": result.table})
 
 
+def test_the_command_names_a_listed_analysis(monkeypatch):
+    monkeypatch.setitem(ANALYSES, "medians", lambda run: medians_section(run.result(medians)))
+    assert "medians" in run("report", "--only", "list").out.splitlines()
+
+
 def test_a_listed_analysis_reaches_the_command_the_page_and_the_folder(tmp_path, monkeypatch):
     monkeypatch.setitem(ANALYSES, "medians", lambda run: medians_section(run.result(medians)))
     study = study_file(tmp_path, frame())
