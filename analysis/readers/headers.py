@@ -72,7 +72,8 @@ def find_header(grid: Table) -> Header:
 def _first_header(rows: list[Row]) -> tuple[int, _Names]:
     """The place of the first row that is no title, and the header that starts there."""
     for start, first in enumerate(rows[:HEAD]):
-        second, third = [*rows[start + 1 : start + 3], [], []][:2]
+        second = rows[start + 1] if start + 1 < len(rows) else []
+        third = rows[start + 2] if start + 2 < len(rows) else []
         several_rows = _names_above_wording(first, second, third) or _questions_above_items(first, second)
         if several_rows:
             return start, several_rows

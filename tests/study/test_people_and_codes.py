@@ -66,6 +66,14 @@ def test_a_number_without_its_file_is_refused_where_numbers_restart(tmp_path, mo
         batches(tmp_path, *RESTARTING, keys="same_people = false", more=more)
 
 
+def test_a_number_without_its_file_is_refused_in_an_assignment(tmp_path):
+    batches(tmp_path, *RESTARTING, keys="same_people = false")
+    write(tmp_path / "assigned.csv", "participant,condition\n7,A\n")
+    unassigned = (tmp_path / "study.toml").read_text().replace('condition = "condition"', "")
+    with pytest.raises(InputError, match="needs its file's name"):
+        analysis.load_study(write(tmp_path / "study.toml", f'{unassigned}[assignment]\nfile = "assigned.csv"'))
+
+
 def test_a_number_with_its_file_joins_that_person_alone(tmp_path):
     write(tmp_path / "ages.csv", "participant,age\nautumn/7,30\n")
     study = batches(tmp_path, *RESTARTING, keys="same_people = false", more='[[features]]\nfile = "ages.csv"')

@@ -193,9 +193,13 @@ def _join_notes(joins: Sequence[Joined], person: np.ndarray, kept: np.ndarray) -
     notes: list[str] = []
     for joined in joins:
         notes += joined.notes
-        if joined.features and joined.matched is not None and (lacking := kept & ~joined.matched).any():
-            who = count(len(np.unique(person[lacking])), "person", "people")
-            if not next(iter(joined.features.values()), Values(person)).per_person:
-                who = f"{count(int(lacking.sum()), 'rating')} by {who}"
+        if not joined.features or joined.matched is None:
+            continue
+        unmatched = kept & ~joined.matched
+        if unmatched.any():
+            who = count(len(np.unique(person[unmatched])), "person", "people")
+            first_feature = next(iter(joined.features.values()))
+            if not first_feature.per_person:
+                who = f"{count(int(unmatched.sum()), 'rating')} by {who}"
             notes.append(f"{who} had no match in {joined.source}, and stayed in the study without those features.")
     return notes

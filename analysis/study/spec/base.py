@@ -28,7 +28,9 @@ def as_list(value: Any) -> Any:
 
 
 def distinct(names: Any) -> Any:
-    if twice := [name for name, n in Counter(map(fold, names or ())).items() if n > 1]:
+    occurrences = Counter(map(fold, names or ()))
+    twice = [name for name, times in occurrences.items() if times > 1]
+    if twice:
         raise ValueError(f"{quote(twice[0])} is listed twice, and letter case does not count. Remove one.")
     return names
 

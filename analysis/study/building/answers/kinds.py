@@ -76,8 +76,10 @@ class Reader:
         coded = [text for text, label in column.labels.items() if means_no_answer(label) and column.counts[text]]
         if coded:
             raise table.refuse(column, coded, f"is labelled {quote(column.labels[coded[0]])}. {remedy}")
-        if self.kind == "count" and (nones := [text for text in column.counts if fold(text) == "none"]):
-            raise table.refuse(column, nones, f"may mean 0 or no answer. {remedy}")
+        if self.kind == "count":
+            nones = [text for text in column.counts if fold(text) == "none"]
+            if nones:
+                raise table.refuse(column, nones, f"may mean 0 or no answer. {remedy}")
         if self.kind == "duration" and has_clock_times(column):
             values = durations(table, column)
         else:

@@ -33,6 +33,7 @@ def read_picks(question: ChoiceQuestion) -> Choice:
     picked = question.codes(column, options)[:, None] == np.arange(len(options))
     rows = np.flatnonzero(column.filled)
     note = ""
+    seen = None if given.among else question.seen(options, rows, picked[rows])
     if given.among:
         offered = _offered_by_columns(question, options)
         not_offered = (picked & ~offered).any(axis=1)
@@ -40,7 +41,7 @@ def read_picks(question: ChoiceQuestion) -> Choice:
             problem = f"the pick is in none of the columns {listing(given.among)}. Correct it, or add to `among`."
             raise question.table.error(column, not_offered, problem)
         offered = offered[rows]
-    elif (seen := question.seen(options, rows, picked[rows])) is not None and not seen.all():
+    elif seen is not None and not seen.all():
         offered = seen
         note = "each person was taken to pick among the conditions that they rated"
     else:

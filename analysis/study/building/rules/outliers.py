@@ -85,8 +85,10 @@ def find_outliers(rule: spec.Outliers, values: np.ndarray, entries: Entries, kep
         allowed.append(_spread_in_words(rule))
         if rule.within == "study":
             sentences.append(f"That is from {low[0]:.4g} to {high[0]:.4g}.")
-        elif spared := len(np.unique(person[judged & np.isnan(low)])):
-            sentences.append(f"{count(spared, 'person', 'people')} had no spread to be judged by.")
+        else:
+            spared = len(np.unique(person[judged & np.isnan(low)]))
+            if spared:
+                sentences.append(f"{count(spared, 'person', 'people')} had no spread to be judged by.")
         if rule.sds and _largest_z(np.bincount(group[~np.isnan(values)]).max()) <= rule.sds:
             sentences.append("With so few values none can lie that far out, so this removes nothing. `mads` could.")
 
