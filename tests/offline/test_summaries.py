@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from references import statsmodels_holm
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 from synthetic import genome, tastes
 
 import analysis
@@ -162,7 +162,7 @@ def test_comparisons_are_paired_t_tests_with_holms_correction_within_each_metric
             a, b = by_user[[row.a, row.b]].dropna().to_numpy().T
             assert_students_interval(row, a - b, "estimate")
             assert row.p == pytest.approx(stats.ttest_rel(a, b).pvalue)
-        assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+        assert rows["p_holm"].tolist() == pytest.approx(statsmodels_holm(rows["p"]))
 
 
 def test_over_folds_each_user_counts_once():

@@ -187,13 +187,15 @@ def test_a_cluster_gives_the_same_tables():
     from distributed import LocalCluster
 
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        places = [{"jobs": 1}, {"scheduler": cluster.scheduler_address}]
-        pd.testing.assert_frame_equal(
-            *(analysis.power(0.3, people=[30, 60], runs=150, **where).table for where in places)
-        )
-        here, there = (analysis.evaluate(tastes(), "sc,als", split="folds:2", **where) for where in places)
+        address = cluster.scheduler_address
+        here = analysis.power(0.3, people=[30, 60], runs=150, jobs=1)
+        there = analysis.power(0.3, people=[30, 60], runs=150, scheduler=address)
+        pd.testing.assert_frame_equal(here.table, there.table)
+
+        here = analysis.evaluate(tastes(), "sc,als", split="folds:2", jobs=1)
+        there = analysis.evaluate(tastes(), "sc,als", split="folds:2", scheduler=address)
         pd.testing.assert_frame_equal(here.users, there.users, check_exact=True)
-        assert len(cluster.scheduler.transition_log) > 8
+        assert len(cluster.scheduler.transition_log) > 8  # the cluster did the work
 
 
 @needs("distributed")

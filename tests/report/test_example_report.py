@@ -65,9 +65,8 @@ def test_no_file_names_a_participant(folder):
     assert not re.search(r"sim\d\d\d", text_of(folder))
 
 
-def test_the_same_seed_gives_the_same_files_whatever_the_jobs(folder, tmp_path, example):
-    analysis.write_report(example, tmp_path, jobs=1)
-    assert contents(tmp_path / "tables") == contents(folder / "tables")
+def test_the_same_seed_gives_the_same_files_whatever_the_jobs(folder, example_report):
+    assert contents(example_report / "tables") == contents(folder / "tables")
 
 
 def contrasts_both_ways(folder):

@@ -1,7 +1,6 @@
 """Users' text stays text in every format."""
 
 import html
-import io
 import re
 import shutil
 import zipfile
@@ -42,21 +41,42 @@ def assert_all_as_typed(text):
     assert not re.search(r"who\d{4}x|example\.org|unnamed free|kim coder", text, re.IGNORECASE)
 
 
-def test_html_csv_latex_and_vector_figures(study, tmp_path):
-    page = written(study, tmp_path, "html", figures="svg,pdf").read_text("utf-8")
+@pytest.fixture(scope="module")
+def folder(study, tmp_path_factory):
+    """The HTML report, with its figures in every format."""
+    return written(study, tmp_path_factory.mktemp("html"), "html", figures="svg,pdf").parent
+
+
+def test_html(folder):
+    page = (folder / "report.html").read_text("utf-8")
     assert not re.search("<script|<u>|<b>bold", page)
     assert_all_as_typed(html.unescape(re.sub("<[^>]+>", "", page)))
-    files = contents(tmp_path)
-    for name, content in files.items():
-        assert not re.search(rb"who\d{4}x|example\.org|unnamed free|[Kk]im [Cc]oder", content)
-        if name.endswith(".csv"):
-            texts = pd.read_csv(io.BytesIO(content)).select_dtypes(exclude=["number", "bool"])
-            cells = texts.stack().dropna().astype(str)
-            assert not cells.str.match(r"[=+@-]").any()
-        if name.endswith(".png"):
-            assert files[name[:-3] + "pdf"].startswith(b"%PDF")
-            assert b"<script" not in files[name[:-3] + "svg"]
-    latex = (tmp_path / "tables" / "descriptives.tex").read_text("utf-8")
+
+
+def test_no_file_has_an_identifier_or_text_that_was_not_asked_for(folder):
+    for name, content in contents(folder).items():
+        assert not re.search(rb"who\d{4}x|example\.org|unnamed free|[Kk]im [Cc]oder", content), name
+
+
+def test_no_cell_of_a_csv_file_is_a_formula(folder):
+    paths = list(folder.rglob("*.csv"))
+    assert paths
+    for path in paths:
+        texts = pd.read_csv(path).select_dtypes(exclude=["number", "bool"])
+        cells = texts.stack().dropna().astype(str)
+        assert not cells.str.match(r"[=+@-]").any(), path.name
+
+
+def test_vector_figures(folder):
+    paths = list(folder.rglob("*.png"))
+    assert paths
+    for path in paths:
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+        assert b"<script" not in path.with_suffix(".svg").read_bytes()
+
+
+def test_latex(folder):
+    latex = (folder / "tables" / "descriptives.tex").read_text("utf-8")
     assert r"50\% \$x \& y\$" in latex
     assert r"1. \textbackslash{}x \textasciitilde{}y" in latex
     for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
@@ -102,10 +122,10 @@ def test_pdf(study, tmp_path):
 
 
 @needs("chromium")
-def test_users_text_runs_nothing_in_a_browser(study, tmp_path):
+def test_users_text_runs_nothing_in_a_browser(folder):
     from playwright.sync_api import sync_playwright
 
-    path = written(study, tmp_path, "html")
+    path = folder / "report.html"
     events = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -8,7 +8,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from helpers import contents, frame, study_file, write
+from helpers import contents, frame, run, study_file, write
 
 # It publishes two reports in turn without a pause, so that a kill lands in the writing.
 WRITER = """
@@ -52,21 +52,12 @@ def test_a_killed_run_leaves_no_process_behind(tmp_path):
 def test_a_run_that_cannot_write_its_files_says_so_and_changes_nothing(tmp_path):
     import resource
 
-    command = [
-        sys.executable,
-        "-m",
-        "analysis.report",
-        study_file(tmp_path, frame()),
-        "--only",
-        "descriptives",
-        "--out",
-        tmp_path / "out",
-    ]
-    subprocess.run(command, check=True, capture_output=True)
+    options = [study_file(tmp_path, frame()), "--only", "descriptives", "--jobs", "1", "--out", tmp_path / "out"]
+    assert run("report", *options).status == 0
     before = contents(tmp_path / "out")
     study_file(tmp_path, frame(seed=1))
     done = subprocess.run(
-        command,
+        [sys.executable, "-m", "analysis.report", *options],
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),

@@ -1,6 +1,8 @@
 """The HTML report in a browser, as a copy that was mailed without its folder."""
 
 import shutil
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from helpers import frame, needs, study_of
@@ -14,23 +16,33 @@ DESKTOP = {"width": 1366, "height": 768}
 
 
 @pytest.fixture(scope="module")
-def browser():
+def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-def mailed(study, factory, **keys):
-    """The folder that was written, and a copy of its page in an empty one."""
-    folder = factory.mktemp("written")
-    page = analysis.write_report(study, folder, jobs=1, **keys).path
-    return folder, shutil.copy(page, factory.mktemp("mailed"))
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    for context in chromium.contexts:  # each open page holds a process
+        context.close()
+
+
+@dataclass
+class Mailed:
+    folder: Path  # as it was written
+    copy: Path  # of its page, in an empty folder
+
+
+def mailed(folder, factory):
+    return Mailed(folder, Path(shutil.copy(folder / "report.html", factory.mktemp("mailed"))))
 
 
 @pytest.fixture(scope="module")
-def small(example, tmp_path_factory):
-    return mailed(example, tmp_path_factory)
+def small(example_report, tmp_path_factory):
+    return mailed(example_report, tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +50,14 @@ def large(tmp_path_factory):
     """Its contrasts have 6 x 190 rows."""
     measures = [f"measure{number}" for number in range(6)]
     table = frame(20, [f"system {number}" for number in range(20)], measures)
-    return mailed(study_of(table, measures=measures), tmp_path_factory, only="contrasts")
+    folder = tmp_path_factory.mktemp("written")
+    analysis.write_report(study_of(table, measures=measures), folder, only="contrasts", jobs=1)
+    return mailed(folder, tmp_path_factory)
 
 
 def opened(browser, report, viewport, **keys):
     page = browser.new_page(viewport=viewport, **keys)
-    page.goto(f"file://{report[1]}")
+    page.goto(report.copy.as_uri())
     return page
 
 
@@ -87,10 +101,10 @@ def test_the_copy_downloads_whole_tables(browser, request, size):
     report = request.getfixturevalue(size)
     page = opened(browser, report, DESKTOP)
     offered = page.eval_on_selector_all("#files a", "links => links.map(a => a.download)")
-    assert sorted(offered) == sorted(path.name for path in (report[0] / "tables").glob("*.csv"))
+    assert sorted(offered) == sorted(path.name for path in (report.folder / "tables").glob("*.csv"))
     with page.expect_download() as download:
         page.click("#file-contrasts a")
-    assert download.value.path().read_bytes() == (report[0] / "tables" / "contrasts.csv").read_bytes()
+    assert download.value.path().read_bytes() == (report.folder / "tables" / "contrasts.csv").read_bytes()
 
 
 def test_a_long_table_is_folded_and_complete(browser, large):

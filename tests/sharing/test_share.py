@@ -20,7 +20,8 @@ FILES = {"data.csv", "codebook.csv", "study.toml", "check.R", "results.csv", "RE
 
 
 def check_in_r(folder):
-    environment = os.environ | {"LC_ALL": "C"}
+    # With a larger first heap, R collects less garbage while it loads its packages.
+    environment = os.environ | {"LC_ALL": "C", "R_NSIZE": "3M", "R_VSIZE": "200M"}
     return subprocess.run(["Rscript", "check.R"], cwd=folder, env=environment, capture_output=True, text=True)
 
 

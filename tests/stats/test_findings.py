@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import frame, study_of
+from references import statsmodels_holm
 from scipy import stats
 from small_studies import rising_then_falling
-from statsmodels.stats.multitest import multipletests
 from wording import report_text
 
 import analysis
@@ -19,7 +19,7 @@ def test_each_exploratory_topic_gets_an_equal_share_of_one_per_cent():
     table = analysis.findings(study_of(frame(60, effect=0.25))).table.query("not planned")
     assert table["topic"].unique().tolist() == ["contrasts", "correlations", "quadratic", "paths", "impact"]
     for _, rows in table.groupby("topic"):
-        holm = multipletests(rows["p"], method="holm")[1]
+        holm = statsmodels_holm(rows["p"])
         # Five topics share 1%, and p is rescaled so that it can be read against 5%.
         assert rows["p_summary"].tolist() == pytest.approx((5 * holm * 0.05 / 0.01).clip(max=1))
     significant_in_summary = (table["p_summary"] < 0.05).sum()

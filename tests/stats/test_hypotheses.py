@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, frame, study_of
+from references import statsmodels_holm
 from scipy import stats
 from small_studies import FACTORS, before_and_after, gains
-from statsmodels.stats.multitest import multipletests
 from wording import report_text
 
 import analysis
@@ -34,7 +34,7 @@ def test_conditions_groups_and_lists_are_paired_tests_of_their_means():
     both = stats.ttest_rel(wide[["B", "C"]].mean(axis=1), wide["A"])
     assert rows["p"].tolist() == pytest.approx([one.pvalue, both.pvalue, both.pvalue])
     assert rows.loc["one", ["ci_low", "ci_high"]].tolist() == pytest.approx(list(one.confidence_interval()))
-    assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+    assert rows["p_holm"].tolist() == pytest.approx(statsmodels_holm(rows["p"]))
 
 
 def test_a_significant_result_in_the_other_direction_is_contradicted(tmp_path):

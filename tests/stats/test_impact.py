@@ -6,13 +6,13 @@ import pytest
 import shap
 import xgboost
 from helpers import frame, study_of
+from references import statsmodels_holm
 from scipy import stats
 from sklearn.linear_model import Ridge
 from sklearn.metrics import accuracy_score, r2_score
-from statsmodels.stats.multitest import multipletests
 
 import analysis
-from analysis.stats.estimators.trees import ROUNDS, TREES, explain_held_out, folds_by_person
+from analysis.stats.estimators.trees import TREES, explain_held_out, folds_by_person
 
 NOISE = [f"noise{i}" for i in range(5)]
 
@@ -47,9 +47,9 @@ def test_shap_values_are_those_of_the_shap_package():
     x = np.random.default_rng(0).integers(-2, 3, (200, 3)).astype(float)
     fold = np.arange(200) % 5
     y = x[:, 0] * (x[:, 1] > 0)
-    explainer = shap.TreeExplainer(xgboost.train(TREES, xgboost.DMatrix(x[fold > 0], y[fold > 0]), ROUNDS))
+    explainer = shap.TreeExplainer(xgboost.train({**TREES, "eta": 0.12}, xgboost.DMatrix(x[fold > 0], y[fold > 0]), 60))
     np.testing.assert_allclose(
-        explain_held_out(x, y, fold, 1).shap[fold == 0], explainer.shap_values(x[fold == 0]), atol=1e-6
+        explain_held_out(x, y, fold).shap[fold == 0], explainer.shap_values(x[fold == 0]), atol=1e-6
     )
 
 
@@ -91,7 +91,7 @@ def test_the_noise_test_is_a_t_test_of_each_persons_saved_error(explained):
         saved = ((residuals + shap_values[row.feature]) ** 2 - residuals**2).groupby(study.person).sum()
         assert row.p == pytest.approx(stats.ttest_1samp(saved, 0, alternative="greater").pvalue, rel=1e-4)
         assert row.direction == pytest.approx(result.features[row.feature].corr(shap_values[row.feature]), abs=1e-5)
-    assert result.table["p_holm"].tolist() == pytest.approx(multipletests(result.table["p"], method="holm")[1])
+    assert result.table["p_holm"].tolist() == pytest.approx(statsmodels_holm(result.table["p"]))
 
 
 def test_a_falling_trend_is_named():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from references import statsmodels_holm
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
@@ -14,7 +14,7 @@ from analysis.stats.estimators.tukey import tukey_critical_t, tukey_p
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 @settings(max_examples=15)
 def test_holm_matches_statsmodels(p):
-    np.testing.assert_allclose(holm(np.array([np.nan, *p]))[1:], multipletests(p, method="holm")[1])
+    np.testing.assert_allclose(holm(np.array([np.nan, *p]))[1:], statsmodels_holm(p))
 
 
 @given(st.floats(0.1, 6), st.integers(2, 30), st.floats(2, 5000))

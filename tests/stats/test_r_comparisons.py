@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers import DF, ERROR, EXACT, MIXED, P, assert_matches
-from statsmodels.stats.multitest import multipletests
+from references import statsmodels_holm
 from stored_r import DESIGNS, expected, study
 
 import analysis
@@ -17,21 +17,17 @@ DIFFERENCE = {
 }
 
 
-def holm(p):
-    return multipletests(p, method="holm")[1]
-
-
 @pytest.mark.parametrize(("name", "covariates"), COMPARISONS)
 def test_contrasts_match_clubsandwich_and_their_model_columns_lmertest(name, covariates):
     ours = analysis.contrasts(study(name), covariates=covariates.split(), margin=0.5)
     pairs = expected("contrasts", study=name, covariates=covariates)
     pairs["p_equivalent"] = pairs[["p_a_no_worse", "p_b_no_worse"]].max(axis=1)
-    pairs["p_equivalent_holm"] = pairs.groupby("measure")["p_equivalent"].transform(holm)
+    pairs["p_equivalent_holm"] = pairs.groupby("measure")["p_equivalent"].transform(statsmodels_holm)
     assert len(ours.table) == len(pairs)
     assert_matches(ours.table, pairs, PAIR, df_model=DF, p_equivalent=P, p_equivalent_holm=P, **DIFFERENCE)
 
     omnibus = expected("omnibus", study=name, covariates=covariates)
-    omnibus["p_holm"] = holm(omnibus["p"])
+    omnibus["p_holm"] = statsmodels_holm(omnibus["p"])
     tolerances = {"f": (1e-4, 3e-3), "f_model": MIXED, "icc": MIXED, "df2": DF, "df2_model": DF}
     tolerances |= dict.fromkeys(["p", "p_holm", "p_model"], P) | dict.fromkeys(["df1", "n", "people"], EXACT)
     assert_matches(ours.omnibus, omnibus, ["measure"], **tolerances)
@@ -58,7 +54,7 @@ def test_groups_of_conditions(covariates):
     ours = analysis.contrasts(study("incomplete"), covariates=covariates.split(), groups=groups, margin=0.5).groups
     theirs = expected("groups", covariates=covariates)
     assert_matches(ours, theirs, ["measure"], **DIFFERENCE)
-    np.testing.assert_array_equal(ours["claimed"], holm(theirs["p"]) < 0.05)
+    np.testing.assert_array_equal(ours["claimed"], statsmodels_holm(theirs["p"]) < 0.05)
 
 
 @pytest.mark.parametrize(("name", "covariates"), COMPARISONS)
@@ -73,5 +69,5 @@ def test_the_ordinal_models_robust_tests_match_a_numerical_sandwich():
     close = (1e-3, 3e-3)
     assert_matches(ours.table, expected("ordinal_robust"), PAIR, se=close, df=DF, ci_low=close, ci_high=close, p=P)
     omnibus = expected("ordinal_omnibus")
-    omnibus["p_holm"] = holm(omnibus["p"])
+    omnibus["p_holm"] = statsmodels_holm(omnibus["p"])
     assert_matches(ours.omnibus, omnibus, ["measure"], f=close, df1=EXACT, df2=DF, p=P, p_holm=P)

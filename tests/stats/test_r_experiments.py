@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import DF, EXACT, P, assert_matches
-from statsmodels.stats.multitest import multipletests
+from references import statsmodels_holm
 from stored_r import R, expected
 
 import analysis
@@ -44,7 +44,7 @@ def test_terms_are_clubsandwichs_type_three_tests(mixed, case):
 
 def test_the_designs_terms_and_the_moderators_are_corrected_apart(mixed):
     for _, rows in mixed.effects.groupby(mixed.effects["moderator"] != ""):
-        assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+        assert rows["p_holm"].tolist() == pytest.approx(statsmodels_holm(rows["p"]))
 
 
 @pytest.mark.parametrize("case", ["mixed", "moderated"])

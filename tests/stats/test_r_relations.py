@@ -2,8 +2,8 @@
 
 import pytest
 from helpers import EXACT, assert_matches
+from references import statsmodels_holm
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 from stored_r import DESIGNS, expected, study
 
 import analysis
@@ -18,7 +18,7 @@ def test_correlations(name):
 
 def test_holms_correction_runs_within_each_kind_of_correlation():
     for _, rows in analysis.correlations(study("small")).table.groupby("kind"):
-        assert rows["p_holm"].tolist() == pytest.approx(multipletests(rows["p"], method="holm")[1])
+        assert rows["p_holm"].tolist() == pytest.approx(statsmodels_holm(rows["p"]))
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -32,7 +32,7 @@ def test_parabolas_and_their_bands(name):
 
 def test_parabolas_have_holms_correction_and_the_observed_means():
     ours = analysis.quadratic(study("gappy"))
-    assert ours.table["p_holm"].tolist() == pytest.approx(multipletests(ours.table["p_b2"], method="holm")[1])
+    assert ours.table["p_holm"].tolist() == pytest.approx(statsmodels_holm(ours.table["p_b2"]))
     means = study("gappy").table.groupby("m")["y"].agg(mean="mean", n="count").rename_axis("at").reset_index()
     assert_matches(ours.means, means.assign(x="m", y="y"), ["x", "y", "at"], mean=EXACT, n=EXACT)
 

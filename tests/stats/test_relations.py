@@ -5,13 +5,9 @@ import pandas as pd
 import pytest
 from calibration import simulators
 from helpers import frame, study_of
-from statsmodels.stats.multitest import multipletests
+from references import statsmodels_holm
 
 import analysis
-
-
-def holm(p):
-    return multipletests(p, method="holm")[1]
 
 
 def two_measures(people, x_mean, y_of, condition_shift=0.0):
@@ -45,8 +41,8 @@ def test_curves_and_turns_are_corrected_for_the_number_of_pairs():
     x, *noises = simulators.independent(rng, person, 9)
     outcomes = {f"y{k}": 3.2 + 0.2 * x - (0.1 + 0.02 * k) * x**2 + noise for k, noise in enumerate(noises)}
     table = analysis.quadratic(simulators.study_of(person, condition, {"x": 3 + x, **outcomes})).table
-    curved = table[holm(table["p_curved"]) < 0.05]
-    turning = curved[holm(curved["p_turns"]) < 0.05]
+    curved = table[statsmodels_holm(table["p_curved"]) < 0.05]
+    turning = curved[statsmodels_holm(curved["p_turns"]) < 0.05]
     assert table.index[table["shape"] != ""].equals(curved.index)
     assert table.index[table["shape"] == "peak"].equals(turning.index)
     assert (table["p_curved"] < 0.05).sum() > len(curved)
@@ -64,7 +60,7 @@ def test_a_measure_on_which_only_four_people_differ_has_no_test():
 
 def test_a_features_trend_is_corrected_for_the_number_of_features():
     table = analysis.impact(simulators.noise_features(np.random.default_rng(0), 100, features=200), jobs=1).table
-    assert table["above_noise"].tolist() == (holm(table["p_trend"].fillna(1)) < 0.05).tolist()
+    assert table["above_noise"].tolist() == (statsmodels_holm(table["p_trend"].fillna(1)) < 0.05).tolist()
     assert (table["p_trend"] < 0.05).sum() > table["above_noise"].sum()
 
 
