@@ -68,7 +68,7 @@ def test_the_seed_settles_the_assignment_and_the_order_of_people_does_not():
 def test_an_assignment_is_never_overwritten_but_can_be_extended(tmp_path):
     people = write(tmp_path / "people.csv", "user_id,mail\n007,a\n7,b\n-x,c\n")
     out = tmp_path / "a.csv"
-    run("assign", people, *CHOICES, "--out", out)
+    assert run("assign", people, *CHOICES, "--out", out).status == 0
     before = out.read_bytes()
     write(people, "user_id\n007\n7\n-x\nnew\n")
     for options in (
@@ -90,7 +90,7 @@ ADDED = "new1,1,A,3\nnew1,2,C,3\nnew2,1,B,3\nnew2,2,A,3\n"
 
 def test_a_stored_assignment_is_made_and_extended_as_the_first_release_did(tmp_path):
     people = write(tmp_path / "people.csv", "participant\n007\nann\nb7\n=x\n")
-    run("assign", people, "--choose", "2:A,B,C", "--batch", 3, "--out", tmp_path / "new.csv")
+    assert run("assign", people, "--choose", "2:A,B,C", "--batch", 3, "--out", tmp_path / "new.csv").status == 0
     assert (tmp_path / "new.csv").read_text() == STORED
 
     stored = write(tmp_path / "stored.csv", STORED)

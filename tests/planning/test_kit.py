@@ -23,12 +23,15 @@ def make_kit(titles, people=PEOPLE, contacts=None):
     """Everyone gets one list, which holds all of these items in their order."""
     table = pd.DataFrame(titles).rename_axis("item").reset_index()
     lists = pd.DataFrame([("A", user, item) for user in people for item in table["item"]])
+    details = None
+    if contacts:
+        details = write(Path("details.csv"), pd.DataFrame({"user": people, **contacts}))
     return analysis.write_kit(
         write(Path("assignment.csv"), analysis.assign(people, "1:A")),
         write(Path("lists.csv"), lists.set_axis(["model", "user", "item"], axis=1)),
         "kit",
         titles=write(Path("titles.csv"), table),
-        contacts=write(Path("details.csv"), pd.DataFrame({"user": people, **contacts})) if contacts else None,
+        contacts=details,
     )
 
 
@@ -125,7 +128,7 @@ def test_long_lists_keep_within_the_limits_of_a_contact_list():
     assert contacts.iloc[0, 5:].tolist() == [*titles, "x" * 1023 + "…"]
     assert contacts["Email"].equals(contacts["participant"] + "@example.org")
     assert Path("kit/contacts.csv").read_bytes().startswith(b"\xef\xbb\xbf")  # or Excel would garble the é
-    assert sum("leaves out the column" in warning for warning in written.warnings) == 5
+    assert sum("leaves out the column" in warning for warning in written.warnings) == 5  # the last five details
     assert "list_2" not in survey()
 
 

@@ -290,6 +290,11 @@ lines = (
 @given(st.lists(lines.map(" ".join), max_size=3), pick(["", "satisfaction ~ a*trust + b*novelty"]))
 @example(["trust =~ 1e99*novelty"], "")
 def test_a_path_model_is_fitted_or_refused_with_a_message(study, lines, start):
-    """Any other exception fails the test."""
-    with suppress(InputError, Unsupported):
-        analysis.paths(study, "\n".join([start, *lines]))
+    try:
+        result = analysis.paths(study, "\n".join([start, *lines]))
+    except (InputError, Unsupported) as refusal:
+        assert str(refusal)
+        return
+    assert result.table["p"].dropna().between(0, 1).all()
+    if result.problem:
+        assert not result.table["claimed"].any()

@@ -45,7 +45,9 @@ def answers(folder, cells, measures='trust = "trust"', keys=""):
 @pytest.mark.parametrize(("separator", "name"), [(",", "r.csv"), (";", "r.csv"), ("\t", "r.tsv"), ("\t", "r.txt")])
 def test_text_formats(tmp_path, encoding, newline, separator, name):
     text = newline.join(ROWS).replace(",", separator)
-    (tmp_path / name).write_bytes((text.replace(".", ",") if separator == ";" else text).encode(encoding))
+    if separator == ";":  # as Excel saves it where decimals have a comma
+        text = text.replace(".", ",")
+    (tmp_path / name).write_bytes(text.encode(encoding))
     assert_tidy(load(tmp_path, file=name, more=FEATURES))
 
 
@@ -53,8 +55,12 @@ def test_text_formats(tmp_path, encoding, newline, separator, name):
 def test_binary_formats(tmp_path, name):
     table = pd.read_csv(write(tmp_path / "r.csv", CLEAN))
     path = tmp_path / name
-    writers = {".xlsx": lambda: table.to_excel(path, index=False), ".parquet": lambda: table.to_parquet(path)}
-    writers.get(path.suffix, lambda: pyreadstat.write_sav(table, path))()
+    if path.suffix == ".xlsx":
+        table.to_excel(path, index=False)
+    elif path.suffix == ".parquet":
+        table.to_parquet(path)
+    else:
+        pyreadstat.write_sav(table, path)
     assert_tidy(load(tmp_path, file=name, more=FEATURES))
 
 

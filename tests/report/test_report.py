@@ -61,7 +61,7 @@ def test_a_failed_model_gets_no_fit_and_no_claims(tmp_path):
 )
 def test_bad_input_gives_status_2_and_leaves_the_earlier_report(tmp_path, parts, options, message):
     out = tmp_path / "out"
-    run("report", study_file(tmp_path, frame()), "--out", out, "--only", "reliability")
+    assert run("report", study_file(tmp_path, frame()), "--out", out, "--only", "reliability").status == 0
     before = contents(out)
     done = run("report", study_file(tmp_path, **parts), "--out", out, "--jobs", 1, *options)
     assert done.status == 2, done.err

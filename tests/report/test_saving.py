@@ -109,7 +109,7 @@ def test_a_workbook_that_would_lose_something_is_left_alone(tmp_path, workbook, 
 
 def test_extending_keeps_a_files_permissions(tmp_path):
     path = tmp_path / "a.csv"
-    run("assign", people(tmp_path, "p1", "p2"), *CHOOSE, "--out", path)
+    assert run("assign", people(tmp_path, "p1", "p2"), *CHOOSE, "--out", path).status == 0
     path.chmod(0o600)
     assert run("assign", people(tmp_path, "p3", "p4"), *CHOOSE, "--out", path, "--extend").status == 0
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
@@ -117,7 +117,7 @@ def test_extending_keeps_a_files_permissions(tmp_path):
 
 def test_extensions_at_once_lose_nobody(tmp_path):
     path = tmp_path / "a.csv"
-    run("assign", people(tmp_path, "p1", "p2"), *CHOOSE, "--out", path)
+    assert run("assign", people(tmp_path, "p1", "p2"), *CHOOSE, "--out", path).status == 0
     lists = [people(tmp_path, f"q{n}", f"r{n}", file=f"{n}.csv") for n in range(6)]
     with ThreadPoolExecutor(6) as threads:
         list(threads.map(lambda more: planning.assign(more, ["2:A,B"], path, extend=True), lists))

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from stored_r import R, expected
+from wording import words
 
 import analysis
 from analysis import Study, Unsupported
-from analysis.report.document import Bullets, Paragraph, plain
 from analysis.report.sections.choices import choice_sentences, choices_section
 from analysis.stats.model.choice import fit_choice
 from analysis.stats.model.inference import estimate_contrasts
@@ -43,14 +43,14 @@ def stored(name):
 
 def trials(*counts):
     """One person for each trial, from the left option, the right one, the answer and how many gave it."""
-    rows = [row[:3] for row in counts for _ in range(row[3])]
+    rows = []
+    for left, right, answer, people in counts:
+        rows += [(left, right, answer)] * people
     return pd.DataFrame(rows, columns=list(SIDES)).rename_axis("id").reset_index()
 
 
 def text(result):
-    blocks = choices_section(result).blocks
-    parts = [block.text for block in blocks if isinstance(block, Paragraph)]
-    return plain(" ".join(parts + [item for block in blocks if isinstance(block, Bullets) for item in block.items]))
+    return words(choices_section(result))
 
 
 @pytest.mark.parametrize("name", ["two-way", "scale", "pick"])
@@ -149,7 +149,7 @@ def test_an_option_that_always_wins(people, claimed, repeats):
     table = table.assign(left=["A", "B"] * people * repeats, right=["B", "A"] * people * repeats)
     result = analysis.choices(study_of(table, SIDES))
     pair = result.table.iloc[0]
-    assert pair.log_odds == pytest.approx(np.log((people + 0.5) / 0.5))
+    assert pair.log_odds == pytest.approx(np.log((people + 0.5) / 0.5))  # half a person is added to each side
     assert pair.claimed == claimed
     assert pair.p >= 2 * 0.5**people  # the sign test
     assert '"A" never lost and "B" never won' in text(result)
@@ -222,6 +222,7 @@ def test_stimuli_give_the_error_of_their_mean():
     winners = ["A"] * 7 + ["B"] * 3
     table = pd.DataFrame({"id": np.repeat(range(200), 10), "item": list(range(10)) * 200, "p": winners * 200})
     pair = analysis.choices(study_of(table, {"pick": "p"}, stimulus="item")).table.iloc[0]
+    # The error of a log odds is 1 / sqrt(n p q), here with n - 1 for the ten stimuli.
     assert pair.se == pytest.approx(np.sqrt(1 / (9 * 0.7 * 0.3)), rel=0.01)
     assert pair.df == pytest.approx(9, rel=0.02)
     assert not pair.claimed
@@ -246,9 +247,9 @@ def test_people_can_be_drawn_with_replacement():
         assert np.array_equal(drawn.merit[drawn.person == new], choice.merit[choice.person == old])
 
 
-@pytest.mark.parametrize(("words", "people"), [("side bias", 60), ("8 shared stimuli", 100)])
-def test_claims_are_rarely_false_and_often_found(words, people):
-    design = next(design for design in simulated.DESIGNS if words in design.name)
+@pytest.mark.parametrize(("name", "people"), [("side bias", 60), ("8 shared stimuli", 100)])
+def test_claims_are_rarely_false_and_often_found(name, people):
+    design = next(design for design in simulated.DESIGNS if name in design.name)
     false = [false_claims(design, people, run, summary=False)[simulated.PAIR.name] for run in range(20)]
     assert sum(false) <= stats.binom.ppf(0.99, 20, 0.05)
     assert sum(found_claims(design, people, run)[simulated.PAIR.name] for run in range(5)) >= 3

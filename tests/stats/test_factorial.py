@@ -32,7 +32,9 @@ def test_a_balanced_interaction_is_the_t_test_of_the_gains(seed):
     t = stats.ttest_ind(gains(table)["treated"], gains(table)["control"])
     row = analysis.contrasts(study_of(table, scale=(1, 6), **FACTORS)).effects.iloc[2]
     assert row["term"] == "group:condition"
-    assert row[["f", "df2", "p"]].tolist() == pytest.approx([t.statistic**2, 28, t.pvalue])
+    assert row["f"] == pytest.approx(t.statistic**2)
+    assert row["df2"] == pytest.approx(t.df)
+    assert row["p"] == pytest.approx(t.pvalue)
     treated = gains(table).index.get_level_values("group") == "treated"
     assert row["partial_eta2"] == pytest.approx(np.corrcoef(treated, gains(table))[0, 1] ** 2)
 
@@ -79,9 +81,8 @@ def test_a_moderator_of_two_conditions_is_the_slope_of_the_gains():
     people = table.groupby(["group", "participant"])["age"].first()
     line = stats.linregress(people, gains(table))
     at = people.mean() + np.array([-1, 1]) * people.std()
-    assert analysis.contrasts(study).simple_effects["estimate"].tolist() == pytest.approx(
-        -line.intercept - line.slope * at
-    )
+    gain = line.intercept + line.slope * at
+    assert analysis.contrasts(study).simple_effects["estimate"].tolist() == pytest.approx(-gain)  # t1 minus t2
     assert "the effect of condition depended on age" in text_of(study)
 
 
@@ -121,7 +122,9 @@ def test_the_report_says_what_its_claims_generalise_over():
 
 def test_too_many_cells_for_crossed_effects_get_the_two_way_sandwich(monkeypatch):
     table = with_stimuli(60, 20)
-    table["trust"] += np.random.default_rng(0).normal(0, 0.4, (20, 2))[table["film"], (table["condition"] == "A") * 1]
+    table["trust"] += np.random.default_rng(0).normal(0, 0.4, (20, 2))[
+        table["film"], (table["condition"] == "A").astype(int)
+    ]
     study = study_of(table, measures=["trust"], stimulus="film", scale=(-1, 7))
     crossed = analysis.contrasts(study)
     monkeypatch.setattr("analysis.stats.model.fitting.MOST_INNER_CELLS", 0)
@@ -132,7 +135,7 @@ def test_too_many_cells_for_crossed_effects_get_the_two_way_sandwich(monkeypatch
 
 def test_the_ordinal_model_allows_for_stimuli_as_the_linear_one_does():
     table = with_stimuli(100, 12)
-    shifts = np.random.default_rng(0).integers(-1, 2, (12, 2))[table["film"], (table["condition"] == "A") * 1]
+    shifts = np.random.default_rng(0).integers(-1, 2, (12, 2))[table["film"], (table["condition"] == "A").astype(int)]
     study = study_of(table.assign(trust=(table["trust"] + shifts).clip(1, 5)), measures=["trust"], stimulus="film")
     linear, odds = (method(study).table.iloc[0] for method in (analysis.contrasts, analysis.ordinal))
     assert odds["log_odds"] / odds["se"] == pytest.approx(linear["estimate"] / linear["se"], rel=0.15)
@@ -144,6 +147,7 @@ def test_a_cell_of_zeros_has_haldanes_odds_ratio():
         study_of(table, scale=None, measures={"clicked": {"items": "clicked", "kind": "binary"}})
     )
     row = result.table.iloc[0]
+    # Nobody of 50 clicked in A, which gets half a person on each side. In B the odds are 25 to 25.
     assert row["ratio"] == pytest.approx(0.5 / 50.5)
     assert row["se"] == pytest.approx(np.sqrt(1 / 0.5 + (1 / 25 + 1 / 25) * 50 / 49))
     assert row["claimed"]
@@ -153,9 +157,8 @@ def test_a_cell_of_zeros_has_haldanes_odds_ratio():
 @pytest.fixture(scope="module")
 def timed():
     table = frame(80, "AB", ["trust"], effect=0)
-    table["seconds"] = np.random.default_rng(0).lognormal(3, 0.2, len(table)) * np.where(
-        table["condition"] == "B", 1.4, 1
-    )
+    slower = np.where(table["condition"] == "B", 1.4, 1)
+    table["seconds"] = np.random.default_rng(0).lognormal(3, 0.2, len(table)) * slower
     seconds = {"items": "seconds", "kind": "duration", "unit": "s", "better": "lower"}
     return study_of(table, measures={"seconds": seconds, "trust": "trust"})
 
@@ -177,9 +180,8 @@ def test_the_slower_condition_is_the_weak_one(timed):
 
 def test_no_worse_than_follows_the_measures_direction():
     table = frame(80, "AB", ["effort"], effect=1)
-    row = analysis.contrasts(
-        study_of(table, measures={"effort": {"items": "effort", "better": "lower"}}), margin=0.3
-    ).table.iloc[0]
+    study = study_of(table, measures={"effort": {"items": "effort", "better": "lower"}})
+    row = analysis.contrasts(study, margin=0.3).table.iloc[0]
     assert row["p_a_no_worse"] < 0.001
     assert row["p_b_no_worse"] > 0.9
 

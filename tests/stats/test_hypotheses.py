@@ -173,11 +173,11 @@ def test_what_empty_cells_leave_of_a_term_is_estimated_in_the_measures_units_and
     ],
 )
 def test_a_declared_test_is_not_exploratory_too(hypothesis, topic, test):
-    def tests(**keys):
+    def explored(**keys):
         table = analysis.findings(study_of(frame(15), **keys)).table
         return set(table["test"][table["topic"] == topic])
 
-    assert tests() - tests(hypotheses={"H1": hypothesis}) == {test}
+    assert explored() - explored(hypotheses={"H1": hypothesis}) == {test}
 
 
 @pytest.mark.parametrize("hypothesis", [{"effect": "b"}, {"higher": "high", "lower": "b = low"}])

@@ -29,7 +29,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def within(**measures):
     """Each measure is its keys and a matrix, with a row per person and a column per condition."""
-    person, condition = np.indices(np.shape(next(iter(measures.values()))[1])).reshape(2, -1)
+    _, first_matrix = next(iter(measures.values()))
+    person, condition = np.indices(np.shape(first_matrix)).reshape(2, -1)
     table = pd.DataFrame({"participant": person, "condition": np.array(list("ABC"))[condition]})
     table = table.assign(**{name: np.ravel(values) for name, (_, values) in measures.items()})
     return study_of(table, measures={name: {"items": name, **keys} for name, (keys, _) in measures.items()})
@@ -160,11 +161,11 @@ def test_a_study_without_measures_has_only_its_design_checked():
 
 
 def test_rare_events_that_never_meet_are_not_correlated():
-    first, second = np.eye(2, dtype=int)[:, :, None] * np.ones(6, int)
-    study = within(
-        a=({"kind": "binary"}, np.append(first, np.zeros(188))[:, None]),
-        b=({"kind": "binary"}, np.append(second, np.zeros(188))[:, None]),
-    )
+    # Of 200 people, six have a and six others have b. So r = -6 / 194.
+    person = np.arange(200)[:, None]
+    a = (person < 6).astype(int)
+    b = ((person >= 6) & (person < 12)).astype(int)
+    study = within(a=({"kind": "binary"}, a), b=({"kind": "binary"}, b))
     row = analysis.correlations(study).table.iloc[0]
     # The error of z is that of independent columns, 1 / sqrt(n - 1).
     assert row["p"] == pytest.approx(2 * stats.t.sf(np.arctanh(6 / 194) * np.sqrt(199), 198))
@@ -185,9 +186,8 @@ def test_a_peak_over_a_duration_is_placed_in_its_own_units():
     )
     result = analysis.quadratic(study)
     assert result.table["turning_point"][0] == pytest.approx(20, rel=0.2)  # the simulator's median
-    assert f"y is highest where x is near {result.table['turning_point'][0]:.0f} (" in words(
-        quadratic_section(result, study)
-    )
+    text = words(quadratic_section(result, study))
+    assert f"y is highest where x is near {result.table['turning_point'][0]:.0f} (" in text
 
 
 def test_a_bend_without_a_turn_is_not_claimed_for_a_duration():

@@ -27,9 +27,8 @@ def two_groups(people=60, **features):
 
 
 def text(result):
-    return plain(
-        " ".join(block.text for block in participants_section(result, {}).blocks if isinstance(block, Paragraph))
-    )
+    blocks = participants_section(result, {}).blocks
+    return plain(" ".join(block.text for block in blocks if isinstance(block, Paragraph)))
 
 
 def test_the_table_by_hand():
@@ -56,9 +55,9 @@ def test_the_checks_agree_with_r(groups):
 
 
 def test_a_difference_is_claimed_only_after_holms_correction():
-    table = two_groups(
-        hand=np.array([["l"] * 20 + ["r"] * 10, ["l"] * 11 + ["r"] * 19]).T.ravel(), age=np.arange(60) // 2
-    )
+    table = two_groups(hand="", age=np.arange(60) // 2)
+    table.loc[table["group"] == "A", "hand"] = ["l"] * 20 + ["r"] * 10
+    table.loc[table["group"] == "B", "hand"] = ["l"] * 11 + ["r"] * 19
     assert "The groups differed in hand" in text(analysis.participants(study_of(table), variables=["hand"]))
     assert "no evidence that the groups differed in hand or age" in text(analysis.participants(study_of(table)))
 

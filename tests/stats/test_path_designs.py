@@ -9,10 +9,10 @@ from calibration import path_designs as simulated
 from helpers import study_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from wording import words
 
 import analysis
 from analysis import InputError, Unsupported
-from analysis.report.document import Bullets, Paragraph, plain
 from analysis.report.glossary import glossary
 from analysis.report.sections.paths import paths_section
 from analysis.stats.estimators.least_squares import fit_least_squares
@@ -23,9 +23,7 @@ rng = np.random.default_rng
 
 
 def said(study, result):
-    blocks = paths_section(result, glossary(study)).blocks
-    parts = [block.text for block in blocks if isinstance(block, Paragraph)]
-    return plain(" ".join([*parts, *(item for block in blocks if isinstance(block, Bullets) for item in block.items)]))
+    return words(paths_section(result, glossary(study)))
 
 
 def path(result, rhs, lhs="y"):
@@ -92,7 +90,9 @@ def test_moderated_mediation_needs_no_definitions_and_agrees_with_them():
     w = study.table["w"]
     assert result.conditional["value"][:2].tolist() == pytest.approx([w.mean() - w.std(), w.mean() + w.std()])
     columns = ["estimate", "se_adjusted", "ci_low", "ci_high", "p_ranks"]
-    np.testing.assert_allclose(*(table[columns].iloc[-1] for table in (result.conditional, result.table)), atol=1e-3)
+    automatic = result.conditional[columns].iloc[-1]
+    defined = result.table[columns].iloc[-1]
+    np.testing.assert_allclose(automatic, defined, atol=1e-3)
     assert "The indirect effect of x on y through m depended on w (index" in said(study, result)
 
 
@@ -178,9 +178,8 @@ def test_measures_asked_once_are_adjusted_for_the_factors_between_people():
     default = analysis.paths(replace(study, goal="after", measures={m: study.measures[m] for m in ("before", "after")}))
     assert default.model == "after ~ before + style"
     for result in (default, analysis.paths(study, "after ~ before + style")):
-        assert path(result, "before", "after")["estimate"] == pytest.approx(
-            first_slope(table, "after", "before", "style")
-        )
+        slope = first_slope(table, "after", "before", "style")
+        assert path(result, "before", "after")["estimate"] == pytest.approx(slope)
         assert result.fit["value"][0] == 80
     assert path(own, "before", "after")["p_with_condition"] == pytest.approx(path(default, "before", "after")["p"])
 
@@ -241,9 +240,8 @@ def test_reliability_is_for_ratings_only():
     level = draw.normal(size=(100, 1)) + draw.normal(size=(100, 5))
     table = pd.DataFrame(np.rint(3 + level).clip(1, 5), columns=list("abcst"))
     time = {"time": {"items": list("st"), "kind": "duration"}}
-    result = analysis.reliability(
-        analysis.Study.from_frame(table, scale=(1, 5), measures={"trust": list("abc")} | time)
-    )
+    study = analysis.Study.from_frame(table, scale=(1, 5), measures={"trust": list("abc")} | time)
+    result = analysis.reliability(study)
     assert result.table["measure"].tolist() == ["trust"]
     assert '"time"' in result.left_out[0]
     with pytest.raises(Unsupported, match="not the items of a scale"):
@@ -283,9 +281,8 @@ def test_a_path_from_the_condition_has_the_two_way_error_in_both_fits(layout):
     x = np.column_stack([study.condition, np.ones(len(study.person))])
     y = study.measures["x"].values
     fit = fit_least_squares(x, y, study.person)
-    two_way = estimate_coefficients(
-        with_stimuli(fit, x, y - x @ fit.coefficients, study.person, study.stimulus.values), 0
-    )
+    residuals = y - x @ fit.coefficients
+    two_way = estimate_coefficients(with_stimuli(fit, x, residuals, study.person, study.stimulus.values), 0)
     row = path(analysis.paths(study, simulated.THROUGH_X), "condition[B]", "x")
     assert row["se_adjusted"] == pytest.approx(two_way.se[0])
     assert row["df"] == pytest.approx(two_way.df[0])

@@ -10,10 +10,11 @@ from analysis.readers import files
 
 RESPONSES = "participant,condition,trust,run\nann,A,4,r1\nann,B,2,r2\nbob,A,5,r3\ncyd,B,1,r4\n"
 USERS = '[[features]]\nfile = "users.csv"\nkey = "id"\ncolumns = ["age", "region"]\ncategorical = ["region"]'
+BLANK = -99  # stands for NaN, so that lists can be compared
 
 
 def column(study, name):
-    return study.table[name].astype(float).fillna(-99).tolist()
+    return study.table[name].astype(float).fillna(BLANK).tolist()
 
 
 @pytest.mark.parametrize(
@@ -23,8 +24,8 @@ def column(study, name):
 def test_a_join_adds_and_drops_no_row(tmp_path, users):
     write(tmp_path / "users.csv", users)
     study = load(tmp_path, RESPONSES, more=USERS)
-    assert column(study, "age") == [30.5, 30.5, 41, -99]
-    assert column(study, "region") == [7, 7, 2, -99]
+    assert column(study, "age") == [30.5, 30.5, 41, BLANK]
+    assert column(study, "region") == [7, 7, 2, BLANK]
     assert study.features["age"].per_person
     assert study.features["region"].levels[:2] == ("2", "7")
     assert "1 person had no match in users.csv" in study.audit.notes[0]
@@ -53,7 +54,7 @@ def test_a_feature_may_belong_to_one_rating(tmp_path):
     write(tmp_path / "runs.csv", "who,model,score\nann,B,0.2\nann,A,0.9\ncyd,B,0.5\n")
     more = '[[features]]\nfile = "runs.csv"\nkey = { who = "participant", model = "condition" }'
     study = load(tmp_path, RESPONSES, more=more)
-    assert column(study, "score") == [0.9, 0.2, -99, 0.5]
+    assert column(study, "score") == [0.9, 0.2, BLANK, 0.5]
     assert not study.features["score"].per_person
 
 
@@ -74,8 +75,10 @@ def test_aggregates_of_a_log(tmp_path, monkeypatch, chunk_rows):
     monkeypatch.setattr(files, "_CHUNK_ROWS", chunk_rows)
     write(tmp_path / "log.csv", 'user,run,"sec""s",kind\nann,r1,2,a\nann,r1,4,A\nann,r2,,b\nbob,r3,9,\nzed,r9,1,c\n')
     by_person = load(tmp_path, RESPONSES, more=LOG.format(key='"user"'))
-    found = [column(by_person, name) for name in ("n", "mean; DROP", "total", "kinds")]
-    assert found == [[3, 3, 1, 0], [3, 3, 9, -99], [6, 6, 9, 0], [2, 2, 0, 0]]
+    assert column(by_person, "n") == [3, 3, 1, 0]
+    assert column(by_person, "mean; DROP") == [3, 3, 9, BLANK]
+    assert column(by_person, "total") == [6, 6, 9, 0]
+    assert column(by_person, "kinds") == [2, 2, 0, 0]
     assert column(load(tmp_path, RESPONSES, more=LOG.format(key='{ run = "run" }')), "n") == [2, 1, 1, 0]
 
 
@@ -113,7 +116,7 @@ def activity(folder, spell):
         lambda times: times.as_unit("ms").asi8,
     ],
 )
-def test_table_5(tmp_path, spell):
+def test_the_activity_features_of_the_papers_table_5(tmp_path, spell):
     # ann's first login was 182.625 days, or six months, before the end. Her genres count 3, 2, 1, 1, 1, so the top
     # two reach half of 8. bob came within the last month, and his second login is after the end.
     expected = {

@@ -228,7 +228,7 @@ def test_counts_and_bookkeeping_are_no_measures_and_none_becomes_the_goal(tmp_pa
 
 def test_every_column_is_accounted_for_in_the_draft_and_in_check(tmp_path):
     table = with_people(age=30 + ROWS // 2, remark=[f"note {row} here" for row in ROWS], blank="")
-    run("init", write(tmp_path / "r.csv", table), "--out", tmp_path / "study.toml")
+    assert run("init", write(tmp_path / "r.csv", table), "--out", tmp_path / "study.toml").status == 0
     drafted = (tmp_path / "study.toml").read_text("utf-8").partition("What becomes of each column")[2]
     checked = run("check", tmp_path / "study.toml").out.partition("What became of each column")[2]
     for account in (drafted, checked):
