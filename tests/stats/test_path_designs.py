@@ -282,7 +282,8 @@ def test_a_path_from_the_condition_has_the_two_way_error_in_both_fits(layout):
     y = study.measures["x"].values
     fit = fit_least_squares(x, y, study.person)
     residuals = y - x @ fit.coefficients
-    two_way = estimate_coefficients(with_stimuli(fit, x, residuals, study.person, study.stimulus.values), 0)
+    stimulus = study.stimulus.values.astype(int)
+    two_way = estimate_coefficients(with_stimuli(fit, x, residuals, study.person, stimulus), 0)
     row = path(analysis.paths(study, simulated.THROUGH_X), "condition[B]", "x")
     assert row["se_adjusted"] == pytest.approx(two_way.se[0])
     assert row["df"] == pytest.approx(two_way.df[0])
