@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, equal_rows, group_sums
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, equal_rows, group_sums, renumber
 from analysis.stats.estimators.sandwich import cr1_covariance
 
 
@@ -33,7 +34,7 @@ def midranks(order: np.ndarray) -> np.ndarray:
 
 def value_order(values: np.ndarray) -> np.ndarray:
     """Number the distinct values from the lowest up. Equal means of items may differ in their last digit."""
-    return np.unique(values.round(10), return_inverse=True)[1]
+    return pd.factorize(values.round(10), sort=True, use_na_sentinel=False)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def _with_stimuli(
 
     `influence` is on z. The variance and its degrees of freedom are those of `two_way`.
     """
-    _, stimulus = np.unique(stimulus, return_inverse=True)
+    stimulus = renumber(stimulus)
     by_stimulus = float(cr1_covariance(influence, stimulus))
     by_both = float(cr1_covariance(influence, equal_rows(np.column_stack([person, stimulus])).group))
     variance = by_person.se_z**2 + max(by_stimulus - by_both, 0)

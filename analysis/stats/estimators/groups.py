@@ -41,6 +41,13 @@ def count_groups(group: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(group)))
 
 
+def renumber(group: np.ndarray) -> np.ndarray:
+    """Number the groups that have rows 0, 1, 2, ... in the same order."""
+    group = group.astype(np.intp, copy=False)  # a Variable holds its codes as floats
+    has_rows = np.bincount(group) > 0
+    return (np.cumsum(has_rows) - 1)[group]
+
+
 def people_per_level(level: np.ndarray, person: np.ndarray) -> np.ndarray:
     """Count, for each level of a categorical variable, the people who have a row at that level."""
     people = person.max() + 1

@@ -22,6 +22,11 @@ from analysis.stats.estimators.groups import group_sums, membership, rows_by_gro
 
 # Below this leverage, three terms of the series for A_g are right to 1e-8, and spare an eigendecomposition.
 _TINY_LEVERAGE = 3e-3
+
+# Among this many people, A_g is taken as I for anyone below this leverage, which is nearly everyone. That makes
+# a standard error smaller by at most 0.05%, and 1 / df by about a millionth at most.
+_MANY_PEOPLE = 20_000
+_NO_LEVERAGE = 1e-3
 # A row that the model fits exactly leaves no residual. A contrast is tested only if at least this
 # share of its variance comes from other rows.
 _LEAST_OBSERVED_SHARE = 0.9
@@ -31,6 +36,7 @@ _LEAST_OBSERVED_SHARE = 0.9
 _NEGLIGIBLE = 1e-3
 _MOST_OPERATIONS = 1e9
 _MOST_CELLS = 2_000_000  # of one temporary array
+_WELL_CONDITIONED = 1e6  # up to this condition number, X'X keeps ten digits
 
 
 def cr1_covariance(influence: np.ndarray, person: np.ndarray) -> np.ndarray:
@@ -65,43 +71,81 @@ class Leverage:
     @cached_property
     def inflation(self) -> np.ndarray:
         """For each person, the average factor by which A_g enlarges their residuals."""
-        adjusted = group_sums(np.sum(self.adjusted_basis**2, axis=1), self.person)
-        plain = group_sums(np.sum(self.basis**2, axis=1), self.person)
+        adjusted = _sums_of_squares(self.adjusted_basis, self.person)
+        plain = _sums_of_squares(self.basis, self.person)
         return np.sqrt(np.divide(adjusted, plain, out=np.ones(len(plain)), where=plain > 1e-12))
+
+
+def _sums_of_squares(matrix: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """For each person, the sum of the squared entries of their rows. For Q, that is their leverage."""
+    return group_sums(np.einsum("ij,ij->i", matrix, matrix), person)
+
+
+def _triangular_factor(x: np.ndarray) -> np.ndarray:
+    """R in X = QR. Since X'X = R'R, it is also Cholesky's factor of X'X, which is ten times as fast to find."""
+    gram = x.T @ x
+    variances = np.linalg.eigvalsh(gram)
+    if variances[-1] < _WELL_CONDITIONED * variances[0]:
+        return np.linalg.cholesky(gram).T
+    return np.asarray(np.linalg.qr(x, mode="r"))
 
 
 def find_leverage(x: np.ndarray, person: np.ndarray) -> Leverage:
     """Prepare CR2 for a design matrix of full rank."""
-    r_inverse = np.linalg.inv(np.linalg.qr(x, mode="r"))
+    r_inverse = np.linalg.inv(_triangular_factor(x))
     basis = x @ r_inverse
-    adjusted_basis = np.empty_like(basis)
-    for rows in rows_by_group_size(person):
-        basis[rows], adjusted_basis[rows] = _adjust_blocks(basis[rows])
+    to_adjust = np.arange(len(x))
+    if person[-1] + 1 >= _MANY_PEOPLE:
+        has_leverage = _sums_of_squares(basis, person) > _NO_LEVERAGE
+        if not has_leverage.any():
+            return Leverage(person, r_inverse, basis, adjusted_basis=basis)
+        to_adjust = np.flatnonzero(has_leverage[person])
+
+    adjusted_basis = basis.copy()
+    for places in rows_by_group_size(person[to_adjust]):
+        rows = to_adjust[places]
+        blocks = basis.take(rows, axis=0)
+        adjustment = _adjustment(blocks)
+        adjusted_basis[rows] = _applied(adjustment.matrices, blocks)
+        if adjustment.projections is not None:
+            basis[rows] = _applied(adjustment.projections, blocks)
     return Leverage(person, r_inverse, basis, adjusted_basis)
 
 
-def _adjust_blocks(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For a stack of people's Q_g: each Q_g less the directions of leverage 1, and A_g Q_g."""
+@dataclass(frozen=True, eq=False)
+class _Adjustment:
+    """Matrices for a stack of people's Q_g. Since f(QQ')Q = Qf(Q'Q), they are of whichever size is smaller."""
+
+    matrices: np.ndarray  # A_g
+    projections: np.ndarray | None  # these remove the directions of leverage 1, if anyone has one
+
+
+def _is_tall(blocks: np.ndarray) -> bool:
     _, rows, columns = blocks.shape
-    if rows > columns:
-        # f(QQ')Q equals Qf(Q'Q), so the work can be done on the smaller of the two matrices.
-        kept, adjusted = _adjust_blocks(blocks.mT)
-        return kept.mT, adjusted.mT
+    return rows > columns
 
-    hats = blocks @ blocks.mT
-    first_order = hats @ blocks
-    adjusted = blocks + first_order / 2 + 3 / 8 * (hats @ first_order)
+
+def _applied(matrices: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    return blocks @ matrices if _is_tall(blocks) else matrices @ blocks
+
+
+def _adjustment(blocks: np.ndarray) -> _Adjustment:
+    """(I - H)^(-1/2) for each person's hat matrix H, by its series I + H/2 + 3/8 H^2 or by its eigenvalues."""
+    hats = blocks.mT @ blocks if _is_tall(blocks) else blocks @ blocks.mT
+    identity = np.eye(hats.shape[1])
+    matrices = identity + hats / 2 + 3 / 8 * (hats @ hats)
+
     exact = np.einsum("gii->g", hats) > _TINY_LEVERAGE
-    if not exact.any():
-        return blocks, adjusted
-
-    kept = blocks.copy()
     leverages, vectors = np.linalg.eigh(hats[exact])
     has_residual = leverages < 1 - 1e-9
-    rotated = vectors.mT @ blocks[exact] * has_residual[:, :, None]
-    kept[exact] = vectors @ rotated
-    adjusted[exact] = vectors @ (rotated / np.sqrt((1 - leverages).clip(1e-9))[:, :, None])
-    return kept, adjusted
+    factors = has_residual / np.sqrt((1 - leverages).clip(1e-9))
+    matrices[exact] = vectors * factors[:, None] @ vectors.mT
+    if has_residual.all():
+        return _Adjustment(matrices, projections=None)
+
+    projections = np.tile(identity, (len(hats), 1, 1))
+    projections[exact] = vectors * has_residual[:, None] @ vectors.mT
+    return _Adjustment(matrices, projections)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from analysis.stats.estimators.fit import Fit, FReference, unknown_errors
-from analysis.stats.estimators.groups import centre_within, equal_rows, group_means, group_sums
+from analysis.stats.estimators.groups import centre_within, equal_rows, group_means, group_sums, renumber
 from analysis.stats.estimators.sandwich import SandwichErrors, cr2_errors, find_leverage, hotelling_reference
 
 
@@ -71,10 +71,10 @@ def with_stimuli(fit: Fit, x: np.ndarray, residuals: np.ndarray, person: np.ndar
     but not in V_both, and would make the bracket too small.
     """
     assert isinstance(fit.errors, SandwichErrors)
-    _, stimulus = np.unique(stimulus, return_inverse=True)
+    stimulus = renumber(stimulus)
     remainder = residuals - _person_effects(residuals, person, stimulus)
     order = np.argsort(stimulus, kind="stable")
-    leverage = find_leverage(x[order], stimulus[order])
+    leverage = find_leverage(x.take(order, axis=0), stimulus[order])
 
     # The bracket is formed on the orthonormal basis of X, where the floor does not depend on X's coding.
     row_scores = leverage.adjusted_basis * remainder[order, None]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.stats.estimators.correlation import midranks, value_order
 from analysis.stats.estimators.groups import centre_within, equal_rows, group_means, people_per_level
@@ -60,7 +61,7 @@ class SharedStimuli:
 
 
 def _numbered(keys: np.ndarray) -> np.ndarray:
-    return np.unique(keys, return_inverse=True)[1]
+    return pd.factorize(keys, sort=True)[0]
 
 
 def _stimulus_of_rows(study: Study, stimulus: np.ndarray, rows: Rows) -> np.ndarray:

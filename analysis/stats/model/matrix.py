@@ -30,7 +30,8 @@ def coding(formula: str, levels: tuple[int, ...]) -> formulaic.ModelMatrix:
 def indicators(codes: np.ndarray, levels: int) -> np.ndarray:
     """A column of zeros and ones for each level. A row whose code is NaN is NaN throughout."""
     missing = np.isnan(codes)
-    columns = coding("0 + v0", (levels,)).to_numpy(float)[np.where(missing, 0, codes).astype(np.intp)]
+    rows = np.where(missing, 0, codes).astype(np.intp)
+    columns = coding("0 + v0", (levels,)).to_numpy(float).take(rows, axis=0)
     columns[missing] = np.nan
     return columns
 
@@ -50,6 +51,13 @@ class Extension:
     aliased: np.ndarray  # the variates that the matrix explains wholly
 
 
+def _centred(columns: np.ndarray) -> np.ndarray:
+    """Each column less its mean. The first row is taken off first, so that a constant column becomes exactly zero."""
+    centred = np.subtract(columns, columns[0], dtype=float)
+    centred -= np.ones(len(columns)) @ centred / len(columns)
+    return centred
+
+
 def extension(matrix: np.ndarray, columns: np.ndarray) -> Extension:
     """Recode columns so that they can join a matrix of full rank that spans the intercept.
 
@@ -58,20 +66,23 @@ def extension(matrix: np.ndarray, columns: np.ndarray) -> Extension:
     dropping one of the original columns, does not depend on their order.
     """
     n = len(columns)
-    varying = columns[:, np.ptp(columns, axis=0) > 0]
-    standardised = (varying - varying.mean(axis=0)) / varying.std(axis=0)
-    variances, axes = np.linalg.eigh(standardised.T @ standardised / n)
+    centred = _centred(columns)
+    covariance = centred.T @ centred / n
+    varying = np.diag(covariance) > 0
+    # Each step is a small matrix of weights for the columns, so the rows are recoded only once.
+    standardise = np.eye(len(varying))[:, varying] / np.sqrt(np.diag(covariance)[varying])
+    variances, axes = np.linalg.eigh(standardise.T @ covariance @ standardise)
     distinct = variances > _ALIASED
-    uncorrelated = standardised @ (axes[:, distinct] / np.sqrt(variances[distinct]))
+    decorrelate = standardise @ (axes[:, distinct] / np.sqrt(variances[distinct]))
 
-    overlap = matrix.T @ uncorrelated
+    overlap = (matrix.T @ centred) @ decorrelate
     explained = overlap.T @ np.linalg.solve(matrix.T @ matrix, overlap) / n
     squared_correlations, variates = np.linalg.eigh(explained)
     separate = squared_correlations < 1 - _ALIASED
     return Extension(
-        columns=uncorrelated @ variates[:, separate],
+        columns=centred @ (decorrelate @ variates[:, separate]),
         explained=squared_correlations[separate],
-        aliased=uncorrelated @ variates[:, ~separate],
+        aliased=centred @ (decorrelate @ variates[:, ~separate]),
     )
 
 

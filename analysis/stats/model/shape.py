@@ -11,7 +11,7 @@ import numpy as np
 from analysis.stats.estimators.clustered_probit import coarsen, fit_clustered_probit, normal_scores
 from analysis.stats.estimators.correlation import midranks, value_order
 from analysis.stats.estimators.fit import Fit
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode, renumber
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.estimators.two_way import with_stimuli
@@ -19,6 +19,7 @@ from analysis.stats.model.held_equal import HeldEqual
 from analysis.stats.model.inference import estimate_coefficients
 
 _SLOPE_SHARE = 0.8
+_DECISIVE = 1e-6  # a p value that survives any correction, so that a smaller one changes no verdict
 
 
 def _directed_p(fit: Fit | None, sign: float, skewed: bool = False) -> float:
@@ -82,18 +83,19 @@ def curvature_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, sign: float
 
 def _fit_terms(terms: Sequence[np.ndarray], y: np.ndarray, held_equal: HeldEqual) -> Fit | None:
     """Least squares on some of a study's rows. None if too few clusters vary on the last term or on y."""
-    _, cluster = np.unique(held_equal.cluster, return_inverse=True)
+    cluster = renumber(held_equal.cluster)
     if min(people_off_mode(terms[-1], cluster), people_off_mode(y, cluster)) < FEWEST_PEOPLE:
         return None
+    if (np.diff(cluster) < 0).any():  # the rows come sorted by person, but a cluster may be a stimulus
+        order = np.argsort(cluster, kind="stable")
+        return _fit_terms([term[order] for term in terms], y[order], held_equal.at(order))
     matrix = held_equal.matrix(terms)
     if matrix is None:
         return None
-    order = np.argsort(cluster, kind="stable")
-    fit = fit_least_squares(matrix[order], y[order], cluster[order])
+    fit = fit_least_squares(matrix, y, cluster)
     if held_equal.stimulus is None:
         return fit
-    residuals = y - matrix @ fit.coefficients
-    two_way = with_stimuli(fit, matrix[order], residuals[order], cluster[order], held_equal.stimulus[order])
+    two_way = with_stimuli(fit, matrix, y - matrix @ fit.coefficients, cluster, held_equal.stimulus)
     return replace(two_way, model_errors=fit.model_errors)
 
 
@@ -117,11 +119,13 @@ def rank_trend(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, skewed: bool
     line = _fit_terms([ranks], outcome, held_equal)
     if line is None:
         return Trend(p=1.0, slope_sign=0)
-    parabola = _fit_terms([ranks, ranks**2], outcome, held_equal)
     sign = int(np.sign(line.coefficients[-1]))
     p_slope = _directed_p(line, sign, skewed)
-    p_curvature = min(_directed_p(parabola, 1, skewed), _directed_p(parabola, -1, skewed))
-    p = min(p_slope / _SLOPE_SHARE, p_curvature / (1 - _SLOPE_SHARE), 1.0)
+    p = min(p_slope / _SLOPE_SHARE, 1.0)
+    if p > _DECISIVE:
+        parabola = _fit_terms([ranks, ranks**2], outcome, held_equal)
+        p_curvature = min(_directed_p(parabola, 1, skewed), _directed_p(parabola, -1, skewed))
+        p = min(p, p_curvature / (1 - _SLOPE_SHARE))
     return Trend(p, slope_sign=sign if p_slope < ALPHA else 0)
 
 

@@ -89,7 +89,7 @@ class Rows:
 
     def where(self, keep: np.ndarray) -> Rows:
         """The rows that a mask keeps, with their people numbered again."""
-        if keep.all() and self.people == len(np.flatnonzero(np.bincount(self.person))):
+        if keep.all() and np.bincount(self.person).all():
             return self
         kept = np.flatnonzero(keep)
         person = self.person[kept]
