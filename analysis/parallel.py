@@ -1,13 +1,24 @@
-"""Independent tasks through joblib: on this machine, or on a Dask cluster."""
+"""Independent tasks side by side: in threads, in processes, or on a Dask cluster."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from typing import Any, Literal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import Any, Literal, TypeVar
 
 from analysis.errors import InputError, quote
 
 _PATIENCE = 8  # seconds to wait for a scheduler, and then for a worker
+
+# Threads run side by side only while they are inside NumPy, and on fewer rows they are mostly in Python.
+_FEWEST_ROWS_FOR_THREADS = 15_000
+_MOST_THREADS = 4  # each needs memory for its own arrays
+
+_jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 
 
 def collect_garbage_rarely() -> None:
@@ -21,6 +32,37 @@ def cores(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise InputError("The number of jobs must be 1 or more.")
     return jobs or cpu_count()
+
+
+@contextmanager
+def using_cores(jobs: int | None) -> Iterator[None]:
+    """Limit `in_threads` to this many cores. None keeps the limit as it is, which at first is all of them."""
+    token = _jobs.set(_jobs.get() if jobs is None else cores(jobs))
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def threads_for(rows: int) -> int:
+    """How many threads are worth starting for tasks on so many rows."""
+    if rows < _FEWEST_ROWS_FOR_THREADS:
+        return 1
+    return min(cores(_jobs.get()), _MOST_THREADS)
+
+
+def in_threads(function: Callable[[Task], Done], tasks: Sequence[Task], rows: int) -> list[Done]:
+    """`function` of each task, in the tasks' order. `rows` is the size of a task's data."""
+    threads = min(threads_for(rows), len(tasks))
+    if threads <= 1:
+        return [function(task) for task in tasks]
+
+    def alone(task: Task) -> Done:
+        with using_cores(1):  # the cores are taken, so a task starts no threads of its own
+            return function(task)
+
+    with ThreadPoolExecutor(threads) as executor:
+        return list(executor.map(alone, tasks))
 
 
 def _client(address: str, stack: ExitStack) -> None:

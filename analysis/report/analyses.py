@@ -88,7 +88,7 @@ def _hypotheses(run: Run) -> Section:
 
 
 def _impact(run: Run) -> Section:
-    results, reasons = impact_on_targets(run.study, run.seed, run.jobs)
+    results, reasons = impact_on_targets(run.study, run.seed)
     return impact_section(results, run.study, reasons, run.turning())
 
 

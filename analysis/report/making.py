@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable
 
+from analysis.parallel import using_cores
 from analysis.report.analyses import Run, make_section
 from analysis.report.document import Section
 from analysis.report.second_process import ANALYSIS as APART
@@ -12,7 +13,9 @@ Made = dict[str, Section | str]  # by analysis: its section, or the reason that 
 
 
 def _make_apart(pickled_run: bytes) -> Section | str:
-    return make_section(pickle.loads(pickled_run), APART)
+    run = pickle.loads(pickled_run)
+    with using_cores(run.jobs):
+        return make_section(run, APART)
 
 
 def make_sections(run: Run, begin: Callable[[str], None]) -> Made:

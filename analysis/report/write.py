@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from analysis.errors import InputError
-from analysis.parallel import cores
+from analysis.parallel import cores, using_cores
 from analysis.report.analyses import ANALYSES, Run, check_analyses
 from analysis.report.document import Document, Section
 from analysis.report.drawing import draw_section
@@ -144,6 +144,8 @@ def write_report(
     def begin(step: str) -> None:
         progress(step, next(steps), len(names) + 1)
 
-    made = make_sections(run, begin)
-    begin(f"report.{to}")
-    return save_document(_document(run, list(made.values())), folder, to, marks)
+    with using_cores(run.jobs):
+        made = make_sections(run, begin)
+        begin(f"report.{to}")
+        document = _document(run, list(made.values()))
+    return save_document(document, folder, to, marks)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported
+from analysis.parallel import in_threads
 from analysis.stats.analyses import differences, effects
 from analysis.stats.analyses.differences import Compared, Groups, check_groups
 from analysis.stats.analyses.pair_claims import claimed_pairs
@@ -244,13 +246,22 @@ def _add_factorial(parts: _Parts, compared: Compared, factors: int) -> list[Term
     return terms
 
 
+def _compare(study: Study, adjustment: Adjustment, measure: Variable) -> Compared | str:
+    """One measure's model and its pairs, or the reason that it has none."""
+    try:
+        design = comparison(study_for(study, measure), measure, adjustment)
+        fit = fit_comparison(design)
+        return Compared(design, fit, compare_pairs(design, fit))
+    except Unsupported as reason:
+        return str(reason)
+
+
 def _add_measure(
-    parts: _Parts, study: Study, measure: Variable, adjustment: Adjustment, groups: Groups, margin: float | None
+    parts: _Parts, study: Study, measure: Variable, compared: Compared, groups: Groups, margin: float | None
 ) -> None:
-    """Fit one measure's model, and add its pairs, terms and groups."""
-    design = comparison(study_for(study, measure), measure, adjustment)
-    fit = fit_comparison(design)
-    compared = Compared(design, fit, compare_pairs(design, fit))
+    """Add one measure's pairs, terms and groups."""
+    design = compared.design
+    fit = compared.fit
     parts.compared.append(compared)
     parts.left_out += differences.untested_pairs(compared, groups)
 
@@ -439,13 +450,14 @@ def contrasts(
     names = [moderators] if isinstance(moderators, str) else dict.fromkeys(moderators)
     features = [find_moderator(study, name) for name in names]
 
+    measures = list(study.measures.values())
+    outcomes = in_threads(partial(_compare, study, adjustment), measures, len(study.person))
     parts = _Parts()
-    for measure in study.measures.values():
-        try:
-            _add_measure(parts, study, measure, adjustment, groups, margin)
-        except Unsupported as reason:
-            parts.left_out.append(str(reason))
+    for measure, outcome in zip(measures, outcomes, strict=True):
+        if isinstance(outcome, str):
+            parts.left_out.append(outcome)
             continue
+        _add_measure(parts, study, measure, outcome, groups, margin)
         for moderator in features:
             try:
                 _add_moderator(parts, study, measure, moderator, adjustment)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, listing
+from analysis.parallel import in_threads
 from analysis.stats.analyses.cells import check_measures
 from analysis.stats.estimators.absorption import Absorbed, absorb
 from analysis.stats.estimators.correlation import Correlation, correlate, midranks, partial_out, value_order
@@ -179,8 +180,8 @@ def _correlate_pair(
     rows = related_rows(study, [x, y])
     if len(rows) < 3:
         return []
-    orders = np.column_stack([study.values_at(rows, order_of[variable]) for variable in (x, y)]).astype(np.intp)
-    ranks = np.column_stack([midranks(order) for order in orders.T])
+    orders = np.transpose([study.values_at(rows, order_of[variable]) for variable in (x, y)]).astype(np.intp)
+    ranks = np.transpose([midranks(order) for order in orders.T])
     are_ratings = np.array([x.kind == "rating", y.kind == "rating"])
     pair = _Pair(rows, orders, ranks, are_ratings, design_columns(study, rows))
     pooled = _pooled(pair)
@@ -237,7 +238,8 @@ def may_claim(table: pd.DataFrame) -> pd.Series:
 def correlate_pairs(study: Study, pairs: Sequence[tuple[Variable, Variable]]) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The table of these pairs' correlations, and a sentence on the pairs that have no test."""
     order_of = {variable: _order_of(variable) for variable in {variable for pair in pairs for variable in pair}}
-    table = pd.DataFrame([row for x, y in pairs for row in _correlate_pair(study, x, y, order_of)])
+    by_pair = in_threads(lambda pair: _correlate_pair(study, *pair, order_of), pairs, len(study.person))
+    table = pd.DataFrame([row for rows in by_pair for row in rows])
     if table.empty:
         raise Unsupported("No two measures were answered together often enough.")
     table.insert(7, "p_holm", table.groupby("kind")["p"].transform(holm))

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported
+from analysis.parallel import using_cores
 from analysis.stats.analyses.choices import choices
 from analysis.stats.analyses.contrasts import contrasts
 from analysis.stats.analyses.correlations import correlations, may_claim
@@ -272,6 +273,12 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
     0.01
     >>> figure = result.plot()
     """
+    with using_cores(jobs):
+        return correct_together(study, _tables_with_claims(study, seed))
+
+
+def _tables_with_claims(study: Study, seed: int) -> dict[str, pd.DataFrame]:
+    """The table of each analysis that makes claims and that the study supports."""
     tables = {}
     with suppress(Unsupported):
         tables["hypotheses"] = hypotheses(study, seed=seed).table
@@ -288,6 +295,6 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
         tables["paths"] = paths(study, seed=seed).table
     if has_predictors(study):
         with suppress(Unsupported):
-            explained, _ = impact_on_targets(study, seed, jobs)
+            explained, _ = impact_on_targets(study, seed)
             tables["impact"] = pd.concat([result.table for result in explained], ignore_index=True)
-    return correct_together(study, tables)
+    return tables

@@ -4,26 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, count, listing, quote
-from analysis.parallel import cores
+from analysis.parallel import in_threads, using_cores
 from analysis.stats.analyses.cells import check_measures
 from analysis.stats.estimators import trees
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
-from analysis.stats.estimators.multiplicity import ALPHA, holm
-from analysis.stats.model.adjustment import find_adjustment, position_columns
-from analysis.stats.model.comparison import comparison
-from analysis.stats.model.fitting import fit_comparison
-from analysis.stats.model.held_equal import HeldEqual, hold_equal, related_rows, shared_stimuli
-from analysis.stats.model.inference import t_estimates
+from analysis.stats.model.held_equal import related_rows
 from analysis.stats.model.matrix import indicators
-from analysis.stats.model.pairwise import omnibus_test
-from analysis.stats.model.shape import Trend, rank_trend
+from analysis.stats.model.noise_test import Trends, feature_table
 from analysis.stats.model.transform import Transform, is_quantity, note_on_outliers, transform_of
 from analysis.stats.result import Result
 from analysis.study.model import Rows, Study, Variable
@@ -37,7 +30,6 @@ PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
 FEWEST_TO_PREDICT = 20  # people, so that each fold has a few
 _LARGEST_VALUE = 1e30  # xgboost's single precision overflows not far beyond
 _MOST_DUMMIES = 50  # of one feature
-_UNTESTED = Trend(p=np.nan, slope_sign=0)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -201,14 +193,14 @@ def _predictors(study: Study, target: Variable) -> list[Variable]:
 
 def _feature_matrix(study: Study, rows: Rows, variables: list[Variable]) -> pd.DataFrame:
     """A column for each variable that varies over the target's rows, in xgboost's precision."""
-    matrix = np.empty((len(rows), len(variables)), np.float32)
+    columns = np.empty((len(variables), len(rows)), np.float32)
     names: list[str] = []
     for variable in variables:
         values = study.values_at(rows, variable).clip(-_LARGEST_VALUE, _LARGEST_VALUE)
         if np.fmin.reduce(values) < np.fmax.reduce(values):
-            matrix[:, len(names)] = values
+            columns[len(names)] = values
             names.append(variable.name)
-    return pd.DataFrame(np.ascontiguousarray(matrix[:, : len(names)]), columns=names, copy=False)
+    return pd.DataFrame(np.ascontiguousarray(columns[: len(names)].T), columns=names, copy=False)
 
 
 def _nearest_point(values: np.ndarray) -> np.ndarray:
@@ -239,118 +231,6 @@ def _transformed(features: pd.DataFrame, transforms: Mapping[str, Transform]) ->
     for name, transform in transforms.items():
         x[:, features.columns.get_loc(name)] = transform.apply(features[name].to_numpy())
     return x
-
-
-def _saves_loss_p(residuals: np.ndarray, shap: np.ndarray, rows: Rows) -> float:
-    """The one-sided test that a feature lowers the held-out error. One that no tree used has p = 1."""
-    saved = trees.saved_loss(residuals, shap, rows.person)
-    p = float(t_estimates(saved.total, saved.se, rows.people - 1).p_above(0))
-    return 1.0 if np.isnan(p) else p
-
-
-def _direction(values: np.ndarray, shap: np.ndarray) -> float:
-    """The correlation of a feature with its SHAP value."""
-    given = ~np.isnan(values)
-    if np.ptp(shap[given]) == 0:
-        return np.nan
-    return float(np.corrcoef(values[given], shap[given])[0, 1])
-
-
-def _trend_word(trend: Trend, direction: float) -> str:
-    """A direction is named only where the trees and the straight line agree on it."""
-    if abs(direction) > 0.5 and np.sign(direction) == trend.slope_sign:
-        return "rising" if direction > 0 else "falling"
-    return ""
-
-
-def _conditions_differ(study: Study, target: Variable) -> bool:
-    """Whether the contrasts find a difference on the target, without which no condition is called a predictor.
-
-    Bonferroni's correction for the measures implies their Holm's, and needs no other measure's model.
-    """
-    try:
-        design = comparison(study, target, find_adjustment(study))
-        return omnibus_test(design, fit_comparison(design)).p * len(study.measures) < ALPHA
-    except Unsupported:
-        return False
-
-
-class _Trends:
-    """Tests of the target's own trend over a feature."""
-
-    def __init__(self, study: Study, target: Variable, rows: Rows) -> None:
-        self.study = study
-        self.target = target
-        self.rows = rows
-        self.stimuli = shared_stimuli(study, rows)
-        self.held_equal = hold_equal(study, rows, self.stimuli)
-
-    def _test(self, values: np.ndarray, held_equal: HeldEqual) -> Trend:
-        return rank_trend(values, self.rows.values[:, 0], held_equal, skewed=self.target.kind != "rating")
-
-    @cached_property
-    def _conditions_differ(self) -> bool:
-        return _conditions_differ(self.study, self.target)
-
-    @cached_property
-    def _target_is_of_stimuli(self) -> bool:
-        return self.stimuli is not None and self.stimuli.determine(self.rows.values[:, 0])
-
-    def is_over_stimuli(self, values: np.ndarray) -> bool:
-        """Whether the feature or the target is constant within each stimulus."""
-        return self.stimuli is not None and (self._target_is_of_stimuli or self.stimuli.determine(values))
-
-    def of_condition(self, dummy: np.ndarray) -> Trend:
-        if not self._conditions_differ:
-            return _UNTESTED
-        return self._test(dummy, HeldEqual(position_columns(self.study, self.rows), self.rows.person))
-
-    def of_feature(self, values: np.ndarray) -> Trend:
-        """Where the stimulus cannot be held equal, the trend must hold with errors by person and by stimulus."""
-        if self.stimuli is None or not self.is_over_stimuli(values):
-            return self._test(values, self.held_equal)
-        by_person = self._test(values, HeldEqual(self.held_equal.columns, self.rows.person))
-        by_stimulus = self._test(values, HeldEqual(self.held_equal.columns, self.stimuli.stimulus))
-        return max(by_person, by_stimulus, key=lambda trend: trend.p)
-
-
-def _feature_table(
-    trends: _Trends,
-    features: pd.DataFrame,
-    x: np.ndarray,
-    residuals: np.ndarray,
-    shap_values: np.ndarray,
-    condition_dummies: set[str],
-) -> pd.DataFrame:
-    """Test each feature.
-
-    Among many features, some lower the held-out error by chance, and a correction of that test alone
-    leaves it little power. So a feature must also have a trend of its own, and that test is corrected.
-    """
-    tests = []
-    for name, column, shap in zip(features.columns, x.T, shap_values.T, strict=True):
-        values = column.astype(float)
-        p = _saves_loss_p(residuals, shap, trends.rows)
-        direction = _direction(values, shap)
-        is_condition = name in condition_dummies
-        trend = _UNTESTED
-        if p < ALPHA:
-            trend = trends.of_condition(values) if is_condition else trends.of_feature(values)
-        tests.append(
-            {
-                "feature": name,
-                "mean_abs_shap": np.abs(shap).mean(dtype=float),
-                "p": p,
-                "direction": direction,
-                "p_trend": trend.p,
-                "trend": _trend_word(trend, direction),
-                "over_stimuli": p < ALPHA and not is_condition and trends.is_over_stimuli(values),
-            }
-        )
-    table = pd.DataFrame(tests)
-    table.insert(3, "above_noise", holm(table["p_trend"].fillna(1)) < ALPHA)
-    table.insert(4, "p_holm", holm(table["p"]))
-    return table.sort_values("mean_abs_shap", ascending=False, kind="stable", ignore_index=True)
 
 
 def _note_on_unused(study: Study, target: Variable, predictors: list[Variable], used: pd.DataFrame) -> tuple[str, ...]:
@@ -438,6 +318,11 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     >>> figure = result.plot_dependence()
     """
     measure = study.measure(target) if target else study.goal_measure()
+    with using_cores(jobs):
+        return _explain(study, measure, seed)
+
+
+def _explain(study: Study, measure: Variable, seed: int) -> Impact:
     rows = related_rows(study, [measure])
     if rows.people < FEWEST_TO_PREDICT:
         people = count(rows.people, "person", "people")
@@ -456,14 +341,14 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     x = _transformed(features, transforms)
     y = transform_of(measure).apply(rows.values[:, 0])
     fold = trees.folds_by_person(rows.person, seed)
-    explained = trees.explain_held_out(x, y, fold, cores(jobs))
+    explained = trees.explain_held_out(x, y, fold)
     predictions = {"xgboost": explained.predicted, "linear": trees.linear_held_out(x, y, fold)}
     if _has_points(measure):
         predictions["majority"] = trees.majority_held_out(_nearest_point(y), fold)
 
-    trends = _Trends(study, measure, rows)
+    trends = Trends(study, measure, rows)
     residuals = y - explained.predicted
-    table = _feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
+    table = feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
     table.insert(0, "target", measure.name)
     left_out = (*_note_on_unused(study, measure, predictors, features), *_note_on_many_categories(study))
     outliers = note_on_outliers([measure], "They count as if they lay at that limit.")
@@ -480,16 +365,20 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     )
 
 
-def impact_on_targets(study: Study, seed: int, jobs: int | None) -> tuple[list[Impact], list[str]]:
+def impact_on_targets(study: Study, seed: int) -> tuple[list[Impact], list[str]]:
     """The result for each of the study's targets, and the reason for each target that has none."""
     check_measures(study)
-    results = []
-    reasons = []
-    for target in impact_targets(study) or [study.goal_measure().name]:
+    measures = [study.measure(name) for name in impact_targets(study)] or [study.goal_measure()]
+
+    def explain(measure: Variable) -> Impact | str:
         try:
-            results.append(impact(study, target, seed=seed, jobs=jobs))
+            return _explain(study, measure, seed)
         except Unsupported as reason:
-            reasons.append(str(reason))
+            return str(reason)
+
+    outcomes = in_threads(explain, measures, len(study.person))
+    results = [outcome for outcome in outcomes if isinstance(outcome, Impact)]
+    reasons = [outcome for outcome in outcomes if isinstance(outcome, str)]
     if not results:
         raise Unsupported(reasons[0])
     return results, reasons

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import Unsupported, listing, quote
+from analysis.parallel import in_threads
 from analysis.stats.analyses.descriptives import MOST_POINTS
 from analysis.stats.analyses.pair_claims import claimed_pairs
 from analysis.stats.estimators.fit import Fit
@@ -147,6 +149,28 @@ def _pair_table(design: Comparison, fit: Fit, tests: PairTests) -> pd.DataFrame:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Model:
+    """One measure's part of the result."""
+
+    pairs: pd.DataFrame
+    omnibus: dict[str, object]
+    left_out: list[str]
+
+
+def _fit_measure(study: Study, adjustment: Adjustment, measure: Variable) -> _Model | str:
+    """One measure's model, or the reason that it has none."""
+    try:
+        design, separated = _finite_comparison(study_for(study, measure), measure, adjustment)
+        fit = _converged_fit(design)
+    except Unsupported as reason:
+        return str(reason)
+    tests = compare_pairs(design, fit)
+    planned = is_planned(study, measure.name) and len(study.factors) == 1
+    pairs = _pair_table(design, fit, tests).assign(claimed=planned & (planned_p(tests, []).pairs < ALPHA))
+    return _Model(pairs, {"measure": measure.name, **asdict(tests.omnibus)}, [*separated, *design.left_out])
+
+
 def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal:
     """Compare the conditions without supposing that the points of the scale are evenly spaced.
 
@@ -196,18 +220,14 @@ def ordinal(study: Study, *, covariates: Sequence[str] | None = None) -> Ordinal
     tables = []
     omnibus_rows = []
     left_out = []
-    for measure in filter(_is_ordinal, study.measures.values()):
-        try:
-            design, separated = _finite_comparison(study_for(study, measure), measure, adjustment)
-            fit = _converged_fit(design)
-        except Unsupported as reason:
-            left_out.append(str(reason))
+    measures = [measure for measure in study.measures.values() if _is_ordinal(measure)]
+    for model in in_threads(partial(_fit_measure, study, adjustment), measures, len(study.person)):
+        if isinstance(model, str):
+            left_out.append(model)
             continue
-        tests = compare_pairs(design, fit)
-        planned = is_planned(study, measure.name) and len(study.factors) == 1
-        tables.append(_pair_table(design, fit, tests).assign(claimed=planned & (planned_p(tests, []).pairs < ALPHA)))
-        omnibus_rows.append({"measure": measure.name, **asdict(tests.omnibus)})
-        left_out += [*separated, *design.left_out]
+        tables.append(model.pairs)
+        omnibus_rows.append(model.omnibus)
+        left_out += model.left_out
 
     others = [name for name, measure in study.measures.items() if not _is_ordinal(measure)]
     if others:

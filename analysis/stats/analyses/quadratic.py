@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import Unsupported, count, listing
+from analysis.parallel import in_threads
 from analysis.stats.analyses.correlations import varying_measures
 from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_means, people_off_mode
@@ -121,6 +123,12 @@ def _powers(x: np.ndarray) -> np.ndarray:
     return np.column_stack([np.ones(len(x)), x, x**2])
 
 
+def _has_three_values(x: np.ndarray) -> bool:
+    """Whether any value lies between the extremes. Equal means of items may differ in their last digit."""
+    rounded = x.round(10)
+    return bool(np.any((rounded.min() < rounded) & (rounded < rounded.max())))
+
+
 def _coefficients(fit: Fit) -> dict[str, float]:
     b0, b1, b2 = fit.coefficients
     curvature = estimate_coefficients(fit, 2)
@@ -180,7 +188,7 @@ def _pair_rows(study: Study, axes: Mapping[str, Axis], x: str, y: str) -> Rows:
     """Both measures after their transforms. The predictor's outliers are left out, since moving them bends a line."""
     rows = related_rows(study, [study.measures[x], study.measures[y]])
     transformed = [axes[name].transform.apply(answers) for name, answers in zip((x, y), rows.values.T, strict=True)]
-    return replace(rows, values=np.column_stack(transformed)).where(~axes[x].transform.is_outlier(rows.values[:, 0]))
+    return replace(rows, values=np.transpose(transformed)).where(~axes[x].transform.is_outlier(rows.values[:, 0]))
 
 
 def can_bend(x: Variable, y: Variable) -> bool:
@@ -192,25 +200,65 @@ def can_bend(x: Variable, y: Variable) -> bool:
     return {x.kind, y.kind} <= {"rating", "number"}
 
 
+@dataclass(frozen=True, eq=False)
+class _Parabola:
+    pair: Pair
+    row: dict[str, Any]  # of the table
+    curve: dict[str, np.ndarray]
+    means: dict[str, np.ndarray]
+
+
+def _fit_pair(study: Study, axes: Mapping[str, Axis], pair: Pair) -> _Parabola | None:
+    """The pooled parabola, or None if there are too few people or too few different answers for one."""
+    predictor, outcome = pair
+    rows = _pair_rows(study, axes, predictor, outcome)
+    x, y = rows.values.T
+    if rows.people < FEWEST_PEOPLE or not _has_three_values(x):
+        return None
+    fit = fit_least_squares(_powers(x), y, rows.person)
+    coefficients = _coefficients(fit)
+    if min(people_off_mode(x, rows.person), people_off_mode(y, rows.person)) < FEWEST_PEOPLE:
+        coefficients |= dict.fromkeys(["p_b2", "df", "ci_low", "ci_high"], np.nan)
+    offsets = {"x_offset": axes[predictor].transform.offset, "y_offset": axes[outcome].transform.offset}
+    row = {"x": predictor, "y": outcome, **coefficients, "n": len(rows), "turning_point": np.nan, **offsets}
+    return _Parabola(pair, row, _curve(fit, x, coefficients["df"]), _observed_means(rows, axes[predictor]))
+
+
+def _test_curve(study: Study, axes: Mapping[str, Axis], pair: Any) -> float:
+    """The p value that the pair in this row of the table is curved."""
+    rows = _pair_rows(study, axes, pair.x, pair.y)
+    x, y = rows.values.T
+    held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
+    return max(pair.p_b2, curvature_p(x, y, held_equal, np.sign(pair.b2)))
+
+
+@dataclass(frozen=True)
+class _Turn:
+    vertex: float
+    p: float
+
+
+def _test_turn(study: Study, axes: Mapping[str, Axis], pair: Any) -> _Turn:
+    """Where the pair in this row of the table would turn, and the p value that it does."""
+    rows = _pair_rows(study, axes, pair.x, pair.y)
+    x, y = rows.values.T
+    held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
+    skewed = study.measures[pair.y].kind != "rating"
+    vertex = adjusted_vertex(x, y, held_equal)
+    return _Turn(vertex, two_lines_p(x, y, held_equal, vertex, np.sign(pair.b2), skewed))
+
+
 def _with_shapes(study: Study, axes: Mapping[str, Axis], table: pd.DataFrame) -> pd.DataFrame:
     """A shape is claimed only if every one of its tests agrees, so its p is their largest (Berger, 1982)."""
+    size = len(study.person)
+    bent = table["p_holm"] < ALPHA
     p_curved = table["p_b2"].copy()
-    for pair in table[table["p_holm"] < ALPHA].itertuples():
-        rows = _pair_rows(study, axes, pair.x, pair.y)
-        x, y = rows.values.T
-        held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
-        p_curved[pair.Index] = max(pair.p_b2, curvature_p(x, y, held_equal, np.sign(pair.b2)))
+    p_curved[bent] = in_threads(partial(_test_curve, study, axes), list(table[bent].itertuples()), size)
     curved = holm(p_curved) < ALPHA
 
-    vertex = pd.Series(np.nan, table.index)
-    p_turns = pd.Series(np.nan, table.index)
-    for pair in table[curved].itertuples():
-        rows = _pair_rows(study, axes, pair.x, pair.y)
-        x, y = rows.values.T
-        held_equal = hold_equal(study, rows, shared_stimuli(study, rows))
-        skewed = study.measures[pair.y].kind != "rating"
-        vertex[pair.Index] = adjusted_vertex(x, y, held_equal)
-        p_turns[pair.Index] = two_lines_p(x, y, held_equal, vertex[pair.Index], np.sign(pair.b2), skewed)
+    tested = in_threads(partial(_test_turn, study, axes), list(table[curved].itertuples()), size)
+    vertex = pd.Series([turn.vertex for turn in tested], table.index[curved], float)
+    p_turns = pd.Series([turn.p for turn in tested], table.index[curved], float).reindex(table.index)
     turns = holm(p_turns) < ALPHA
 
     bends = curved & [can_bend(study.measures[pair.x], study.measures[pair.y]) for pair in table.itertuples()]
@@ -278,27 +326,13 @@ def quadratic(study: Study) -> Quadratic:
     measures, left_out = varying_measures(study)
     left_out += (*_untestable(study, measures), *note_on_outliers(measures, _OUTLIERS))
     axes = {measure.name: _axis(measure) for measure in measures}
-    fits = []
-    curves = {}
-    means = {}
     pairs = [(x, y) for x, y in permutations(axes, 2) if study.measures[x].kind != "binary"]
-    for predictor, outcome in pairs:
-        rows = _pair_rows(study, axes, predictor, outcome)
-        x, y = rows.values.T
-        if len(pd.unique(x.round(10))) < 3 or rows.people < FEWEST_PEOPLE:
-            continue
-        fit = fit_least_squares(_powers(x), y, rows.person)
-        coefficients = _coefficients(fit)
-        if min(people_off_mode(x, rows.person), people_off_mode(y, rows.person)) < FEWEST_PEOPLE:
-            coefficients |= dict.fromkeys(["p_b2", "df", "ci_low", "ci_high"], np.nan)
-        offsets = {"x_offset": axes[predictor].transform.offset, "y_offset": axes[outcome].transform.offset}
-        fits.append({"x": predictor, "y": outcome, **coefficients, "n": len(rows), "turning_point": np.nan, **offsets})
-        curves[predictor, outcome] = _curve(fit, x, coefficients["df"])
-        means[predictor, outcome] = _observed_means(rows, axes[predictor])
-    if not fits:
+    fitted = in_threads(partial(_fit_pair, study, axes), pairs, len(study.person))
+    parabolas = [parabola for parabola in fitted if parabola]
+    if not parabolas:
         raise Unsupported("A parabola takes three different answers to one measure, and no pair has them.")
 
-    table = pd.DataFrame(fits)
+    table = pd.DataFrame([parabola.row for parabola in parabolas])
     table["p_holm"] = holm(table["p_b2"])
     table = _with_shapes(study, axes, table)
     for offset in ("x_offset", "y_offset"):  # these go last
@@ -308,8 +342,8 @@ def quadratic(study: Study) -> Quadratic:
         left_out += (f"{count(untested, 'pair')} had too few people, or too few different answers, to test a curve.",)
     return Quadratic(
         table=table,
-        curves=_stacked(curves),
-        means=_stacked(means),
+        curves=_stacked({parabola.pair: parabola.curve for parabola in parabolas}),
+        means=_stacked({parabola.pair: parabola.means for parabola in parabolas}),
         axes=axes,
         measures=study.measures,
         notes=left_out,

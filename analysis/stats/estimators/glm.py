@@ -10,6 +10,7 @@ give the ratio of means, and allow zeros (Santos Silva & Tenreyro, 2006).
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from threading import Lock
 
 import numpy as np
 from scipy import special
@@ -20,6 +21,8 @@ from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.long_tails import with_long_tails
 from analysis.stats.estimators.newton import NotConverged
 from analysis.stats.estimators.sandwich import SandwichErrors
+
+_WARNING_FILTERS = Lock()  # they are global, so only one thread at a time may change and restore them
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def _coefficients(x: np.ndarray, y: np.ndarray, family: Family) -> np.ndarray:
     distinct = equal_rows(x)
     means = group_means(y, distinct.group)
     # With a coefficient for each distinct row the fit is exact, which statsmodels takes for separation.
-    with warnings.catch_warnings(action="ignore"):
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         model = GLM(means, x[distinct.first], family=getattr(families, family.name)(), var_weights=distinct.size)
         result = model.fit(tol=1e-10, scale=1.0)
     if not np.isfinite(result.params).all() or not result.converged:

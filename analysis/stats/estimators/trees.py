@@ -1,19 +1,32 @@
 """Cross-validated predictions by boosted trees and by two baselines, and the test of what a feature adds."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import loading
+from analysis.parallel import in_threads, threads_for
 from analysis.stats.estimators.sandwich import cr1_covariance
 
 FOLDS = 5
-ROUNDS = 60
 _BINS = 64
 # Shallow trees predict new people better than xgboost's defaults do. One thread makes the result reproducible.
-TREES = {"max_depth": 2, "eta": 0.12, "min_child_weight": 5, "max_bin": _BINS, "nthread": 1}
+TREES = {"max_depth": 2, "min_child_weight": 5, "max_bin": _BINS, "nthread": 1}
+_MANY_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Boosting:
+    rounds: int  # the number of trees
+    learning_rate: float  # the share of each tree's prediction that is added
+
+
+def boosting_for(rows: int) -> Boosting:
+    """Small steps guard against noise. With many rows, half as many steps of twice the length predict as well."""
+    if rows < _MANY_ROWS:
+        return Boosting(rounds=60, learning_rate=0.12)
+    return Boosting(rounds=30, learning_rate=0.24)
 
 
 def folds_by_person(person: np.ndarray, seed: int) -> np.ndarray:
@@ -34,22 +47,24 @@ class Explained:
         return self.base + self.shap.sum(axis=1, dtype=float)
 
 
-def explain_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray, jobs: int) -> Explained:
+def explain_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> Explained:
     """Gradient-boosted trees (Chen & Guestrin, 2016) with exact tree SHAP values (Lundberg et al., 2020)."""
     with loading("xgboost", "On a Mac, run `brew install libomp`. Elsewhere, install it again with pip."):
         import xgboost
 
-    bins = xgboost.QuantileDMatrix(x, max_bin=_BINS, nthread=1)
+    boosting = boosting_for(len(y))
     contributions = np.empty((len(y), x.shape[1] + 1), np.float32)
 
-    def explain(held_out: int) -> None:
-        train = fold != held_out
-        training = xgboost.QuantileDMatrix(x[train], y[train], ref=bins, max_bin=_BINS, nthread=1)
-        model = xgboost.train(TREES, training, ROUNDS)
-        contributions[~train] = model.predict(xgboost.DMatrix(x[~train], nthread=1), pred_contribs=True)
+    def explain(folds: np.ndarray) -> None:
+        # Sorting the rows into bins takes longer than a fit. So it is done once, and held-out rows get no weight.
+        binned = xgboost.QuantileDMatrix(x, y, max_bin=_BINS, nthread=1)
+        for index in folds:
+            held_out = fold == index
+            binned.set_weight(np.where(held_out, 0.0, 1.0))
+            model = xgboost.train({**TREES, "eta": boosting.learning_rate}, binned, boosting.rounds)
+            contributions[held_out] = model.predict(xgboost.DMatrix(x[held_out], nthread=1), pred_contribs=True)
 
-    with ThreadPoolExecutor(jobs) as threads:
-        list(threads.map(explain, range(FOLDS)))
+    in_threads(explain, np.array_split(np.arange(FOLDS), threads_for(len(y))), len(y))
     return Explained(shap=contributions[:, :-1], base=contributions[:, -1])
 
 
@@ -60,12 +75,15 @@ def linear_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarra
     there are dummies or few rows.
     """
     missing = np.isnan(x)
-    known = (~missing).sum(axis=0).clip(1)
+    known = (len(x) - np.count_nonzero(missing, axis=0)).clip(1)
     mean = x.sum(axis=0, dtype=float, where=~missing) / known
 
     def design(rows: np.ndarray) -> np.ndarray:
-        centred = np.where(missing[rows], 0, x[rows] - mean)
-        return np.column_stack([centred, np.ones(len(centred))])
+        """The centred features, and last a column of ones."""
+        matrix = np.ones((np.count_nonzero(rows), x.shape[1] + 1))
+        centred = np.subtract(x[rows], mean, out=matrix[:, :-1])
+        centred[missing[rows]] = 0
+        return matrix
 
     # A fold's training sums are the total less its own, so the rows are multiplied out only once.
     squares = []
