@@ -49,6 +49,13 @@ def rarely_shared(rng, people):
     return Trials(person, condition, rng.permutation(len(person)) % (4 * people))
 
 
+def some_of_sixteen(rng, people, each=4):
+    """Everyone rates a few of 16 stimuli, so that each of those moves their own means a lot."""
+    person, place = crossed(people, each)
+    stimulus = np.concatenate([rng.choice(16, each, replace=False) for _ in range(people)])
+    return Trials(person, place % 2, stimulus)
+
+
 def one_each(rng, people):
     """Everyone rates one stimulus five times, and shares it with one other person."""
     person, _ = crossed(people, 5)
@@ -206,6 +213,20 @@ DESIGNS = (
         partial(two_measures, slope_sd=0.3),
         {"slope": 0.3},
         (*CORRELATIONS, claims.PATH),
+    ),
+    Design(
+        "Relations: differing slopes, 4 of 16 stimuli each",
+        (200,),
+        partial(two_measures, layout=some_of_sixteen, slope_sd=0.5),
+        {"slope": 0.4},
+        CORRELATIONS,
+    ),
+    Design(
+        "Relations: differing slopes, 2 of 16 stimuli each",
+        (200,),
+        partial(two_measures, layout=partial(some_of_sixteen, each=2), slope_sd=0.5),
+        {"slope": 0.4},
+        CORRELATIONS,
     ),
     _unrelated("Relations: stimuli rated once or twice", (20, 100), 0.2, rarely_shared),
     _unrelated("Relations: one stimulus for each two people", (20, 100), 0.2, one_each),

@@ -26,6 +26,14 @@ correlation <- function(d, kind) {
   df <- min(sum(leverage > 1e-12), residual_df) - 1
   if (!is.null(d$shared)) {  # the stimuli add a variance of their own
     of_rows <- sapply(seq_along(one), function(i) (r_at(replace(one, i, 1 + 1e-5)) - r_at(replace(one, i, 1 - 1e-5))) / 2e-5) / (1 - r^2)
+    if (kind == "within") {  # a row also moves its person's means: delete it, and centre their other rows again
+      unit <- sweep(e, 2, sqrt(colSums(e^2)), "/")
+      score <- function(v) sum(v[, 1] * v[, 2] - r * rowSums(v^2) / 2)
+      of_rows <- sapply(seq_along(one), function(i) {
+        own <- which(d$participant == d$participant[i])
+        score(unit[own, ]) - score(scale(unit[setdiff(own, i), ], scale = FALSE))
+      }) / (1 - r^2)
+    }
     clustered <- function(by) length(unique(by)) * var(rowsum(of_rows, by)[, 1])
     variance <- se^2 + max(clustered(d$stimulus) - clustered(paste(d$participant, d$stimulus)), 0)
     df <- variance^2 / (se^4 / df + clustered(d$stimulus)^2 / (length(unique(d$stimulus)) - 1))

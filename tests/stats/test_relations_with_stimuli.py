@@ -120,3 +120,11 @@ def test_shared_stimuli_get_no_classical_test():
     table = pd.DataFrame({"participant": person, "condition": condition, "film": (person + condition) % 4})
     study = study_of(table.assign(trust=rng().integers(1, 6, 40)), measures=["trust"], stimulus="film")
     assert "shared stimuli" in classical_left_out(study)[0]
+
+
+def test_the_error_within_people_covers_the_spread_of_the_stimulis_slopes():
+    """With two stimuli each, half of a stimulus's influence passes through its people's means."""
+    layout = partial(simulated.some_of_sixteen, each=2)
+    studies = (simulated.two_measures(rng(seed), 1000, layout, slope_sd=1.0) for seed in range(40))
+    within = pd.concat([analysis.correlations(study).table.query("kind == 'within'") for study in studies])
+    assert within["claimed"].sum() <= 6

@@ -105,7 +105,7 @@ def correlations_section(result: Correlations, study: Study, turning: Turning) -
         method += f", and Pearson correlations after removing the effects of {removed}"
         if any(study.measures[name].kind != "rating" for name in result.measures):
             explanation.append("A measure that is no rating enters them by its ranks.")
-    clusters = "person, and the adjusted ones also by stimulus" if study.stimulus else "person"
+    clusters = "person, and all but the pooled ones also by stimulus" if study.stimulus else "person"
     method += f", with Holm's correction (Holm, 1979). Intervals were clustered by {clusters}."
 
     blocks = [

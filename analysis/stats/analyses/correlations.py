@@ -149,7 +149,9 @@ def _within(pair: _Pair, stimuli: SharedStimuli | None) -> Correlation | None:
     if adjusted_for >= df:
         return None
     clusters = stimuli.clusters if stimuli else None
-    within = correlate(residuals.values, person, df, adjusted_for, skewed=pair.skewed, stimulus=clusters)
+    within = correlate(
+        residuals.values, person, df, adjusted_for, skewed=pair.skewed, stimulus=clusters, within_people=True
+    )
     if within and min(len(people_who_vary(values, person)) for values in pair.rows.values.T) < FEWEST_PEOPLE:
         return Correlation(within.r, np.nan, np.nan)
     return within

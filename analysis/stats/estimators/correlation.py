@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, count_groups, equal_rows, group_sums, renumber
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, EqualRows, count_groups, equal_rows, group_sums, renumber
 from analysis.stats.estimators.sandwich import cr1_covariance
 
 
@@ -65,16 +65,28 @@ def _variance_if_independent(a: np.ndarray, b: np.ndarray, person: np.ndarray) -
     return float(1 / len(a) + s_a * s_b / pairs)
 
 
-def _with_stimuli(
-    by_person: Correlation, influence: np.ndarray, person: np.ndarray, stimulus: np.ndarray
-) -> Correlation:
+def _through_own_mean(a: np.ndarray, b: np.ndarray, r: float, person: np.ndarray, trial: EqualRows) -> np.ndarray:
+    """The influence on r that each trial has by moving its person's means, where those were removed.
+
+    A trial is a person's k rows with one stimulus, out of their m rows. If its a and b sum to A and B, deleting
+    it and centring again lowers a'b by a further AB / (m - k). Without this term, a share of about k / m of a
+    stimulus's influence is missed.
+    """
+    sum_a = group_sums(a, trial.group)
+    sum_b = group_sums(b, trial.group)
+    other_rows = np.bincount(person)[person[trial.first]] - trial.size
+    return (sum_a * sum_b - r * (sum_a**2 + sum_b**2) / 2) / other_rows.clip(1)
+
+
+def _with_stimuli(by_person: Correlation, influence: np.ndarray, stimulus: np.ndarray) -> Correlation:
     """Add the variance that comes from sampling the stimuli, on which the relation may depend.
 
-    `influence` is on z. The variance and its degrees of freedom are those of `two_way`.
+    `influence` is on z. It and `stimulus` have an entry for each pair of a person and a stimulus. The variance and
+    its degrees of freedom are those of `two_way`.
     """
     stimulus = renumber(stimulus)
     by_stimulus = float(cr1_covariance(influence, stimulus))
-    by_both = float(cr1_covariance(influence, equal_rows(np.column_stack([person, stimulus])).group))
+    by_both = float(cr1_covariance(influence, np.arange(len(influence))))
     variance = by_person.se_z**2 + max(by_stimulus - by_both, 0)
     df = variance**2 / (by_person.se_z**4 / by_person.df + by_stimulus**2 / stimulus.max())
     return Correlation(by_person.r, float(np.sqrt(variance)), df)
@@ -88,6 +100,7 @@ def correlate(
     orders: np.ndarray | None = None,
     skewed: bool = False,
     stimulus: np.ndarray | None = None,
+    within_people: bool = False,
 ) -> Correlation | None:
     """Correlate two columns with mean zero, or return None if one of them does not vary.
 
@@ -97,7 +110,7 @@ def correlate(
     `df` is the number of rows less the means that were removed, and `adjusted_for` the number of further
     columns. Those leave less to estimate r from, so the variance is multiplied by df / (df - adjusted_for).
     `orders` is given where the columns come from ranks, and holds each one's `value_order`. With
-    `stimulus`, the error is clustered by that too.
+    `stimulus`, the error is clustered by that too. `within_people` says that each person's means were removed.
 
     Two rare events may by chance never meet. No row then has much influence, and that variance is far too
     small. So for `skewed` columns, z's variance is at least what it would be if they were independent.
@@ -128,4 +141,9 @@ def correlate(
     by_person = Correlation(r, float(np.sqrt(variance_of_z * df / residual_df)), min(people, residual_df) - 1)
     if stimulus is None:
         return by_person
-    return _with_stimuli(by_person, influence / (1 - r**2), person, stimulus)
+
+    trial = equal_rows(np.column_stack([person, stimulus]))
+    trial_influence = group_sums(influence, trial.group)
+    if within_people:
+        trial_influence += _through_own_mean(a, b, r, person, trial)
+    return _with_stimuli(by_person, trial_influence / (1 - r**2), stimulus[trial.first])
