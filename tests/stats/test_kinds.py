@@ -227,3 +227,19 @@ def test_a_reversed_measure_is_marked_in_tables_and_figures():
     result = analysis.descriptives(study)
     assert blocks(descriptives_section(result, study, None), Table)[0].rows[0][0] == "effort (reversed)"
     assert "effort (reversed)" in [axes.get_title() for axes in result.plot().axes]
+
+
+def searches_of_two_groups(searches):
+    table = pd.DataFrame({"participant": range(50), "condition": np.repeat(["A", "B"], 25), "searches": searches})
+    return analysis.contrasts(study_of(table, measures={"searches": {"items": "searches", "kind": "count"}}))
+
+
+def test_a_condition_of_zeros_differs_from_one_in_which_everyone_has_a_count():
+    searches = np.concatenate([np.zeros(25), np.random.default_rng(0).poisson(6, 25)])
+    assert searches_of_two_groups(searches).table["claimed"].all()
+
+
+def test_a_condition_of_zeros_does_not_differ_from_one_with_three_heavy_users():
+    """By chance, all three are in one condition in a quarter of studies."""
+    searches = np.concatenate([np.zeros(47), [200, 210, 220]])
+    assert not searches_of_two_groups(searches).table["claimed"].any()

@@ -74,10 +74,12 @@ def fit_glm(x: np.ndarray, y: np.ndarray, person: np.ndarray, cell: np.ndarray, 
 
     The robust errors are CR2 on the last step of iteratively reweighted least squares. An extreme cell
     gets the correction of Haldane (1956) and Anscombe (1956): half a person more with the other answer,
-    and the variance 1 / 0.5 that goes with that count.
+    and the variance 1 / 0.5 that goes with that count. For counts and durations, the other answer is the mean
+    of those above zero, so that a few large answers are no more evidence than a few small ones.
     """
     extreme = extreme_cells(y, cell, family)
-    half_person = 0.5 / (people_per_level(cell, person) + 1)
+    other_answer = y[y > 0].mean() if family.long_tails and y.any() else 1  # a 1 would depend on the unit
+    half_person = 0.5 * other_answer / (people_per_level(cell, person) + 1)
     y = np.where(extreme[cell], np.abs(y - half_person[cell]), y)
 
     coefficients = _coefficients(x, y, family)

@@ -18,15 +18,19 @@ from analysis.stats.estimators.sandwich import SandwichErrors, find_leverage
 _LEAST_LEVEL = 0.01  # is added to each level, so that people with only zeros leave the design its full rank
 
 
-def _observed_df(influence: np.ndarray) -> float:
+def _observed_df(influence: np.ndarray, clusters: int) -> float:
     """eta from the spread of the clusters' own contributions to the covariance (Pan & Wall, 2002).
 
     With the G clusters' influences on q contrasts standardised to z_g, that spread is
     G / (G - 1) (sum_g |z_g|^4 - q / G), and eta is q (q + 1) over it. For normal answers eta is about G,
     and where one outlier holds most of a variance it is about 2.
+
+    Any rows after the clusters' hold the fixed variance of a cell with only zeros. They would pass for
+    outliers, so they are left out, and q counts only the directions in which the clusters vary.
     """
-    clusters, q = influence.shape
-    standardised, _ = np.linalg.qr(influence)
+    directions, lengths, _ = np.linalg.svd(influence[:clusters], full_matrices=False)
+    standardised = directions[:, lengths > 1e-7 * np.linalg.norm(influence)]
+    q = standardised.shape[1]
     spread = (np.sum(np.sum(standardised**2, axis=1) ** 2) - q / clusters) * clusters / (clusters - 1)
     return q * (q + 1) / spread if spread > 0 else np.inf
 
@@ -34,13 +38,14 @@ def _observed_df(influence: np.ndarray) -> float:
 @dataclass(frozen=True, eq=False)
 class LongTailedErrors(SandwichErrors):
     by_level: SandwichErrors  # serves only for its degrees of freedom
+    people: int
 
     def df(self, contrasts: np.ndarray) -> np.ndarray:
-        observed = np.array([_observed_df(self.influence @ contrast[:, None]) for contrast in contrasts])
+        observed = np.array([_observed_df(self.influence @ contrast[:, None], self.people) for contrast in contrasts])
         return np.min([super().df(contrasts), self.by_level.df(contrasts), observed], axis=0)
 
     def wishart_df(self, contrasts: np.ndarray) -> float:
-        observed = _observed_df(self.influence @ contrasts.T)
+        observed = _observed_df(self.influence @ contrasts.T, self.people)
         return float(np.min([super().wishart_df(contrasts), self.by_level.wishart_df(contrasts), observed]))
 
 
@@ -49,4 +54,4 @@ def with_long_tails(errors: SandwichErrors, x: np.ndarray, y: np.ndarray, fitted
     person = errors.leverage.person
     level = group_sums(y, person) / group_sums(fitted, person) + _LEAST_LEVEL
     leverage = find_leverage(x * np.sqrt(level)[person, None], person)
-    return LongTailedErrors(errors.influence, errors.leverage, SandwichErrors(errors.influence, leverage))
+    return LongTailedErrors(errors.influence, errors.leverage, SandwichErrors(errors.influence, leverage), len(level))
