@@ -36,7 +36,7 @@ def test_a_balanced_interaction_is_the_t_test_of_the_gains(seed):
     assert row["df2"] == pytest.approx(t.df)
     assert row["p"] == pytest.approx(t.pvalue)
     treated = gains(table).index.get_level_values("group") == "treated"
-    assert row["partial_eta2"] == pytest.approx(np.corrcoef(treated, gains(table))[0, 1] ** 2)
+    assert row["partial_eta2"] == pytest.approx(np.corrcoef(treated, gains(table))[0, 1] ** 2, abs=1e-4)
 
 
 def test_an_interaction_is_described_by_its_simple_effects():
@@ -207,3 +207,25 @@ def test_an_empty_table_has_the_columns_of_a_full_one(table):
     empty = analysis.contrasts(study, margin=0.3)
     full = analysis.contrasts(study, margin=0.3, groups={"old": ["A"], "new": ["B", "C"]}, moderators=["age"])
     assert list(getattr(empty, table)) == list(getattr(full, table))
+
+
+def balanced_answers():
+    """24 people in two groups, each with six answers."""
+    person, trial = np.divmod(np.arange(144), 6)
+    trust = 1 + (person % 3 + trial // 2 + (person * 7 + trial**2 * person // 3) % 4) / 2
+    return pd.DataFrame(
+        {"participant": person, "group": person % 2, "side": trial % 2, "time": trial // 2, "trust": trust}
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "factors", "from_afex"),
+    [
+        ("side == 0", ["group", "time"], [0.05519, 0.57447, 0.04762]),
+        ("time < 2", ["side", "time"], [0.09524, 0.41667, 0.02778]),
+    ],
+)
+def test_partial_eta_squared_is_that_of_an_anova(rows, factors, from_afex):
+    """The values are those of `afex::aov_ez` with `es = "pes"`."""
+    study = study_of(balanced_answers().query(rows), condition=factors, measures=["trust"])
+    assert list(analysis.contrasts(study).effects["partial_eta2"]) == pytest.approx(from_afex, abs=1e-4)

@@ -106,7 +106,9 @@ def simple_effect_sentences(row: Any, result: Contrasts, words: Glossary) -> lis
 
 def term_sentences(row: Any, result: Contrasts, words: Glossary) -> str:
     """A claimed term: what it says, and then which way it goes, with the tables that have those numbers."""
-    test = f"{f_test(row)}, {p_is(row.p)}, {_ETA} = {bounded(row.partial_eta2)}"
+    test = f"{f_test(row)}, {p_is(row.p)}"
+    if not np.isnan(row.partial_eta2):
+        test += f", {_ETA} = {bounded(row.partial_eta2)}"
     simple = _own(result.simple_effects, row)
     if len(simple):
         factor, others = _focal_and_others(row, simple)
@@ -235,7 +237,7 @@ def effect_blocks(result: Contrasts, words: Glossary, factors: int) -> list[Bloc
         P_HOLM: lambda row: p_value(np.fmin(row.p_holm, row.p_planned)),
         _ETA.capitalize(): column("partial_eta2", bounded),
     }
-    note = f"{_ETA.capitalize()} is computed from {F} and its degrees of freedom."
+    note = f"{_ETA.capitalize()} is computed from the conventional {F}, which can differ from the one shown."
     return [
         Heading("Main effects and interactions" if factors > 1 else "Moderators"),
         prose(rule),

@@ -77,7 +77,8 @@ class Contrasts(Result):
         - `f`, `df1`, `df2`, `p`: the robust F test.
         - `p_holm`: its p with Holm's correction over all measures' terms. The moderators' terms are a family of their
           own.
-        - `partial_eta2`: the effect size, F df1 / (F df1 + df2).
+        - `partial_eta2`: the effect size, F df1 / (F df1 + df2) with the conventional F. It is missing for a term
+          with several degrees of freedom that has no `f_model`.
         - `f_model`, `df2_model`, `p_model`: the model's own F test.
         - `p_planned`, `claimed`: as in `table`.
         - `part`: what is tested, where empty cells leave only a part of the term.

@@ -7,11 +7,13 @@ import pandas as pd
 
 from analysis.errors import listing, quote
 from analysis.stats.estimators.fit import Fit
+from analysis.stats.estimators.groups import count_groups
 from analysis.stats.estimators.multiplicity import ALPHA, holm
+from analysis.stats.estimators.sandwich import SandwichErrors
 from analysis.stats.model.factorial import LevelPair, TermTest
 from analysis.stats.model.fitting import FAMILIES
 from analysis.stats.model.grid import EMPTY, Grid
-from analysis.stats.model.inference import Estimates, estimate_contrasts, joint_test, t_estimates
+from analysis.stats.model.inference import Estimates, JointTest, estimate_contrasts, joint_test, t_estimates
 
 EFFECT_COLUMNS = [
     *["measure", "term", "f", "df1", "df2", "p", "p_holm"],
@@ -43,9 +45,27 @@ def mean_columns(kind: str, means: Estimates) -> dict[str, np.ndarray]:
     return columns
 
 
+def _partial_eta_squared(fit: Fit, robust: JointTest, model_based: JointTest) -> float:
+    """F df1 / (F df1 + df2) (Friedman, 1982), from the F that is an ANOVA's in a balanced design.
+
+    That is the model's own F, as in `effectsize::F_to_eta2`. The robust F of a term with several degrees of freedom
+    is on another scale, so without the model's F such a term has no effect size. A term with one degree of freedom
+    takes the robust F there, and also where the model pools the errors of several terms or of repeated trials,
+    which an ANOVA keeps apart. The model then has more degrees of freedom than there are people.
+    """
+    test = model_based
+    if robust.df1 == 1:
+        pooled = isinstance(fit.errors, SandwichErrors) and model_based.df2 > count_groups(fit.errors.leverage.person)
+        if pooled or np.isnan(model_based.f):
+            test = robust
+    explained = test.f * test.df1
+    return explained / (explained + test.df2)
+
+
 def term_table(measure: str, fit: Fit, terms: Sequence[TermTest], moderator: str = "") -> pd.DataFrame:
-    """Partial eta squared is F df1 / (F df1 + df2) (Friedman, 1982), which is the usual one in a balanced design."""
+    """Each term's robust test, the model's own test and the effect size."""
     model_based = [joint_test(fit.model_based(), term.contrasts) for term in terms]
+    sizes = [_partial_eta_squared(fit, term.test, test) for term, test in zip(terms, model_based, strict=True)]
     table = pd.DataFrame(
         {
             "measure": measure,
@@ -60,8 +80,7 @@ def term_table(measure: str, fit: Fit, terms: Sequence[TermTest], moderator: str
             "part": [term.part for term in terms],
         }
     )
-    explained = table["f"] * table["df1"]
-    return table.assign(partial_eta2=explained / (explained + table["df2"]), moderator=moderator, p_planned=np.nan)
+    return table.assign(partial_eta2=np.array(sizes, float), moderator=moderator, p_planned=np.nan)
 
 
 def correct_terms(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
