@@ -26,9 +26,10 @@ from analysis.report.sections.themes import themes_section
 from analysis.stats.analyses.advice import advise
 from analysis.stats.analyses.choices import choices
 from analysis.stats.analyses.classical import classical_left_out, classical_tests
-from analysis.stats.analyses.contrasts import Contrasts, check_groups, contrasts
+from analysis.stats.analyses.contrasts import Contrasts, contrasts
 from analysis.stats.analyses.correlations import correlations
 from analysis.stats.analyses.descriptives import descriptives
+from analysis.stats.analyses.differences import check_groups
 from analysis.stats.analyses.hypotheses import check_hypotheses, hypotheses
 from analysis.stats.analyses.impact import impact_on_targets, impact_targets
 from analysis.stats.analyses.ordinal import ordinal
@@ -88,7 +89,7 @@ def _hypotheses(run: Run) -> Section:
 
 
 def _impact(run: Run) -> Section:
-    results, reasons = impact_on_targets(run.study, run.seed)
+    results, reasons = impact_on_targets(run.study, run.seed, run.contrasts)
     return impact_section(results, run.study, reasons, run.turning())
 
 

@@ -8,6 +8,7 @@ from analysis.report.analyses import Run, make_section
 from analysis.report.document import Section
 from analysis.report.second_process import ANALYSIS as APART
 from analysis.report.second_process import second_process
+from analysis.stats.analyses.contrasts import contrasts
 
 Made = dict[str, Section | str]  # by analysis: its section, or the reason that it has none
 
@@ -28,7 +29,10 @@ def make_sections(run: Run, begin: Callable[[str], None]) -> Made:
     if run.jobs == 1 or APART not in run.names or len(run.names) == 1:
         return {name: make(name) for name in run.names}
     with second_process() as executor:
-        run.turning()  # both processes need it, so it is found first
+        # Both processes need these two, so they are found first.
+        run.turning()
+        if "contrasts" in run.names:
+            run.optional(contrasts)
         # The executor would pickle in a thread of its own, while this one goes on to fill the run's caches.
         apart = executor.submit(_make_apart, pickle.dumps(run))
         made = {name: make(name) for name in run.names if name != APART}

@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError, Unsupported
-from analysis.parallel import in_threads
 from analysis.stats.analyses import differences, effects
-from analysis.stats.analyses.differences import Compared, Groups, check_groups
+from analysis.stats.analyses.contrast_parts import Parts, collect_parts
+from analysis.stats.analyses.differences import Groups, check_groups
 from analysis.stats.analyses.pair_claims import claimed_pairs
 from analysis.stats.estimators.multiplicity import ALPHA, holm
-from analysis.stats.model.adjustment import Adjustment, find_adjustment
-from analysis.stats.model.comparison import check_conditions, comparison, study_for
-from analysis.stats.model.factorial import LevelPair, TermTest, condition_grid, level_pairs, term_tests
-from analysis.stats.model.fitting import fit_comparison, name_model
-from analysis.stats.model.moderation import find_moderator, moderation
-from analysis.stats.model.pairwise import compare_pairs, omnibus_contrasts
-from analysis.stats.model.planned import is_planned, planned_p, terms_suffice
+from analysis.stats.model.adjustment import find_adjustment
+from analysis.stats.model.comparison import check_conditions
+from analysis.stats.model.moderation import find_moderator
 from analysis.stats.result import Result
 from analysis.study.model import Study, Variable
 
@@ -208,99 +202,7 @@ class Contrasts(Result):
         return interaction(means, self.measures, self.goal, ax)
 
 
-@dataclass
-class _Parts:
-    """The pieces of the tables, as they are collected measure by measure."""
-
-    compared: list[Compared] = field(default_factory=list)
-    pairs: list[pd.DataFrame] = field(default_factory=list)
-    groups: list[pd.DataFrame] = field(default_factory=list)
-    terms: list[pd.DataFrame] = field(default_factory=list)
-    main_effects: list[pd.DataFrame] = field(default_factory=list)
-    simple_effects: list[pd.DataFrame] = field(default_factory=list)
-    interaction_means: list[pd.DataFrame] = field(default_factory=list)
-    by_terms: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-
-
-def _add_factorial(parts: _Parts, compared: Compared, factors: int) -> list[TermTest]:
-    """Add the main and simple effects of a design with several factors, and return the tests of its terms."""
-    design = compared.design
-    try:
-        grid = condition_grid(design)
-    except Unsupported as reason:
-        parts.left_out.append(str(reason))
-        return []
-    main: list[LevelPair] = []
-    simple: list[LevelPair] = []
-    for term in grid.terms():
-        pairs = main if len(term) == 1 else simple
-        for axis in term:
-            pairs.extend(level_pairs(grid, term, axis))
-    parts.main_effects.append(effects.level_table(design.measure, design.kind, compared.fit, main))
-    parts.simple_effects.append(effects.level_table(design.measure, design.kind, compared.fit, simple))
-    if len(design.factors) == factors:
-        means = effects.grid_means(design.measure, design.kind, compared.fit, grid)
-        parts.interaction_means.append(means.assign(moderator=""))
-    terms = term_tests(grid, compared.fit, grid.terms())
-    parts.left_out += effects.untested_terms(design.measure, terms)
-    return terms
-
-
-def _compare(study: Study, adjustment: Adjustment, measure: Variable) -> Compared | str:
-    """One measure's model and its pairs, or the reason that it has none."""
-    try:
-        design = comparison(study_for(study, measure), measure, adjustment)
-        fit = fit_comparison(design)
-        return Compared(design, fit, compare_pairs(design, fit))
-    except Unsupported as reason:
-        return str(reason)
-
-
-def _add_measure(
-    parts: _Parts, study: Study, measure: Variable, compared: Compared, groups: Groups, margin: float | None
-) -> None:
-    """Add one measure's pairs, terms and groups."""
-    design = compared.design
-    fit = compared.fit
-    parts.compared.append(compared)
-    parts.left_out += differences.untested_pairs(compared, groups)
-
-    factorial = len(study.factors) > 1
-    terms = _add_factorial(parts, compared, len(study.factors)) if factorial else []
-    if terms_suffice(terms):
-        parts.by_terms.append(measure.name)
-    lower_is_better = measure.better == "lower"
-    pair_table = differences.pair_table(compared, margin, lower_is_better).assign(p_planned=np.nan)
-    only_factor = TermTest(design.factors[0].name, omnibus_contrasts(design), compared.tests.omnibus, whole=True)
-    term_table = effects.term_table(measure.name, fit, terms if factorial else [only_factor])
-    if is_planned(study, measure.name):
-        planned = planned_p(compared.tests, terms)
-        pair_table["p_planned"] = planned.pairs
-        term_table["p_planned"] = planned.terms if factorial else np.fmin.reduce(planned.pairs)
-    parts.pairs.append(pair_table)
-    parts.terms.append(term_table)
-    if groups:
-        parts.groups.append(differences.group_table(compared, groups, margin, lower_is_better))
-
-
-def _add_moderator(parts: _Parts, study: Study, measure: Variable, moderator: Variable, adjustment: Adjustment) -> None:
-    """Fit one measure's model with one moderator, and add its terms and simple effects."""
-    model = moderation(study_for(study, measure), measure, moderator, adjustment)
-    fit = fit_comparison(model.design)
-    terms = term_tests(model.grid, fit, model.terms)
-    simple: list[LevelPair] = []
-    for term in model.terms:
-        for axis in term[:-1]:  # the last one is the moderator's
-            simple.extend(level_pairs(model.grid, term, axis))
-    means = effects.grid_means(measure.name, measure.kind, fit, model.grid)
-    parts.terms.append(effects.term_table(measure.name, fit, terms, moderator.name))
-    parts.simple_effects.append(effects.level_table(measure.name, measure.kind, fit, simple))
-    parts.interaction_means.append(means.assign(moderator=moderator.name))
-    parts.left_out += [*model.left_out, *effects.untested_terms(measure.name, terms)]
-
-
-def _pairs_with_claims(parts: _Parts, omnibus: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+def _pairs_with_claims(parts: Parts, omnibus: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
     """Where the terms cover every difference and none is claimed, no pair is either."""
     table = pd.concat(parts.pairs, ignore_index=True)
     with_effect = terms["measure"][terms["claimed"] & (terms["moderator"] == "")]
@@ -310,7 +212,7 @@ def _pairs_with_claims(parts: _Parts, omnibus: pd.DataFrame, terms: pd.DataFrame
     return table
 
 
-def _groups_with_claims(parts: _Parts, pairs: pd.DataFrame) -> pd.DataFrame:
+def _groups_with_claims(parts: Parts, pairs: pd.DataFrame) -> pd.DataFrame:
     """Without groups there are no rows, but the same columns."""
     if not parts.groups:
         return pairs[:0].drop(columns=["p_planned", "by_terms"])
@@ -318,30 +220,29 @@ def _groups_with_claims(parts: _Parts, pairs: pd.DataFrame) -> pd.DataFrame:
     return groups.assign(claimed=holm(groups["p_unadjusted"]) < ALPHA)
 
 
-def _interaction_means(parts: _Parts) -> pd.DataFrame:
+def _interaction_means(parts: Parts) -> pd.DataFrame:
     if not parts.interaction_means:
         return pd.DataFrame(columns=_INTERACTION_COLUMNS)
     return pd.concat(parts.interaction_means)
 
 
-def _variances(parts: _Parts) -> pd.DataFrame:
+def _variances(parts: Parts) -> pd.DataFrame:
     """The variance components of each model that has stimuli, with the residual last."""
     rows = []
-    for compared in parts.compared:
-        variances = compared.fit.variances
+    for model in parts.models:
+        variances = model.variances
         if "stimulus" in variances:
             sources = sorted(variances, key=lambda source: source == "residual")
-            rows += [(compared.design.measure, source, variances[source]) for source in sources]
+            rows += [(model.measure, source, variances[source]) for source in sources]
     return pd.DataFrame(rows, columns=["measure", "source", "variance"])
 
 
-def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
+def _result(study: Study, parts: Parts, margin: float | None) -> Contrasts:
     """Join the measures' tables, and make the corrections that run over all measures."""
-    omnibus = pd.DataFrame(map(differences.omnibus_row, parts.compared))
+    omnibus = pd.DataFrame(parts.omnibus)
     omnibus.insert(6, "p_holm", holm(omnibus["p"]))
     terms = effects.correct_terms(parts.terms)
     table = _pairs_with_claims(parts, omnibus, terms)
-    designs = [compared.design for compared in parts.compared]
     left_out = tuple(dict.fromkeys(parts.left_out))
     return Contrasts(
         table=table,
@@ -350,17 +251,17 @@ def _result(study: Study, parts: _Parts, margin: float | None) -> Contrasts:
         effects=terms,
         simple_effects=effects.claim_levels(parts.simple_effects, terms),
         main_effects=effects.claim_levels(parts.main_effects, terms),
-        means=pd.concat(map(differences.mean_table, parts.compared), ignore_index=True),
+        means=pd.concat(parts.means, ignore_index=True),
         interaction_means=_interaction_means(parts),
         groups=_groups_with_claims(parts, table),
         variances=_variances(parts),
         measures=study.measures,
-        models={compared.design.measure: name_model(compared.design, compared.fit) for compared in parts.compared},
-        at_extreme={compared.design.measure: compared.at_extreme for compared in parts.compared},
-        covariates=tuple(dict.fromkeys(name for design in designs for name in design.adjusted_for)),
-        fixed_order=any(design.fixed_order for design in designs),
+        models={model.measure: model.name for model in parts.models},
+        at_extreme={model.measure: model.at_extreme for model in parts.models},
+        covariates=tuple(dict.fromkeys(name for model in parts.models for name in model.adjusted_for)),
+        fixed_order=any(model.fixed_order for model in parts.models),
         margin=margin,
-        notes=(*left_out, *differences.model_notes(parts.compared)),
+        notes=(*left_out, *differences.model_notes(parts.models)),
         left_out=left_out,
     )
 
@@ -451,19 +352,7 @@ def contrasts(
     names = [moderators] if isinstance(moderators, str) else dict.fromkeys(moderators)
     features = [find_moderator(study, name) for name in names]
 
-    measures = list(study.measures.values())
-    outcomes = in_threads(partial(_compare, study, adjustment), measures, len(study.person))
-    parts = _Parts()
-    for measure, outcome in zip(measures, outcomes, strict=True):
-        if isinstance(outcome, str):
-            parts.left_out.append(outcome)
-            continue
-        _add_measure(parts, study, measure, outcome, groups, margin)
-        for moderator in features:
-            try:
-                _add_moderator(parts, study, measure, moderator, adjustment)
-            except Unsupported as reason:
-                parts.left_out.append(str(reason))
-    if not parts.compared:
+    parts = collect_parts(study, adjustment, groups, features, margin)
+    if not parts.models:
         raise Unsupported(" ".join(parts.left_out[:3]))
     return _result(study, parts, margin)

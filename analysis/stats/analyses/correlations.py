@@ -15,7 +15,7 @@ from analysis.parallel import in_threads
 from analysis.stats.analyses.cells import check_measures
 from analysis.stats.estimators.absorption import Absorbed, absorb
 from analysis.stats.estimators.correlation import Correlation, correlate, midranks, partial_out, value_order
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, people_off_mode, people_per_level
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, enough_differ, people_per_level
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.adjustment import design_columns
 from analysis.stats.model.held_equal import SharedStimuli, related_rows, shared_stimuli
@@ -169,7 +169,7 @@ def _over_stimuli(pair: _Pair, stimuli: SharedStimuli) -> Correlation | None:
     by_stimulus = correlate(residuals, stimuli.stimulus, df, int(stimuli.condition.max()), pair.orders)
     if by_person is None or by_stimulus is None:
         return None
-    if min(people_off_mode(order, stimuli.stimulus) for order in pair.orders.T) < FEWEST_PEOPLE:
+    if not all(enough_differ(order, stimuli.stimulus) for order in pair.orders.T):
         return Correlation(by_person.r, np.nan, np.nan)
     se_z = np.maximum(by_person.se_z, by_stimulus.se_z)
     return Correlation(by_person.r, se_z, np.minimum(by_person.df, by_stimulus.df))
@@ -204,7 +204,7 @@ def _correlate_pair(
         if within:
             kinds["within"] = within
 
-    testable = min(people_off_mode(order, rows.person) for order in orders.T) >= FEWEST_PEOPLE
+    testable = all(enough_differ(order, rows.person) for order in orders.T)
     sizes = {"n": len(rows), "people": rows.people, "over_stimuli": over_stimuli}
     return [
         {"x": x.name, "y": y.name, "kind": kind, **_fisher_test(correlation, testable), **sizes}

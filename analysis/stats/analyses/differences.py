@@ -13,7 +13,7 @@ from analysis.stats.estimators.fit import Fit
 from analysis.stats.estimators.glm import extreme_cells
 from analysis.stats.estimators.multiplicity import holm
 from analysis.stats.model.comparison import Comparison
-from analysis.stats.model.fitting import FAMILIES
+from analysis.stats.model.fitting import FAMILIES, name_model
 from analysis.stats.model.inference import Estimates, estimate_contrasts
 from analysis.stats.model.pairwise import PairTests, estimate_where_testable, omnibus_test
 from analysis.study.model import Study
@@ -153,29 +153,52 @@ def untested_pairs(compared: Compared, groups: Groups) -> list[str]:
     return left_out
 
 
-def model_notes(everything: Sequence[Compared]) -> list[str]:
+@dataclass(frozen=True)
+class ModelSummary:
+    """What the notes and the methods say of one measure's model. Unlike the model, it holds none of the rows."""
+
+    measure: str
+    name: str  # of the model and its errors
+    variances: Mapping[str, float]
+    at_extreme: tuple[str, ...]
+    adjusted_for: tuple[str, ...]
+    fixed_order: bool
+    no_person_variance: bool  # a mixed model whose people do not differ
+    not_mixed: bool  # least squares, although people gave several answers
+    by_range: bool  # the test of any difference is Tukey's, for want of an F test
+
+
+def summarise_model(compared: Compared) -> ModelSummary:
+    """Keep what there is to say of a model."""
+    design = compared.design
+    variances = compared.fit.variances
+    omnibus = compared.tests.omnibus
+    is_linear_by_person = design.kind not in FAMILIES and design.stimulus is None
+    return ModelSummary(
+        measure=design.measure,
+        name=name_model(design, compared.fit),
+        variances=variances,
+        at_extreme=compared.at_extreme,
+        adjusted_for=tuple(design.adjusted_for),
+        fixed_order=design.fixed_order,
+        no_person_variance=is_linear_by_person and variances.get("person") == 0,
+        not_mixed=is_linear_by_person and design.repeated and "person" not in variances,
+        by_range=bool(np.isnan(omnibus.f) and np.isfinite(omnibus.p)),
+    )
+
+
+def model_notes(models: Sequence[ModelSummary]) -> list[str]:
     """Sentences on the measures whose model or test is not the usual one."""
-    no_person_variance = []
-    not_mixed = []
-    by_range = []
-    notes = []
-    for compared in everything:
-        design = compared.design
-        variances = compared.fit.variances
-        if design.kind in FAMILIES:
-            extreme = compared.at_extreme
-            if extreme:
-                notes.append(
-                    f"On {quote(design.measure)}, every answer for {listing(extreme)} is at one extreme, so a ratio "
-                    "would be infinite. Half a person with the other answer is added there, so the size of those "
-                    "ratios is only a rough guide."
-                )
-        elif variances.get("person") == 0 and design.stimulus is None:
-            no_person_variance.append(design.measure)
-        elif design.repeated and "person" not in variances and design.stimulus is None:
-            not_mixed.append(design.measure)
-        if np.isnan(compared.tests.omnibus.f) and np.isfinite(compared.tests.omnibus.p):
-            by_range.append(design.measure)
+    notes = [
+        f"On {quote(model.measure)}, every answer for {listing(model.at_extreme)} is at one extreme, so a ratio "
+        "would be infinite. Half a person with the other answer is added there, so the size of those "
+        "ratios is only a rough guide."
+        for model in models
+        if model.at_extreme
+    ]
+    no_person_variance = [model.measure for model in models if model.no_person_variance]
+    not_mixed = [model.measure for model in models if model.not_mixed]
+    by_range = [model.measure for model in models if model.by_range]
     if no_person_variance:
         notes.append(
             f"People do not differ on {listing(no_person_variance)} by more than chance (their variance is "

@@ -280,6 +280,7 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
 def _tables_with_claims(study: Study, seed: int) -> dict[str, pd.DataFrame]:
     """The table of each analysis that makes claims and that the study supports."""
     tables = {}
+    compared = None
     with suppress(Unsupported):
         tables["hypotheses"] = hypotheses(study, seed=seed).table
     with suppress(Unsupported):
@@ -295,6 +296,6 @@ def _tables_with_claims(study: Study, seed: int) -> dict[str, pd.DataFrame]:
         tables["paths"] = paths(study, seed=seed).table
     if has_predictors(study):
         with suppress(Unsupported):
-            explained, _ = impact_on_targets(study, seed)
+            explained, _ = impact_on_targets(study, seed, compared)
             tables["impact"] = pd.concat([result.table for result in explained], ignore_index=True)
     return tables

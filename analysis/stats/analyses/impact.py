@@ -12,6 +12,7 @@ import pandas as pd
 from analysis.errors import Unsupported, count, listing, quote
 from analysis.parallel import in_threads, using_cores
 from analysis.stats.analyses.cells import check_measures
+from analysis.stats.analyses.contrasts import Contrasts
 from analysis.stats.estimators import trees
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_per_level
 from analysis.stats.model.held_equal import related_rows
@@ -30,6 +31,7 @@ PAPER_TARGETS = ("accuracy", "transparency", "trustworthiness", "satisfaction")
 FEWEST_TO_PREDICT = 20  # people, so that each fold has a few
 _LARGEST_VALUE = 1e30  # xgboost's single precision overflows not far beyond
 _MOST_DUMMIES = 50  # of one feature
+_ROWS_FOR_FIGURES = 10_000  # ten times the dots of a plot, to leave enough for a feature that is often missing
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -322,7 +324,7 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
         return _explain(study, measure, seed)
 
 
-def _explain(study: Study, measure: Variable, seed: int) -> Impact:
+def _explain(study: Study, measure: Variable, seed: int, omnibus_p: float | None = None) -> Impact:
     rows = related_rows(study, [measure])
     if rows.people < FEWEST_TO_PREDICT:
         people = count(rows.people, "person", "people")
@@ -346,7 +348,7 @@ def _explain(study: Study, measure: Variable, seed: int) -> Impact:
     if _has_points(measure):
         predictions["majority"] = trees.majority_held_out(_nearest_point(y), fold)
 
-    trends = Trends(study, measure, rows)
+    trends = Trends(study, measure, rows, omnibus_p)
     residuals = y - explained.predicted
     table = feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
     table.insert(0, "target", measure.name)
@@ -365,14 +367,31 @@ def _explain(study: Study, measure: Variable, seed: int) -> Impact:
     )
 
 
-def impact_on_targets(study: Study, seed: int) -> tuple[list[Impact], list[str]]:
-    """The result for each of the study's targets, and the reason for each target that has none."""
+def _for_figures(result: Impact) -> Impact:
+    """The result with only a sample of its rows' SHAP values. Its tables stay those of all rows."""
+    if len(result.features) <= _ROWS_FOR_FIGURES:
+        return result
+    rows = np.random.default_rng(0).choice(len(result.features), _ROWS_FOR_FIGURES, replace=False)
+    return replace(
+        result,
+        features=result.features.take(rows),
+        shap_values=result.shap_values.take(rows),
+        base_values=result.base_values[rows],
+    )
+
+
+def impact_on_targets(study: Study, seed: int, compared: Contrasts | None) -> tuple[list[Impact], list[str]]:
+    """The result for each of the study's targets, as a report needs it, and the reason for each that has none.
+
+    `compared` is the study's own contrasts, if they are at hand. They spare fitting each target's model again.
+    """
+    omnibus_p = {} if compared is None else compared.omnibus.set_index("measure")["p"].to_dict()
     check_measures(study)
     measures = [study.measure(name) for name in impact_targets(study)] or [study.goal_measure()]
 
     def explain(measure: Variable) -> Impact | str:
         try:
-            return _explain(study, measure, seed)
+            return _for_figures(_explain(study, measure, seed, omnibus_p.get(measure.name)))
         except Unsupported as reason:
             return str(reason)
 

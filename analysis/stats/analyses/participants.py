@@ -113,7 +113,9 @@ def _is_identifier(feature: Variable) -> bool:
     if has_identifying_name(feature.name):
         return True
     values = feature.values[~np.isnan(feature.values)]
-    return not feature.levels and numbers_people(list(map(cell_text, values.tolist())))
+    if feature.levels or (values % 1).any():  # no need to spell out the values then
+        return False
+    return numbers_people(list(map(cell_text, values.tolist())))
 
 
 def _default_variables(study: Study) -> tuple[list[Variable], list[str]]:

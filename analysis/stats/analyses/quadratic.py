@@ -15,7 +15,7 @@ from analysis.errors import Unsupported, count, listing
 from analysis.parallel import in_threads
 from analysis.stats.analyses.correlations import varying_measures
 from analysis.stats.estimators.fit import Fit
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, group_means, people_off_mode
+from analysis.stats.estimators.groups import FEWEST_PEOPLE, enough_differ, group_means
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.held_equal import hold_equal, related_rows, shared_stimuli
@@ -217,7 +217,7 @@ def _fit_pair(study: Study, axes: Mapping[str, Axis], pair: Pair) -> _Parabola |
         return None
     fit = fit_least_squares(_powers(x), y, rows.person)
     coefficients = _coefficients(fit)
-    if min(people_off_mode(x, rows.person), people_off_mode(y, rows.person)) < FEWEST_PEOPLE:
+    if not (enough_differ(x, rows.person) and enough_differ(y, rows.person)):
         coefficients |= dict.fromkeys(["p_b2", "df", "ci_low", "ci_high"], np.nan)
     offsets = {"x_offset": axes[predictor].transform.offset, "y_offset": axes[outcome].transform.offset}
     row = {"x": predictor, "y": outcome, **coefficients, "n": len(rows), "turning_point": np.nan, **offsets}

@@ -25,6 +25,7 @@ LOGISTIC_VARIANCE = np.pi**2 / 3
 _INFINITY = 200.0  # the logistic distribution has no mass beyond it, to double precision
 _START_SD = 1.3  # an intraclass correlation of about a third
 _MOST_ROUNDS = 40
+_PATTERNS_AT_ONCE = 500  # so that their scores at all nodes fit in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,19 +136,18 @@ def _width_slope(width: np.ndarray) -> np.ndarray:
     return np.exp(-width) / -np.expm1(-width)
 
 
-def _conditional_scores(patterns: _Patterns, quadrature: _Quadrature, at: _AtNodes) -> np.ndarray:
-    """The gradient of each pattern's log-likelihood given u: patterns by nodes by parameters."""
-    bounds = patterns.bounds
-    of_width = _width_slope(at.width)[:, None]
-    by_lower = -at.below - of_width
-    by_upper = at.above + of_width
-    scores = np.empty((*quadrature.nodes.shape, bounds.lower_design.shape[1] + 1))
-    for rows in rows_by_group_size(patterns.pattern):
-        through_lower = by_lower[rows].mT @ bounds.lower_design[rows]
-        through_upper = by_upper[rows].mT @ bounds.upper_design[rows]
-        scores[patterns.pattern[rows[:, 0]], :, :-1] = through_lower + through_upper
-    scores[:, :, -1] = group_sums(at.below - at.above, patterns.pattern) * quadrature.nodes
-    return scores
+def _conditional_scores(patterns: _Patterns, quadrature: _Quadrature, at: _AtNodes, rows: np.ndarray) -> np.ndarray:
+    """The gradient of some patterns' log-likelihoods given u: patterns by nodes by parameters.
+
+    `rows` has a line for each of these patterns, with the numbers of its answers.
+    """
+    below = at.below.take(rows, axis=0)
+    above = at.above.take(rows, axis=0)
+    of_width = _width_slope(at.width[rows])[:, :, None]
+    through_lower = (-below - of_width).mT @ patterns.bounds.lower_design.take(rows, axis=0)
+    through_upper = (above + of_width).mT @ patterns.bounds.upper_design.take(rows, axis=0)
+    by_sd = np.sum(below - above, axis=1) * quadrature.nodes[patterns.pattern[rows[:, 0]]]
+    return np.dstack([through_lower + through_upper, by_sd])
 
 
 def _expected_curvature(patterns: _Patterns, quadrature: _Quadrature, at: _AtNodes) -> np.ndarray:
@@ -180,12 +180,18 @@ class _Likelihood:
 def _likelihood(patterns: _Patterns, quadrature: _Quadrature, parameters: np.ndarray) -> _Likelihood:
     """The information is the expected curvature less the variance of the score (Louis, 1982)."""
     at = _evaluate(patterns, quadrature, parameters)
-    deviations = _conditional_scores(patterns, quadrature, at)
-    scores = np.einsum("pn,pnj->pj", at.posterior, deviations)
-    deviations -= scores[:, None]
-    deviations *= np.sqrt(at.posterior * patterns.people[:, None])[:, :, None]
-    flat = deviations.reshape(-1, len(parameters))
-    information = _expected_curvature(patterns, quadrature, at) - flat.T @ flat
+    information = _expected_curvature(patterns, quadrature, at)
+    scores = np.empty((len(patterns.people), len(parameters)))
+    for equally_long in rows_by_group_size(patterns.pattern):
+        for start in range(0, len(equally_long), _PATTERNS_AT_ONCE):
+            rows = equally_long[start : start + _PATTERNS_AT_ONCE]
+            own = patterns.pattern[rows[:, 0]]
+            deviations = _conditional_scores(patterns, quadrature, at, rows)
+            scores[own] = np.einsum("pn,pnj->pj", at.posterior[own], deviations)
+            deviations -= scores[own, None]
+            deviations *= np.sqrt(at.posterior[own] * patterns.people[own, None])[:, :, None]
+            flat = deviations.reshape(-1, len(parameters))
+            information -= flat.T @ flat
     return _Likelihood(Local(patterns.people @ at.log_likelihood, patterns.people @ scores, information), scores)
 
 

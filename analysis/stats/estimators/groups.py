@@ -9,6 +9,7 @@ from scipy import sparse
 # With fewer people than this, a variance cannot be estimated well enough for a test, and a
 # category's name could identify its holders.
 FEWEST_PEOPLE = 5
+_FIRST_ROWS = 1000
 
 
 def membership(group: np.ndarray) -> sparse.csc_array:
@@ -65,6 +66,16 @@ def people_off_mode(values: np.ndarray, person: np.ndarray) -> int:
     return count_groups(person[codes != mode])
 
 
+def enough_differ(values: np.ndarray, person: np.ndarray) -> bool:
+    """Whether at least FEWEST_PEOPLE have a value other than the commonest one."""
+    # One row each of the first people usually settles it: if enough differ from their own commonest value, then
+    # at least as many differ from any other.
+    _, firsts = np.unique(person[:_FIRST_ROWS], return_index=True)
+    if people_off_mode(values[firsts], person[firsts]) >= FEWEST_PEOPLE:
+        return True
+    return people_off_mode(values, person) >= FEWEST_PEOPLE
+
+
 @dataclass(frozen=True, eq=False)
 class EqualRows:
     """The rows of a matrix, grouped by their values in order of first appearance."""
@@ -76,10 +87,17 @@ class EqualRows:
 
 def equal_rows(matrix: np.ndarray) -> EqualRows:
     """Group the rows that are equal, so that a likelihood is evaluated once for each group."""
-    group = np.zeros(len(matrix), np.intp)
-    for column in matrix.T:
+    # A row's key has a digit for each column, and is renumbered only when it would overflow.
+    key = np.zeros(len(matrix), np.int64)
+    possible_keys = 1
+    for column in np.ascontiguousarray(matrix.T):
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        group, _ = pd.factorize(group * len(distinct) + codes)
+        if possible_keys * len(distinct) >= 2**63:
+            key, keys = pd.factorize(key)
+            possible_keys = len(keys)
+        key = key * len(distinct) + codes
+        possible_keys *= len(distinct)
+    group, _ = pd.factorize(key)
     # Groups are numbered as they appear, so the running maximum rises at each group's first row.
     first = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
     return EqualRows(group, first, np.bincount(group))

@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis.stats.estimators.fit import Fit, FReference, unknown_errors
 from analysis.stats.estimators.groups import centre_within, equal_rows, group_means, group_sums, renumber
-from analysis.stats.estimators.sandwich import SandwichErrors, cr2_errors, find_leverage, hotelling_reference
+from analysis.stats.estimators.sandwich import SandwichErrors, find_leverage, hotelling_reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +79,10 @@ def with_stimuli(fit: Fit, x: np.ndarray, residuals: np.ndarray, person: np.ndar
     # The bracket is formed on the orthonormal basis of X, where the floor does not depend on X's coding.
     row_scores = leverage.adjusted_basis * remainder[order, None]
     stimulus_scores = leverage.by_person @ row_scores
-    shared_scores = group_sums(row_scores, equal_rows(np.column_stack([person, stimulus])[order]).group)
+    meetings = equal_rows(np.transpose([person[order], stimulus[order]]))  # of a person and a stimulus
+    shared_scores = row_scores if len(meetings.size) == len(person) else group_sums(row_scores, meetings.group)
     variances, axes = np.linalg.eigh(stimulus_scores.T @ stimulus_scores - shared_scores.T @ shared_scores)
     root = leverage.r_inverse @ axes * np.sqrt(variances.clip(0))
-    errors = TwoWayErrors(fit.errors, cr2_errors(leverage, remainder[order]), root @ root.T)
+    by_stimulus = SandwichErrors(stimulus_scores @ leverage.r_inverse.T, leverage)
+    errors = TwoWayErrors(fit.errors, by_stimulus, root @ root.T)
     return replace(fit, errors=errors, model_errors=unknown_errors(x.shape[1]))

@@ -10,11 +10,11 @@ from analysis.parallel import in_threads
 from analysis.stats.estimators import trees
 from analysis.stats.estimators.multiplicity import ALPHA, holm
 from analysis.stats.model.adjustment import find_adjustment, position_columns
-from analysis.stats.model.comparison import comparison
+from analysis.stats.model.comparison import comparison, study_for
 from analysis.stats.model.fitting import fit_comparison
 from analysis.stats.model.held_equal import HeldEqual, hold_equal, shared_stimuli
 from analysis.stats.model.inference import t_estimates
-from analysis.stats.model.pairwise import omnibus_test
+from analysis.stats.model.pairwise import compare_pairs
 from analysis.stats.model.shape import Trend, rank_trend
 from analysis.study.model import Rows, Study, Variable
 
@@ -44,22 +44,20 @@ def _trend_word(trend: Trend, direction: float) -> str:
     return ""
 
 
-def _conditions_differ(study: Study, target: Variable) -> bool:
-    """Whether the contrasts find a difference on the target, without which no condition is called a predictor.
-
-    Bonferroni's correction for the measures implies their Holm's, and needs no other measure's model.
-    """
+def _omnibus_p(study: Study, target: Variable) -> float:
+    """The p value with which `contrasts` tests whether any conditions differ on the target."""
     try:
-        design = comparison(study, target, find_adjustment(study))
-        return omnibus_test(design, fit_comparison(design)).p * len(study.measures) < ALPHA
+        design = comparison(study_for(study, target), target, find_adjustment(study))
+        return compare_pairs(design, fit_comparison(design)).omnibus.p
     except Unsupported:
-        return False
+        return np.nan
 
 
 class Trends:
-    """Tests of the target's own trend over a feature."""
+    """Tests of the target's own trend over a feature. `omnibus_p` is that of `contrasts`, if it is already known."""
 
-    def __init__(self, study: Study, target: Variable, rows: Rows) -> None:
+    def __init__(self, study: Study, target: Variable, rows: Rows, omnibus_p: float | None) -> None:
+        self.omnibus_p = omnibus_p
         self.study = study
         self.target = target
         self.rows = rows
@@ -71,7 +69,12 @@ class Trends:
 
     @cached_property
     def _conditions_differ(self) -> bool:
-        return _conditions_differ(self.study, self.target)
+        """Whether the contrasts find a difference on the target, without which no condition is called a predictor.
+
+        Bonferroni's correction for the measures implies their Holm's, and needs no other measure's model.
+        """
+        p = _omnibus_p(self.study, self.target) if self.omnibus_p is None else self.omnibus_p
+        return p * len(self.study.measures) < ALPHA
 
     @cached_property
     def _target_is_of_stimuli(self) -> bool:

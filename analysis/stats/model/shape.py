@@ -11,7 +11,7 @@ import numpy as np
 from analysis.stats.estimators.clustered_probit import coarsen, fit_clustered_probit, normal_scores
 from analysis.stats.estimators.correlation import midranks, value_order
 from analysis.stats.estimators.fit import Fit
-from analysis.stats.estimators.groups import FEWEST_PEOPLE, people_off_mode, renumber
+from analysis.stats.estimators.groups import enough_differ, renumber
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.estimators.multiplicity import ALPHA
 from analysis.stats.estimators.two_way import with_stimuli
@@ -70,21 +70,23 @@ def curvature_p(x: np.ndarray, y: np.ndarray, held_equal: HeldEqual, sign: float
     shared stimuli it must also be so in least squares, where they are by both.
     """
     category = coarsen(value_order(y))
-    largest = 0.0 if held_equal.stimulus is None else _directed_p(_parabola(x, y, held_equal), sign)
+    largest = 0.0
     for predictor in (normal_scores(value_order(x)), x):
         matrix = held_equal.matrix([predictor, (predictor - predictor.mean()) ** 2])
         if matrix is None or category.max() == 0:
             return 1.0
         largest = max(largest, _directed_p(fit_clustered_probit(matrix, category, held_equal.cluster), sign))
         if largest >= ALPHA:
-            break
-    return largest
+            return largest
+    if held_equal.stimulus is None:
+        return largest
+    return max(largest, _directed_p(_parabola(x, y, held_equal), sign))
 
 
 def _fit_terms(terms: Sequence[np.ndarray], y: np.ndarray, held_equal: HeldEqual) -> Fit | None:
     """Least squares on some of a study's rows. None if too few clusters vary on the last term or on y."""
     cluster = renumber(held_equal.cluster)
-    if min(people_off_mode(terms[-1], cluster), people_off_mode(y, cluster)) < FEWEST_PEOPLE:
+    if not (enough_differ(terms[-1], cluster) and enough_differ(y, cluster)):
         return None
     if (np.diff(cluster) < 0).any():  # the rows come sorted by person, but a cluster may be a stimulus
         order = np.argsort(cluster, kind="stable")
