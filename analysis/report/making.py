@@ -3,6 +3,8 @@
 import pickle
 from collections.abc import Callable
 
+import pyarrow as pa
+
 from analysis.parallel import using_cores
 from analysis.report.analyses import Run, make_section
 from analysis.report.document import Section
@@ -35,7 +37,13 @@ def make_sections(run: Run, begin: Callable[[str], None]) -> Made:
             run.optional(contrasts)
         # The executor would pickle in a thread of its own, while this one goes on to fill the run's caches.
         apart = executor.submit(_make_apart, pickle.dumps(run))
-        made = {name: make(name) for name in run.names if name != APART}
+        made = {}
+        for name in run.names:
+            # The allocator would keep what the last step freed, which is 150 MiB in a large study, while the
+            # second process asks the system for more.
+            pa.system_memory_pool().release_unused()
+            if name != APART:
+                made[name] = make(name)
         begin(APART)
         made[APART] = apart.result()
     return {name: made[name] for name in run.names}

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import linalg
 
+from analysis.stats.estimators import sandwich
 from analysis.stats.estimators.least_squares import fit_least_squares
 from analysis.stats.model.inference import estimate_coefficients
 
@@ -47,3 +48,29 @@ def test_a_coefficient_that_one_person_determines_has_no_test():
     x = np.column_stack([np.ones(30), np.arange(30) == 0])
     fit = fit_least_squares(x, np.random.default_rng(0).normal(size=30), np.arange(30))
     assert np.isnan(estimate_coefficients(fit, [0, 1]).p).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("heavy_rows", [1, 400])
+def test_among_many_people_the_shortcut_keeps_its_stated_limits(heavy_rows, monkeypatch):
+    """With 400 rows, the first person still has the leverage that needs A_g."""
+    rng = np.random.default_rng(0)
+    person = np.repeat(np.arange(20_000), [heavy_rows, *[2] * 19_999])
+    x = np.column_stack([np.ones(len(person)), rng.normal(size=20_000)[person]])
+    y = rng.normal(size=20_000)[person] + rng.normal(size=len(person))
+    quick = estimate_coefficients(fit_least_squares(x, y, person), -1)
+    monkeypatch.setattr(sandwich, "_MANY_PEOPLE", np.inf)
+    full = estimate_coefficients(fit_least_squares(x, y, person), -1)
+    assert 0 < 1 - quick.se[0] / full.se[0] < 5e-4
+    assert 1 / quick.df[0] == pytest.approx(1 / full.df[0], abs=1e-6)
+
+
+def test_a_badly_scaled_parabola_gives_the_curvature_of_a_centred_one():
+    rng = np.random.default_rng(0)
+    year = rng.uniform(1990, 2020, 60)
+    y = rng.normal(size=60)
+    person = np.arange(60) // 3
+    raw = estimate_coefficients(fit_least_squares(np.vander(year, 3), y, person), 0)
+    centred = np.vander(year - 2005, 3)
+    se, _ = by_definition(centred[:, ::-1], y, person)
+    assert raw.estimate[0] == pytest.approx(np.polyfit(year - 2005, y, 2)[0], rel=1e-6)
+    assert raw.se[0] == pytest.approx(se, rel=1e-6)

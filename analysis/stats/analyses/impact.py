@@ -324,6 +324,31 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
         return _explain(study, measure, seed)
 
 
+@dataclass(frozen=True, eq=False)
+class _Features:
+    """What a target is predicted from."""
+
+    values: pd.DataFrame
+    transforms: dict[str, Transform]  # of the counts, durations and plain numbers
+    conditions: set[str]  # the names of the conditions' dummies
+    left_out: tuple[str, ...]
+
+
+def _features(study: Study, target: Variable, rows: Rows) -> _Features:
+    condition = Variable("condition", study.condition.astype(float), levels=study.conditions)
+    dummies = _dummies(study, condition, most=len(study.conditions))
+    predictors = _predictors(study, target)
+    values = _feature_matrix(study, rows, [*predictors, *dummies])
+    if values.empty:
+        raise Unsupported(f"{quote(target.name)} has nothing to be predicted from.")
+    return _Features(
+        values=values,
+        transforms={own.name: transform_of(own) for own in predictors if is_quantity(own) and own.name in values},
+        conditions={dummy.name for dummy in dummies},
+        left_out=(*_note_on_unused(study, target, predictors, values), *_note_on_many_categories(study)),
+    )
+
+
 def _explain(study: Study, measure: Variable, seed: int, omnibus_p: float | None = None) -> Impact:
     rows = related_rows(study, [measure])
     if rows.people < FEWEST_TO_PREDICT:
@@ -331,16 +356,9 @@ def _explain(study: Study, measure: Variable, seed: int, omnibus_p: float | None
         raise Unsupported(f"{people} rated {quote(measure.name)}; testing on unseen people takes {FEWEST_TO_PREDICT}.")
     if not measure.varies:
         raise Unsupported(f"{quote(measure.name)} does not vary.")
-    conditions = _dummies(
-        study, Variable("condition", study.condition.astype(float), levels=study.conditions), len(study.conditions)
-    )
-    predictors = _predictors(study, measure)
-    features = _feature_matrix(study, rows, [*predictors, *conditions])
-    if features.empty:
-        raise Unsupported(f"{quote(measure.name)} has nothing to be predicted from.")
 
-    transforms = {own.name: transform_of(own) for own in predictors if is_quantity(own) and own.name in features}
-    x = _transformed(features, transforms)
+    features = _features(study, measure, rows)
+    x = _transformed(features.values, features.transforms)
     y = transform_of(measure).apply(rows.values[:, 0])
     fold = trees.folds_by_person(rows.person, seed)
     explained = trees.explain_held_out(x, y, fold)
@@ -350,20 +368,19 @@ def _explain(study: Study, measure: Variable, seed: int, omnibus_p: float | None
 
     trends = Trends(study, measure, rows, omnibus_p)
     residuals = y - explained.predicted
-    table = feature_table(trends, features, x, residuals, explained.shap, {dummy.name for dummy in conditions})
+    table = feature_table(trends, features.values, x, residuals, explained.shap, features.conditions)
     table.insert(0, "target", measure.name)
-    left_out = (*_note_on_unused(study, measure, predictors, features), *_note_on_many_categories(study))
     outliers = note_on_outliers([measure], "They count as if they lay at that limit.")
     return Impact(
         table=table,
         target=measure.name,
         prediction=_prediction_table(measure, y, predictions).assign(n=len(rows), people=rows.people),
-        features=features,
-        shap_values=pd.DataFrame(explained.shap, columns=features.columns, copy=False),
+        features=features.values,
+        shap_values=pd.DataFrame(explained.shap, columns=features.values.columns, copy=False),
         base_values=explained.base,
         measures=study.measures,
-        notes=(*outliers, *_note_on_stimuli(table), *left_out),
-        left_out=left_out,
+        notes=(*outliers, *_note_on_stimuli(table), *features.left_out),
+        left_out=features.left_out,
     )
 
 

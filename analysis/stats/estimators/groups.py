@@ -12,10 +12,11 @@ FEWEST_PEOPLE = 5
 _FIRST_ROWS = 1000
 
 
-def membership(group: np.ndarray) -> sparse.csc_array:
-    """The sparse matrix, groups by rows, whose product with a matrix sums its rows within each group."""
+def membership(group: np.ndarray, weights: np.ndarray | None = None) -> sparse.csc_array:
+    """The sparse matrix, groups by rows, whose product with a matrix sums its (weighted) rows within each group."""
     n = len(group)
-    return sparse.csc_array((np.ones(n), group, np.arange(n + 1)), shape=(group.max() + 1, n))
+    entries = np.ones(n) if weights is None else weights
+    return sparse.csc_array((entries, group, np.arange(n + 1)), shape=(group.max() + 1, n))
 
 
 def group_sums(values: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -90,7 +91,7 @@ def equal_rows(matrix: np.ndarray) -> EqualRows:
     # A row's key has a digit for each column, and is renumbered only when it would overflow.
     key = np.zeros(len(matrix), np.int64)
     possible_keys = 1
-    for column in np.ascontiguousarray(matrix.T):
+    for column in matrix.T:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         if possible_keys * len(distinct) >= 2**63:
             key, keys = pd.factorize(key)

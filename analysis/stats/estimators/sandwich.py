@@ -35,7 +35,7 @@ _LEAST_OBSERVED_SHARE = 0.9
 # this many operations. It errs towards fewer degrees of freedom.
 _NEGLIGIBLE = 1e-3
 _MOST_OPERATIONS = 1e9
-_MOST_CELLS = 2_000_000  # of one temporary array
+_MOST_CELLS = 500_000  # of one temporary array
 _WELL_CONDITIONED = 1e6  # up to this condition number, X'X keeps ten digits
 
 
@@ -63,10 +63,19 @@ class Leverage:
     def people(self) -> int:
         return int(self.person[-1]) + 1
 
+    @property
+    def is_negligible(self) -> bool:
+        """Whether A_g is I for everyone. The terms between two people in the degrees of freedom are then zero."""
+        return self.adjusted_basis is self.basis
+
     @cached_property
     def by_person(self) -> sparse.csc_array:
         """Multiplying by this matrix sums rows within each person."""
         return membership(self.person)
+
+    def weighted_sums(self, weights: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """For each person, the sum of their rows of `matrix`, each times its weight."""
+        return membership(self.person, weights) @ matrix
 
     @cached_property
     def inflation(self) -> np.ndarray:
@@ -195,22 +204,29 @@ def hotelling_reference(eta: float, q: int) -> FReference:
 
 
 def _bell_mccaffrey_df(leverage: Leverage, directions: np.ndarray, affordable: bool) -> np.ndarray:
-    weights = leverage.adjusted_basis @ directions.T  # A_g Q_g d, a column per contrast
     diagonal = leverage.by_person @ (leverage.basis @ directions.T) ** 2
-    diagonal_squares = np.sum(diagonal**2, axis=0)
-    s_squared = leverage.by_person @ weights**2 - diagonal  # |s_g|^2
-
-    # The sum of (s_g's_h)^2 over all g and h, starting from its bound by the Cauchy-Schwarz inequality.
-    all_pairs = s_squared.sum(axis=0) ** 2
-    if affordable:
-        for index in np.flatnonzero(all_pairs > _NEGLIGIBLE * diagonal_squares):
-            s = leverage.by_person @ (leverage.basis * weights[:, [index]])
-            all_pairs[index] = np.sum((s.T @ s) ** 2)
-    off_diagonal_squares = all_pairs - np.sum(s_squared**2, axis=0)
-
+    squares = np.sum(diagonal**2, axis=0)
+    if not leverage.is_negligible:
+        squares += _off_diagonal_squares(leverage, directions, diagonal, affordable)
     trace = diagonal.sum(axis=0)
     testable = trace > _LEAST_OBSERVED_SHARE * np.sum(directions**2, axis=1)
-    return np.divide(trace**2, diagonal_squares + off_diagonal_squares, out=np.full(len(trace), np.nan), where=testable)
+    return np.divide(trace**2, squares, out=np.full(len(trace), np.nan), where=testable)
+
+
+def _off_diagonal_squares(
+    leverage: Leverage, directions: np.ndarray, diagonal: np.ndarray, affordable: bool
+) -> np.ndarray:
+    """For each contrast, the sum of (s_g's_h)^2 over all g != h."""
+    weights = leverage.adjusted_basis @ directions.T  # A_g Q_g d, a column per contrast
+    s_squared = leverage.by_person @ weights**2 - diagonal  # |s_g|^2
+
+    # The sum over all g and h, starting from its bound by the Cauchy-Schwarz inequality.
+    all_pairs = s_squared.sum(axis=0) ** 2
+    if affordable:
+        for index in np.flatnonzero(all_pairs > _NEGLIGIBLE * np.sum(diagonal**2, axis=0)):
+            s = leverage.weighted_sums(weights[:, index], leverage.basis)
+            all_pairs[index] = np.sum((s.T @ s) ** 2)
+    return all_pairs - np.sum(s_squared**2, axis=0)
 
 
 def _wishart_df(leverage: Leverage, directions: np.ndarray) -> float:
@@ -220,19 +236,22 @@ def _wishart_df(leverage: Leverage, directions: np.ndarray) -> float:
     """
     p, q = directions.shape
     plain = leverage.basis @ directions
-    weights = leverage.adjusted_basis @ directions
     if np.linalg.eigvalsh(plain.T @ plain)[0] < _LEAST_OBSERVED_SHARE:
         return np.nan
 
     traces = leverage.by_person @ np.einsum("ij,ij->i", plain, plain)
     same_person = np.sum(traces**2)
     for column in plain.T:
-        same_person += np.sum((leverage.by_person @ (plain * column[:, None])) ** 2)
+        same_person += np.sum((leverage.weighted_sums(column, plain)) ** 2)
+    if leverage.is_negligible:
+        return float(q * (q + 1) / same_person)
+
+    weights = leverage.adjusted_basis @ directions
 
     s_squared = leverage.by_person @ np.einsum("ij,ij->i", weights, weights) - traces
     between_people = 2 * (s_squared.sum() ** 2 - np.sum(s_squared**2))  # a bound, as for one contrast
     if between_people > _NEGLIGIBLE * same_person and leverage.people * (p * q) ** 2 <= _MOST_OPERATIONS:
-        s = np.stack([leverage.by_person @ (leverage.basis * weight[:, None]) for weight in weights.T], axis=2)
+        s = np.stack([leverage.weighted_sums(weight, leverage.basis) for weight in weights.T], axis=2)
         between_people = _between_people(s)
     return float(q * (q + 1) / (same_person + between_people))
 
@@ -250,7 +269,7 @@ def _between_people(s: np.ndarray) -> float:
 
 def cr2_errors(leverage: Leverage, residuals: np.ndarray) -> SandwichErrors:
     """CR2 for least squares."""
-    scores = leverage.by_person @ (leverage.adjusted_basis * residuals[:, None])
+    scores = leverage.weighted_sums(residuals, leverage.adjusted_basis)
     return SandwichErrors(scores @ leverage.r_inverse.T, leverage)
 
 

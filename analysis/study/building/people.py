@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from analysis.errors import InputError, count, quote
 from analysis.readers.keys import Matcher, identifiers, merged_by_case, rounded_identifiers
@@ -128,7 +129,7 @@ class PersonRows:
 
         `person` is that of each cell. A column that differs between a person's rows says nothing about the person.
         """
-        lacking = ~np.isin(person, person[_has_value(cells)])
+        lacking = np.bincount(person, _has_value(cells))[person] == 0
         if not lacking.any() or len(self.table.find(name)) != 1:
             return cells
         column = self.table[name]
@@ -145,4 +146,10 @@ class PersonRows:
 
 
 def _has_value(column: Column) -> np.ndarray:
-    return column.map(lambda text: len(text) > _LONGEST_BLANK or fold(text) not in BLANKS, bool)
+    """Which cells are not blank. A text with a digit never is, so only the others are looked at in Python."""
+    texts = column.used_texts()
+    has_value = pc.match_substring_regex(texts, "[0-9]").to_numpy(zero_copy_only=False, writable=True)
+    for place in np.flatnonzero(~has_value).tolist():
+        text = texts[place].as_py()
+        has_value[place] = len(text) > _LONGEST_BLANK or fold(text) not in BLANKS
+    return column.spread(has_value, bool)

@@ -1,0 +1,75 @@
+"""What changes in a large study must not change its results."""
+
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import analysis
+from analysis import parallel
+from analysis.stats.analyses import impact
+from analysis.stats.estimators import trees
+from analysis.stats.estimators.groups import enough_differ, equal_rows
+
+
+@pytest.fixture(scope="module")
+def study():
+    return analysis.example_study()
+
+
+@pytest.mark.parametrize("name", ["contrasts", "ordinal", "correlations", "quadratic", "impact"])
+def test_threads_give_the_same_table(name, study, monkeypatch):
+    alone = getattr(analysis, name)(study)
+    monkeypatch.setattr(parallel, "_FEWEST_ROWS_FOR_THREADS", 0)
+    with parallel.using_cores(3):
+        together = getattr(analysis, name)(study)
+    pd.testing.assert_frame_equal(together.table, alone.table, check_exact=True)
+
+
+def test_one_job_starts_no_thread():
+    with parallel.using_cores(1):
+        threads = parallel.in_threads(lambda _: threading.current_thread(), range(8), rows=10**6)
+    assert set(threads) == {threading.current_thread()}
+
+
+def test_a_task_in_a_thread_starts_none_of_its_own():
+    with parallel.using_cores(2):
+        inner = parallel.in_threads(lambda _: parallel.threads_for(10**6), range(4), rows=10**6)
+    assert inner == [1, 1, 1, 1]
+
+
+def test_a_reports_impact_table_is_of_all_rows_and_the_same_with_known_contrasts(study, monkeypatch):
+    monkeypatch.setattr(impact, "_ROWS_FOR_FIGURES", 100)
+    results, _ = impact.impact_on_targets(study, 0, analysis.contrasts(study))
+    assert len(results[0].shap_values) == 100
+    pd.testing.assert_frame_equal(results[0].table, analysis.impact(study, results[0].target).table)
+
+
+def test_the_longer_steps_of_a_large_study_predict_as_well(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.integers(1, 6, (50_000, 4)).astype(np.float32)
+    y = 0.4 * x[:, 0] + 0.1 * x[:, 1] - 0.15 * (x[:, 2] - 3) ** 2 + rng.normal(size=len(x))
+    fold = np.arange(len(x)) % 5
+    error = np.mean((y - trees.explain_held_out(x, y, fold).predicted) ** 2)
+    monkeypatch.setattr(trees, "_MANY_ROWS", np.inf)
+    error_with_short_steps = np.mean((y - trees.explain_held_out(x, y, fold).predicted) ** 2)
+    assert error < 1.002 * error_with_short_steps
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([0, 0, 0, 1, 2])), min_size=1, max_size=40))
+@settings(max_examples=60)
+def test_enough_people_differ_as_counted_by_hand(answers):
+    table = pd.DataFrame(answers, columns=["person", "value"])
+    commonest = table["value"].value_counts(sort=False).idxmax()
+    differing = table["person"][table["value"] != commonest].nunique()
+    assert enough_differ(table["value"].to_numpy(), table["person"].to_numpy()) == (differing >= 5)
+
+
+def test_rows_are_grouped_however_many_columns_they_have():
+    distinct = np.random.default_rng(0).integers(0, 16, (200, 40))
+    distinct[100:, 1:] = distinct[:100, 1:]  # these differ in the first column alone
+    distinct[100:, 0] = (distinct[:100, 0] + 1) % 16
+    assert equal_rows(np.tile(distinct, (2, 1))).group.tolist() == [*range(200), *range(200)]
