@@ -28,6 +28,7 @@ bench: .venv/.dev
 
 bench-all: bench
 	$(BIN)/python benchmarks/whole_report.py 4450 44500 --baseline $(BASELINE)
+	$(BIN)/python benchmarks/shapes.py
 	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/mixed_models.py

@@ -9,7 +9,8 @@ import warnings
 from functools import partial
 
 import statsmodels.formula.api as formula
-from common import responses, seconds, show
+from common import seconds, show
+from studies import one_factor
 
 import analysis
 
@@ -31,7 +32,7 @@ def in_r(table, peer: str, repeats: int) -> float:
 
 rows = []
 for people in (445, 44_500):
-    table = responses(people).rename(columns={"novelty": "y"})[["participant", "model", "y"]].dropna()
+    table = one_factor(people).table.rename(columns={"novelty": "y"})[["participant", "model", "y"]].dropna()
     study = analysis.Study.from_frame(table, participant="participant", condition="model", scale=(1, 5), measures=["y"])
     repeats = 5 if people < 1000 else 1
     with warnings.catch_warnings(action="ignore"):

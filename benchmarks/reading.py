@@ -8,16 +8,20 @@ from tempfile import TemporaryDirectory
 import duckdb
 import pandas as pd
 import pyreadstat
-from common import MEASURES, cost, responses, save_study, seconds, show
+from common import cost, seconds, show
+from studies import MEASURES, one_factor
 
 import analysis
 
 WORDS = dict(enumerate(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"], start=1))
-RATINGS, USERS, FILMS = 25_000_000, 160_000, 60_000
+RATINGS = 25_000_000
+USERS = 160_000
+FILMS = 60_000
 
 
 def formats(folder: Path) -> None:
-    table, rows = responses(44_500), []
+    simulated = one_factor(44_500)
+    table = simulated.table
     worded = table.assign(**{name: table[name].map(WORDS) for name in MEASURES})
     forms = {
         "long.csv": (partial(table.to_csv, index=False, float_format="%g"), pd.read_csv),
@@ -33,9 +37,10 @@ def formats(folder: Path) -> None:
             partial(pd.read_excel, engine="calamine"),
         ),
     }
+    rows = []
     for name, (write, read) in forms.items():
         write(folder / name)
-        ours = seconds(partial(analysis.load_study, save_study(table, folder / name)))
+        ours = seconds(partial(analysis.load_study, simulated.write_study_file(folder / name)))
         plain = seconds(partial(read, folder / name))
         rows.append({"File": name, "recstudy (s)": ours, "pandas (s)": plain, "Allowed (s)": 2 * plain + 1})
     show("Reading and scoring 44,500 people", rows)
@@ -54,9 +59,7 @@ def logs(folder: Path) -> None:
         duckdb.sql(f"SELECT {query}").write_csv(str(folder / f"{name}.csv"))
     rows = []
     for people in (445, 44_500, USERS):
-        table = responses(people, features=["age"])
-        table.to_csv(folder / "long.csv", index=False, float_format="%g")
-        study = save_study(table, folder / "long.csv")
+        study = one_factor(people, features=["age"]).save(folder / "long.csv")
         activity = "".join(f'{name} = "{name}.csv"\n' for name in queries)
         study.write_text(f"{study.read_text()}\n[activity]\nuntil = 2023-01-01\n{activity}")
         spent = cost([sys.executable, "-c", "import analysis, sys; analysis.load_study(sys.argv[1])", study])
