@@ -127,6 +127,11 @@ def evaluate(
     InputError
         If an argument or a file cannot be used. Every input is checked before any training.
 
+    Notes
+    -----
+    Each model is trained on one part of the ratings, and judged on the part that was held out. A metric is computed
+    for each user, and two models are compared on the same users. docs/offline.md gives the splits and the formulas.
+
     References
     ----------
     Novelty, diversity and serendipity follow arXiv:2401.11632, and rank-preference consistency arXiv:2404.17097.

@@ -1,11 +1,14 @@
 """Independent tasks side by side: in threads, in processes, or on a Dask cluster."""
 
 import gc
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from analysis.errors import InputError, quote
 
@@ -61,7 +64,9 @@ def in_threads(function: Callable[[Task], Done], tasks: Sequence[Task], rows: in
         with using_cores(1):  # the cores are taken, so a task starts no threads of its own
             return function(task)
 
-    with ThreadPoolExecutor(threads) as executor:
+    # BLAS's own threads would compete with these. And a library that changes the warning filters for a moment
+    # can leave them changed if two threads do so at once.
+    with threadpool_limits(1, "blas"), warnings.catch_warnings(), ThreadPoolExecutor(threads) as executor:
         return list(executor.map(alone, tasks))
 
 

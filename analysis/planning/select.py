@@ -132,8 +132,11 @@ def select(
 
     Notes
     -----
-    The four rules apply once each, in the order of the parameters. They and their defaults follow section 6 of the
-    first paper; see docs/papers.md.
+    The four rules apply once each, in the order of the parameters. docs/papers.md compares them with their source.
+
+    References
+    ----------
+    The rules and their defaults follow section 6 of arXiv:2401.11632.
 
     Examples
     --------

@@ -1,6 +1,8 @@
 """What changes in a large study must not change its results."""
 
 import threading
+import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -73,3 +75,18 @@ def test_rows_are_grouped_however_many_columns_they_have():
     distinct[100:, 1:] = distinct[:100, 1:]  # these differ in the first column alone
     distinct[100:, 0] = (distinct[:100, 0] + 1) % 16
     assert equal_rows(np.tile(distinct, (2, 1))).group.tolist() == [*range(200), *range(200)]
+
+
+def test_a_feature_that_few_rows_have_keeps_all_its_dots(study, monkeypatch):
+    monkeypatch.setattr(impact, "_ROWS_FOR_FIGURES", 100)
+    result = analysis.impact(study)
+    rare = result.features.copy()
+    rare.loc[5:, result.table["feature"][0]] = np.nan
+    assert len(impact._for_figures(replace(result, features=rare)).features) == len(rare)
+
+
+def test_threads_leave_the_warning_filters_as_they_were():
+    before = list(warnings.filters)
+    with parallel.using_cores(2):
+        parallel.in_threads(lambda _: warnings.simplefilter("ignore"), range(2), rows=10**6)
+    assert warnings.filters == before

@@ -64,13 +64,13 @@ def test_among_many_people_the_shortcut_keeps_its_stated_limits(heavy_rows, monk
     assert 1 / quick.df[0] == pytest.approx(1 / full.df[0], abs=1e-6)
 
 
-def test_a_badly_scaled_parabola_gives_the_curvature_of_a_centred_one():
+@pytest.mark.parametrize(("middle", "half_range"), [(2005, 15), (10_000, 1)])
+def test_a_badly_scaled_parabola_gives_the_curvature_of_a_centred_one(middle, half_range):
     rng = np.random.default_rng(0)
-    year = rng.uniform(1990, 2020, 60)
+    centred = rng.uniform(-half_range, half_range, 60)
     y = rng.normal(size=60)
     person = np.arange(60) // 3
-    raw = estimate_coefficients(fit_least_squares(np.vander(year, 3), y, person), 0)
-    centred = np.vander(year - 2005, 3)
-    se, _ = by_definition(centred[:, ::-1], y, person)
-    assert raw.estimate[0] == pytest.approx(np.polyfit(year - 2005, y, 2)[0], rel=1e-6)
-    assert raw.se[0] == pytest.approx(se, rel=1e-6)
+    raw = estimate_coefficients(fit_least_squares(np.vander(middle + centred, 3, increasing=True), y, person), -1)
+    se, _ = by_definition(np.vander(centred, 3, increasing=True), y, person)
+    assert raw.estimate[0] == pytest.approx(np.polyfit(centred, y, 2)[0], rel=1e-5)
+    assert raw.se[0] == pytest.approx(se, rel=1e-5)

@@ -235,7 +235,7 @@ def findings(study: Study, *, seed: int = 0, jobs: int | None = None) -> Finding
     seed : int, default 0
         The seed of `paths` and `impact`.
     jobs : int, optional
-        The number of threads for `impact`. By default, one for each core.
+        The most threads to use, which does not change the result. By default, one for each core, up to four.
 
     Returns
     -------

@@ -274,7 +274,7 @@ def impact(study: Study, target: str | None = None, *, seed: int = 0, jobs: int 
     seed : int, default 0
         The seed that divides the people into folds.
     jobs : int, optional
-        The number of threads, which does not change the result. By default, one for each core.
+        The most threads to use, which does not change the result. By default, one for each core, up to four.
 
     Returns
     -------
@@ -389,9 +389,13 @@ def _for_figures(result: Impact) -> Impact:
     if len(result.features) <= _ROWS_FOR_FIGURES:
         return result
     rows = np.random.default_rng(0).choice(len(result.features), _ROWS_FOR_FIGURES, replace=False)
+    features = result.features.take(rows)
+    passed = result.table["feature"][result.table["above_noise"]]
+    if (features[passed].count() < _ROWS_FOR_FIGURES / 10).any():  # too few dots would be left for a rare feature
+        return result
     return replace(
         result,
-        features=result.features.take(rows),
+        features=features,
         shap_values=result.shap_values.take(rows),
         base_values=result.base_values[rows],
     )

@@ -120,6 +120,10 @@ def perception(study: Study) -> Perception:
     A metric is paired with the measure of its name, or with the one that `perceived` gives it under `[lists]`. The
     correlations, their errors and their references are those of `correlations`.
 
+    References
+    ----------
+    The three metrics follow arXiv:2401.11632.
+
     Examples
     --------
     >>> import analysis

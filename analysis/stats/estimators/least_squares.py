@@ -15,14 +15,11 @@ def fit_least_squares(x: np.ndarray, y: np.ndarray, person: np.ndarray) -> Fit:
     n, p = x.shape
     leverage = find_leverage(x, person)
     r_inverse = leverage.r_inverse
-    # X'X = R'R. A second pass over the residuals removes the rounding error of the first.
-    inverse_gram = r_inverse @ r_inverse.T
-    coefficients = inverse_gram @ (y @ x)
-    coefficients += inverse_gram @ ((y - x @ coefficients) @ x)
+    coefficients = r_inverse @ ((x @ r_inverse).T @ y)  # R^-1 Q'y, which unlike X'y keeps badly scaled columns' digits
     residuals = y - x @ coefficients
     errors = cr2_errors(leverage, residuals)
     if n == p:
         return Fit(coefficients, errors, unknown_errors(p))
     variance = float(residuals @ residuals) / (n - p)
-    model_errors = FixedDfErrors(variance * inverse_gram, n - p)
+    model_errors = FixedDfErrors(variance * r_inverse @ r_inverse.T, n - p)
     return Fit(coefficients, errors, model_errors, {"residual": variance})
