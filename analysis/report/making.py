@@ -43,7 +43,8 @@ def make_sections(run: Run, begin: Callable[[str], None]) -> Made:
             # second process asks the system for more.
             pa.system_memory_pool().release_unused()
             if name != APART:
-                made[name] = make(name)
+                with using_cores(run.jobs if apart.done() else run.jobs // 2):  # the other process has more to do
+                    made[name] = make(name)
         begin(APART)
         made[APART] = apart.result()
     return {name: made[name] for name in run.names}
