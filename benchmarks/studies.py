@@ -18,7 +18,6 @@ PAPER_GROUPS = ((3, 4), (1, 2))  # everyone rates three of the first four condit
 
 _CORRELATION = 0.35  # between any two measures
 _ICC = 0.35
-_TRIALS = 8  # of each person in the factorial design, two in each cell
 _STIMULI = 60
 
 
@@ -82,12 +81,12 @@ def one_factor(
     return Simulated(table, measures, features)
 
 
-def factorial_with_stimuli(people: int) -> Simulated:
-    """A 2 x 2 design within people, with the paper's measures. Everyone rates 8 of 60 films, in random order."""
+def factorial_with_stimuli(people: int, trials: int) -> Simulated:
+    """A 2 x 2 design within people, with the paper's measures. Everyone rates some of 60 films, in random order."""
     rng = np.random.default_rng(people)
-    person = np.repeat(np.arange(people), _TRIALS)
-    film = rng.random((people, _STIMULI)).argsort(axis=1)[:, :_TRIALS].ravel()
-    cell = rng.random((people, _TRIALS)).argsort(axis=1).ravel() % 4
+    person = np.repeat(np.arange(people), trials)
+    film = rng.random((people, _STIMULI)).argsort(axis=1)[:, :trials].ravel()
+    cell = rng.random((people, trials)).argsort(axis=1).ravel() % 4
 
     correlations = np.where(np.eye(len(MEASURES), dtype=bool), 1, _CORRELATION)
     answers = latent_answers(person, correlations, _ICC, rng)
@@ -101,7 +100,7 @@ def factorial_with_stimuli(people: int) -> Simulated:
         "explanation": np.array(["none", "shown"])[cell // 2],
         "ranking": np.array(["popular", "personal"])[cell % 2],
         "film": film + 1,
-        "trial": np.tile(np.arange(1, _TRIALS + 1), people),
+        "trial": np.tile(np.arange(1, trials + 1), people),
     }
     table = pd.DataFrame(columns).join(pd.DataFrame(answers, columns=list(MEASURES)))
     table = table.join(_about_people(people, MEASURES, ACTIVITY, rng), on="participant")
@@ -118,7 +117,8 @@ SHAPES: dict[str, Callable[[int], Simulated]] = {
     "30 measures": partial(one_factor, measures=_numbered("quality", 30)),
     "20 conditions": partial(one_factor, conditions=_numbered("model", 20), groups=[(4, 20)]),
     "200 features": partial(one_factor, features=_numbered("feature", 200)),
-    "factorial with stimuli": factorial_with_stimuli,
+    "factorial, 4 stimuli each": partial(factorial_with_stimuli, trials=4),  # as many rows as the paper's design
+    "factorial, 8 stimuli each": partial(factorial_with_stimuli, trials=8),
     "between people": partial(one_factor, groups=[(1, 6)]),
     "20% missing": partial(one_factor, missing=0.2),
 }
