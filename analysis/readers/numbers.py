@@ -51,6 +51,17 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     return value if math.isfinite(value) else None
 
 
+def may_be_negative(text: str) -> bool:
+    """Say whether a text could be a negative number as accountants write it, such as (5.3) or 5.3-."""
+    if text.startswith("(") and text.endswith(")"):
+        size = text[1:-1]
+    elif text.endswith("-"):
+        size = text[:-1]
+    else:
+        return False
+    return any(parse_number(size, mark) is not None for mark in _SPELLINGS)
+
+
 def _proven_marks(texts: Iterable[str]) -> set[str]:
     """Find the decimal marks that some text needs in order to be a number."""
     marks: set[str] = set()
@@ -175,5 +186,7 @@ def quantities(table: Table, column: Column, missing: Collection[str] = (), reme
         values |= {text: np.nan for text in column.counts if is_listed(text, values.get(text), missing)}
     words = [text for text in column.counts if text not in values and fold(text) not in NO_QUANTITY]
     if words:
+        if all(map(may_be_negative, words)):
+            remedy = f"If it is negative, write it with a minus sign in front. {remedy}".strip()
         raise table.refuse(column, words, f"is not a number. {remedy or 'Correct or empty those cells.'}")
     return column.map(lambda text: values.get(text, np.nan))

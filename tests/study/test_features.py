@@ -158,3 +158,10 @@ def test_no_genre_is_not_a_genre(tmp_path):
     write(tmp_path / "movies.csv", "item,genres\n1,Drama\n2,War\n3,(no genres listed)")
     more = '[activity]\nratings = "ratings.csv"\ngenres = "movies.csv"'
     assert load(tmp_path, "participant,condition,trust\nann,A,1", more=more).table["genres_cnt"].tolist() == [1]
+
+
+@pytest.mark.parametrize("negative", ["(5.3)", "5.3-"])
+def test_accountants_negative_numbers_do_not_become_categories(tmp_path, negative):
+    write(tmp_path / "users.csv", f"id,age,region\nann,{negative},7\nbob,{negative},2\ncyd,1.5,2\n")
+    with pytest.raises(InputError, match="minus sign in front"):
+        load(tmp_path, RESPONSES, more=USERS)

@@ -282,9 +282,8 @@ def data_section(study: Study, not_analysed: Sequence[str] = (), contrasts: Cont
     if compared and study.repeated and checked.overlap["people"].nunique() > 1:
         caption = "People who rated both conditions of a pair. The diagonal has each condition's people."
         people = checked.overlap["people"][checked.overlap["a"] != checked.overlap["b"]]
-        overlap = (
-            f"The number of people who rated both conditions of a pair ran from {people.min():,} to {people.max():,}."
-        )
+        span = f"ran from {people.min():,} to {people.max():,}" if people.nunique() > 1 else f"was {people.min():,}"
+        overlap = f"The number of people who rated both conditions of a pair {span}."
         blocks += [prose(cite(overlap, "figure:design")), Figure("design", caption, overlap, checked.plot)]
     blocks += bullets(not_analysed, "What was left out")
     method = " ".join(filter(None, [*described, _left_out(study), *skipped_items(study)]))

@@ -60,9 +60,10 @@ def _repeats(study: Study) -> Iterator[str]:
         return
     repeaters = len(np.unique(study.person[1:][again]))
     if not are_strays(repeaters, len(study.participants)):
+        repeated = "rated a condition more than once. Each rating" if study.measures else "have several rows. Each"
         yield (
-            f"{count(repeaters, 'person', 'people')} rated a condition more than once. Each rating is kept as a "
-            "trial, and every test allows for a person's trials being alike."
+            f"{count(repeaters, 'person', 'people')} {repeated} is kept as a trial, and every test allows for a "
+            "person's trials being alike."
         )
         return
     same = again.copy()

@@ -11,7 +11,15 @@ from analysis.errors import InputError, listing, nearest, quote
 from analysis.readers.cells import cell_text
 from analysis.readers.files import read_table
 from analysis.readers.keys import categories
-from analysis.readers.numbers import NO_QUANTITY, is_listed, parse_number, plain_numbers, quantities, read_numbers
+from analysis.readers.numbers import (
+    NO_QUANTITY,
+    is_listed,
+    may_be_negative,
+    parse_number,
+    plain_numbers,
+    quantities,
+    read_numbers,
+)
 from analysis.readers.table import Column, Table, fold
 from analysis.study import spec
 from analysis.study.building.answers.missing import clear_missing
@@ -115,7 +123,8 @@ def _parse(table: Table, column: Column, given: spec.Features, name: str) -> Val
     absent = {text for text in column.counts if missing and is_listed(text, numbers.get(text), missing)}
     words = {text for text in column.counts if text not in numbers and fold(text) not in NO_QUANTITY} - absent
     # A few words among many numbers are slips, and must not turn a quantity into categories.
-    mostly_words = 2 * sum(column.counts[text] for text in words) > column.counts.total()
+    real_words = [text for text in words if not may_be_negative(text)]
+    mostly_words = 2 * sum(column.counts[text] for text in real_words) > column.counts.total()
     if not is_categorical and not mostly_words and (numbers or not words):
         remedy = "List it under `missing` in [[features]], or list the column under `categorical`."
         return Values(quantities(table, column, missing, remedy))
