@@ -1,10 +1,10 @@
 """An offline evaluation from its arguments to its result: `offline` runs the experiment, and `stats` summarises it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from analysis.aliases import File
 from analysis.errors import InputError, quote
 from analysis.example import EXAMPLE
 from analysis.offline import accuracy, experiment
@@ -18,8 +18,6 @@ from analysis.offline.trial import Setup
 from analysis.offline.vectors import load_vectors
 from analysis.parallel import cores
 from analysis.stats.analyses.offline import Offline, summarise
-
-File = str | os.PathLike[str]
 
 _LONGEST_LIST = 1000
 _MOST_SEEDS = 1000

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from analysis.aliases import Progress
 from analysis.errors import InputError, listing
 from analysis.offline import notes
 from analysis.offline.candidates import Candidates, match_candidates
@@ -25,8 +26,6 @@ from analysis.offline.tables import Data, required
 from analysis.offline.trial import Setup, Trial, judge_lists, judge_predictions, run_trial
 from analysis.parallel import run_all
 from analysis.readers.source import Source
-
-Progress = Callable[[str, int, int], None]  # the current step, the trials done, and their total
 
 
 @dataclass(frozen=True, eq=False)

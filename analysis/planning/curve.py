@@ -1,6 +1,6 @@
 """The power curve: simulate studies of several sizes, and find the size at which it reaches its target."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from analysis.aliases import Progress
 from analysis.errors import InputError, Unsupported
 from analysis.parallel import run_all
 from analysis.planning.scenarios import Scenario
@@ -22,8 +23,6 @@ _AROUND = np.array([0.25, 0.4, 0.55, 0.75, 1, 1.35])  # the curve's sizes, as mu
 _RUNS_PER_TASK = 100
 _MOST_RATINGS_IN_SEARCH = 45_000
 _FAILED = Outcome(np.nan, np.nan, np.nan)
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The lists for a survey: each participant's best items among those that they have never rated."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.aliases import File, Progress
 from analysis.errors import InputError, count, listing, quote
 from analysis.offline.graph import read_graph
 from analysis.offline.models import (
@@ -27,9 +27,6 @@ from analysis.offline.reading import ColumnNames, read_together
 from analysis.offline.tables import Data
 from analysis.planning.history import Known, further_logs, read_history
 from analysis.planning.people import NAMED_PEOPLE, People, read_people
-
-File = str | os.PathLike[str]
-Progress = Callable[[str, int, int], None]
 
 _SCORES_PER_BLOCK = 500_000
 

@@ -1,6 +1,5 @@
 """Write a survey kit: the contact table, the questionnaire and the study file."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from markupsafe import Markup, escape
 
+from analysis.aliases import File
 from analysis.errors import InputError
 from analysis.offline.given import open_table, read_lists
 from analysis.offline.ratings import Ratings
@@ -27,8 +27,6 @@ from analysis.readers.paths import relative
 from analysis.report.formats.html import render_page
 from analysis.report.saving import save_folder
 from analysis.report.sheets import csv_bytes
-
-File = str | os.PathLike[str]
 
 _SHOWN_LISTS = "shown-lists.csv"
 _LONGEST_NOUN = 59  # characters

@@ -1,9 +1,9 @@
 """The report of a power analysis."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from analysis.aliases import File
 from analysis.errors import count
 from analysis.planning.power import Power
 from analysis.report.document import Block, Document, Figure, Section
@@ -11,8 +11,6 @@ from analysis.report.drawing import draw_section
 from analysis.report.output import Report, check_output, save_document
 from analysis.report.sections.methods import methods_section
 from analysis.report.wording import column, number, percent, prose, series, show_table, whole
-
-File = str | os.PathLike[str]
 
 _TABLE_NOTE = (
     "Power has the correction for the test's family: the declared hypotheses, the goal's comparisons, or a model's "

@@ -1,11 +1,12 @@
 """A study to its report."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from analysis.aliases import Progress
 from analysis.errors import InputError
 from analysis.parallel import cores, using_cores
 from analysis.report.analyses import ANALYSES, Run, check_analyses
@@ -19,8 +20,6 @@ from analysis.report.sections.findings import findings_section
 from analysis.report.sections.methods import methods_section
 from analysis.stats.analyses.findings import correct_together
 from analysis.study.model import Study
-
-Progress = Callable[[str, int, int], None]  # the step that begins, the steps before it, and all steps
 
 SIMULATED = "These data are simulated. Nobody gave these answers, and they are no evidence about any recommender."
 _TITLES = {

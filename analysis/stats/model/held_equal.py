@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.estimators.correlation import midranks, value_order
-from analysis.stats.estimators.groups import centre_within, equal_rows, group_means, people_per_level
+from analysis.stats.estimators.groups import centre_within, group_means, people_per_level
 from analysis.stats.model.adjustment import design_columns
 from analysis.stats.model.matrix import extend, with_term
 from analysis.study.model import Rows, Study, Variable
@@ -28,12 +28,9 @@ def related_rows(study: Study, variables: Sequence[Variable]) -> Rows:
     group of the factors between people, which then takes the condition's place.
     """
     rows = study.rows(variables).complete()
-    between = [factor.level_of_condition for factor in study.factors if not factor.within]
-    if not rows.per_person or not between or study.between_people:
+    if not rows.per_person or not study.groups_between_people or study.between_people:
         return rows
-    group_of_person = np.full(len(study.participants), -1)
-    group_of_person[study.person] = equal_rows(np.transpose(between)).group[study.condition]
-    return replace(rows, condition=group_of_person[rows.source])
+    return replace(rows, condition=study.group_of_person[rows.source])
 
 
 @dataclass(frozen=True, eq=False)
