@@ -15,11 +15,9 @@ parser.add_argument("--glocal", action="store_true", help="add GLocal-K on Douba
 arguments = parser.parse_args()
 MODELS = ["uc", "sc", "pure-svd", *(f"pure-svd:fraction={share}" for share in (0.05, 0.15, 0.3)), "funk-svd", "als"]
 
-for name, ratings in {
-    "MovieLens-1M": find(arguments.data, "ml-1m"),
-    "Douban": pd.concat(douban(arguments.data)),
-}.items():
-    deep = ["glocal-k:preset=authors-douban"] * (arguments.glocal and name == "Douban")
+data_sets = {"MovieLens-1M": find(arguments.data, "ml-1m"), "Douban": pd.concat(douban(arguments.data))}
+for name, ratings in data_sets.items():
+    deep = ["glocal-k:preset=authors-douban"] if arguments.glocal and name == "Douban" else []
     result = analysis.evaluate(ratings, MODELS + deep, split="random")
     rmse = result.accuracy.query("metric == 'rmse'").set_index("model")["value"].map("{:.3f}".format)
     rows = [

@@ -6,8 +6,11 @@ Ours includes the omnibus test and all pairs with Tukey's adjustment. lmerTest's
 import shutil
 import subprocess
 import warnings
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
+import pandas as pd
 import statsmodels.formula.api as formula
 from common import seconds, show
 from studies import one_factor
@@ -19,39 +22,47 @@ suppressMessages({library(lmerTest); library(ordinal)})
 d <- transform(read.csv("stdin"), participant = factor(participant), model = factor(model), answer = ordered(y))
 cat(median(replicate(%d, system.time(%s)[["elapsed"]])))
 """
-CALLS = {
-    "lmerTest": "anova(lmer(y ~ model + (1 | participant), d))",
-    "clmm": "clmm(answer ~ model + (1 | participant), data = d, nAGQ = 15)",
-}
+LMER = "anova(lmer(y ~ model + (1 | participant), d))"
+CLMM = "clmm(answer ~ model + (1 | participant), data = d, nAGQ = 15)"
 
 
-def in_r(table, peer: str, repeats: int) -> float:
-    command = ["Rscript", "-e", (IN_R % (repeats, CALLS[peer])).strip().replace("\n", "; ")]
-    return float(subprocess.run(command, input=table.to_csv(), capture_output=True, text=True, check=True).stdout)
+class Peer(NamedTuple):
+    name: str
+    analysis: str  # ours that does the same
+    seconds: float
+
+
+def time_in_r(table: pd.DataFrame, call: str, repeats: int) -> float:
+    script = (IN_R % (repeats, call)).strip().replace("\n", "; ")
+    done = subprocess.run(["Rscript", "-e", script], input=table.to_csv(), capture_output=True, text=True, check=True)
+    return float(done.stdout)
+
+
+def time_peers(table: pd.DataFrame, is_small: bool) -> Iterator[Peer]:
+    repeats = 5 if is_small else 1
+    with warnings.catch_warnings(action="ignore"):
+        mixed_lm = seconds(lambda: formula.mixedlm("y ~ model", table, groups="participant").fit(), repeats)
+    yield Peer("statsmodels MixedLM", "contrasts", mixed_lm)
+    if shutil.which("Rscript"):
+        yield Peer("lmerTest", "contrasts", time_in_r(table, LMER, repeats))
+        if is_small:  # clmm takes many minutes on the large study
+            yield Peer("clmm", "ordinal", time_in_r(table, CLMM, 3))
 
 
 rows = []
 for people in (445, 44_500):
     table = one_factor(people).table.rename(columns={"novelty": "y"})[["participant", "model", "y"]].dropna()
     study = analysis.Study.from_frame(table, participant="participant", condition="model", scale=(1, 5), measures=["y"])
-    repeats = 5 if people < 1000 else 1
-    with warnings.catch_warnings(action="ignore"):
-        model = partial(formula.mixedlm, "y ~ model", table, groups="participant")
-        peers = {("contrasts", "statsmodels MixedLM"): seconds(lambda model=model: model().fit(), repeats)}
-    if shutil.which("Rscript"):
-        peers["contrasts", "lmerTest"] = in_r(table, "lmerTest", repeats)
-        if people < 1000:  # clmm takes many minutes on the large study
-            peers["ordinal", "clmm"] = in_r(table, "clmm", 3)
-    for (name, peer), theirs in peers.items():
-        ours = seconds(partial(getattr(analysis, name), study), 9)
+    for peer in time_peers(table, is_small=people < 1000):
+        ours = seconds(partial(getattr(analysis, peer.analysis), study), repeats=9)
         rows.append(
             {
-                "Analysis": name,
+                "Analysis": peer.analysis,
                 "People": people,
-                "Peer": peer,
+                "Peer": peer.name,
                 "recstudy (s)": ours,
-                "Peer (s)": theirs,
-                "Ratio": theirs / ours,
+                "Peer (s)": peer.seconds,
+                "Ratio": peer.seconds / ours,
             }
         )
 show("One measure", rows)

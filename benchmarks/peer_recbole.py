@@ -17,7 +17,9 @@ from recbole.data.interaction import Interaction
 from recbole.data.utils import create_samplers, get_dataloader
 from recbole.utils import get_model, init_seed
 
-folder, name, budget = sys.argv[1], sys.argv[2], float(sys.argv[3])
+folder = sys.argv[1]
+name = sys.argv[2]
+budget = float(sys.argv[3])
 os.chdir(folder)
 del sys.argv[1:]  # RecBole reads them too
 torch.set_num_threads(1)
@@ -52,21 +54,26 @@ def save(step):
     model.eval()
     with torch.no_grad():
         scores = torch.stack([scores_of(user) for user in histories.index])[:, 1:].numpy()
-    users, items = dataset.id2token("user_id", list(histories.index)), dataset.field2id_token["item_id"][1:]
+    users = dataset.id2token("user_id", list(histories.index))
+    items = dataset.field2id_token["item_id"][1:]
     np.savez(f"{name}-{step}.npz", scores=scores, users=users.astype(str), items=items.astype(str))
     model.train()
 
 
-spent, saved, epochs = 0.0, 0, []
+spent = 0.0
+saved = 0
+epochs = []
 while spent < budget:
-    before, clock = spent, time.process_time()
+    before = spent
+    clock = time.process_time()
     for batch in batches:
         optimiser.zero_grad()
         model.calculate_loss(batch).backward()
         optimiser.step()
         spent += time.process_time() - clock
         if name != "NeuMF" and spent > (saved + 1) * budget / 5:
-            save(saved := saved + 1)
+            saved += 1
+            save(saved)
         if saved == 5:
             break
         clock = time.process_time()

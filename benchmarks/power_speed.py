@@ -1,11 +1,9 @@
 """1,000 simulated studies of the paper's design, as a whole command, beside a loop over lmerTest in R."""
 
 import shutil
-import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import cost, show
+from common import RECSTUDY, cost, show
 
 LOOP = """
 suppressMessages(library(lmerTest))
@@ -14,9 +12,7 @@ p <- replicate(1000, { d$y <- 0.2 * (d$model == 1) + rnorm(445, sd = 0.59)[d$per
 coef(summary(lmer(y ~ model + (1 | person), d)))[2, 5] })
 """
 with TemporaryDirectory() as folder:
-    ours = cost(
-        [Path(sys.executable).with_name("recstudy"), "power", "--effect", 0.2, "--people", 445, "--out", folder], 3
-    )
+    ours = cost([RECSTUDY, "power", "--effect", 0.2, "--people", 445, "--out", folder], repeats=3)
 row = {"recstudy (s)": ours.seconds}
 if shutil.which("Rscript"):
     theirs = cost(["Rscript", "-e", LOOP.strip().replace("\n", "; ")]).seconds

@@ -16,7 +16,8 @@ FILES = {
 
 
 def find(folder: Path, name: str) -> Path:
-    if not (path := folder / FILES[name]).is_file():
+    path = folder / FILES[name]
+    if not path.is_file():
         print(f"Skipped: this benchmark needs {path}.")
         sys.exit(0)
     return path
@@ -25,6 +26,12 @@ def find(folder: Path, name: str) -> Path:
 def douban(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Monti's training and test ratings. h5py gives MATLAB's matrices transposed."""
     with h5py.File(find(folder, "douban")) as file:
-        ratings, *masks = (np.array(file[key]).T for key in ("M", "Otraining", "Otest"))
-    cells = [np.nonzero(mask * ratings) for mask in masks]
-    return tuple(pd.DataFrame({"user": at[0], "item": at[1], "rating": ratings[at]}) for at in cells)
+        ratings = np.array(file["M"]).T
+        is_training = np.array(file["Otraining"]).T
+        is_test = np.array(file["Otest"]).T
+
+    def table(mask: np.ndarray) -> pd.DataFrame:
+        user, item = np.nonzero(mask * ratings)
+        return pd.DataFrame({"user": user, "item": item, "rating": ratings[user, item]})
+
+    return table(is_training), table(is_test)

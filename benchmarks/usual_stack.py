@@ -16,7 +16,8 @@ import shap
 import statsmodels.formula.api as formula
 import xgboost
 
-answers, folder = pd.read_csv(sys.argv[1]), Path(sys.argv[2])
+answers = pd.read_csv(sys.argv[1])
+folder = Path(sys.argv[2])
 measures = list(answers.columns[2:9])
 folder.mkdir(exist_ok=True)
 plt.switch_backend("Agg")
@@ -33,9 +34,11 @@ keep("preferences")
 seaborn.heatmap(answers[measures].corr("spearman"), annot=True)
 keep("correlations")
 
-grid, scale = plt.subplots(7, 7, figsize=(14, 14), sharex=True, sharey=True)[1], np.linspace(1, 5)
-for (i, y), (j, x) in permutations(enumerate(measures), 2):
-    grid[i, j].plot(scale, np.vander(scale, 3, True) @ formula.ols(f"{y} ~ {x} + I({x} ** 2)", answers).fit().params)
+_, grid = plt.subplots(7, 7, figsize=(14, 14), sharex=True, sharey=True)
+scale = np.linspace(1, 5)
+for (row, y), (column, x) in permutations(enumerate(measures), 2):
+    parabola = formula.ols(f"{y} ~ {x} + I({x} ** 2)", answers).fit()
+    grid[row, column].plot(scale, np.vander(scale, 3, increasing=True) @ parabola.params)
 keep("quadratic")
 
 model = semopy.Model("\n".join(f"{measures[k]} ~ {' + '.join(measures[:k])}" for k in (5, 6)))
@@ -44,8 +47,10 @@ model.inspect(std_est=True).to_csv(folder / "paths.csv")
 
 for target in measures[3:]:
     known = pd.get_dummies(answers.dropna(subset=target), columns=["model"], dtype=float)
-    features, train = known.drop(columns=["participant", *{target, measures[-1]}]), known.sample(frac=0.8).index
-    explanation = shap.TreeExplainer(xgboost.XGBRegressor().fit(features.loc[train], known[target][train]))(features)
+    features = known.drop(columns=["participant", *{target, measures[-1]}])
+    train = known.sample(frac=0.8).index
+    trees = xgboost.XGBRegressor().fit(features.loc[train], known[target][train])
+    explanation = shap.TreeExplainer(trees)(features)
     for plot in (shap.plots.beeswarm, shap.plots.bar):
         plot(explanation, max_display=20, show=False)
         keep(f"{target}-{plot.__name__}")
