@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -90,3 +91,29 @@ def test_threads_leave_the_warning_filters_as_they_were():
     with parallel.using_cores(2):
         parallel.in_threads(lambda _: warnings.simplefilter("ignore"), range(2), rows=10**6)
     assert warnings.filters == before
+
+
+def test_rows_on_the_same_sides_of_all_splits_get_their_own_shap_values():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(1, 6, 3000), rng.lognormal(size=3000).round(2), rng.normal(size=3000) * 1e9])
+    y = x[:, 0] * (x[:, 1] > 1) + x[:, 2] / 1e9 + rng.normal(size=3000)
+    x = np.where(rng.random(x.shape) < 0.1, np.nan, x).astype(np.float32)
+    model = xgboost.train(trees.TREES, xgboost.DMatrix(x, y), 30)
+    each = model.predict(xgboost.DMatrix(x), pred_contribs=True)
+    np.testing.assert_array_equal(trees._contributions(model, x, once_for_equal_rows=True), each)
+
+
+def test_a_large_studys_trees_can_use_a_category_that_eleven_rows_have():
+    rng = np.random.default_rng(0)
+    rare = np.where(np.arange(50_000) % 7 == 6, np.nan, 0)
+    rare[:50:7] = 1
+    rare[1:16:7] = 1
+    y = 50 * (rare == 1) + rng.normal(size=50_000)
+    explained = trees.explain_held_out(rare[:, None].astype(np.float32), y, np.arange(50_000) % 5)
+    assert explained.predicted[rare == 1].min() > 40
+
+
+def test_trees_without_a_split_explain_nothing():
+    x = np.ones((50_000, 1), np.float32)
+    explained = trees.explain_held_out(x, np.arange(50_000) % 2.0, np.arange(50_000) % 5)
+    assert not explained.shap.any()

@@ -1,19 +1,25 @@
 """Cross-validated predictions by boosted trees and by two baselines, and the test of what a feature adds."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analysis.errors import loading
 from analysis.parallel import in_threads, threads_for
+from analysis.stats.estimators.groups import equal_rows
 from analysis.stats.estimators.sandwich import cr1_covariance
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 FOLDS = 5
 _BINS = 64
 # Shallow trees predict new people better than xgboost's defaults do. One thread makes the result reproducible.
 TREES = {"max_depth": 2, "min_child_weight": 5, "max_bin": _BINS, "nthread": 1}
 _MANY_ROWS = 50_000
+_QUANTILES = 2000  # of each feature, from which its bins are found if there are many rows
 
 
 @dataclass(frozen=True)
@@ -47,22 +53,55 @@ class Explained:
         return self.base + self.shap.sum(axis=1, dtype=float)
 
 
+def _quantiles(x: np.ndarray) -> np.ndarray:
+    """Evenly spaced values of each sorted column, from its least to its greatest. They give about the same bins."""
+    quantiles = np.empty((_QUANTILES, x.shape[1]), x.dtype)
+    for index, column in enumerate(x.T):
+        ordered = np.sort(column)  # with the missing values last
+        last = np.count_nonzero(~np.isnan(ordered)) - 1
+        quantiles[:, index] = ordered[np.linspace(0, last, _QUANTILES).astype(np.intp)]
+    return quantiles
+
+
+def _sides_of_splits(model: "Booster", x: np.ndarray) -> np.ndarray:
+    """For each row and each feature in the trees: how many of its thresholds the value reaches, or -1 if missing."""
+    splits = model.trees_to_dataframe().dropna(subset="Split")
+    sides = np.zeros((max(splits["Feature"].nunique(), 1), len(x)), np.intp)
+    for row, (feature, own) in enumerate(splits.groupby("Feature")):
+        values = x[:, int(str(feature).removeprefix("f"))].astype(np.float32)
+        thresholds = np.unique(own["Split"].to_numpy(np.float32))
+        sides[row] = np.where(np.isnan(values), -1, np.searchsorted(thresholds, values, side="right"))
+    return sides.T
+
+
+def _contributions(model: "Booster", x: np.ndarray, once_for_equal_rows: bool) -> np.ndarray:
+    """The SHAP values, and last the base value. Rows on the same side of every split have the same ones."""
+    from xgboost import DMatrix
+
+    if not once_for_equal_rows:
+        return model.predict(DMatrix(x, nthread=1), pred_contribs=True)
+    alike = equal_rows(_sides_of_splits(model, x))
+    return model.predict(DMatrix(x[alike.first], nthread=1), pred_contribs=True)[alike.group]
+
+
 def explain_held_out(x: np.ndarray, y: np.ndarray, fold: np.ndarray) -> Explained:
     """Gradient-boosted trees (Chen & Guestrin, 2016) with exact tree SHAP values (Lundberg et al., 2020)."""
     with loading("xgboost", "On a Mac, run `brew install libomp`. Elsewhere, install it again with pip."):
         import xgboost
 
     boosting = boosting_for(len(y))
+    is_large = len(y) >= _MANY_ROWS
+    bins = xgboost.QuantileDMatrix(_quantiles(x), max_bin=_BINS, nthread=1) if is_large else None
     contributions = np.empty((len(y), x.shape[1] + 1), np.float32)
 
     def explain(folds: np.ndarray) -> None:
         # Sorting the rows into bins takes longer than a fit. So it is done once, and held-out rows get no weight.
-        binned = xgboost.QuantileDMatrix(x, y, max_bin=_BINS, nthread=1)
+        binned = xgboost.QuantileDMatrix(x, y, ref=bins, max_bin=_BINS, nthread=1)
         for index in folds:
             held_out = fold == index
             binned.set_weight(np.where(held_out, 0.0, 1.0))
             model = xgboost.train({**TREES, "eta": boosting.learning_rate}, binned, boosting.rounds)
-            contributions[held_out] = model.predict(xgboost.DMatrix(x[held_out], nthread=1), pred_contribs=True)
+            contributions[held_out] = _contributions(model, x[held_out], once_for_equal_rows=is_large)
 
     in_threads(explain, np.array_split(np.arange(FOLDS), threads_for(len(y))), len(y))
     return Explained(shap=contributions[:, :-1], base=contributions[:, -1])
