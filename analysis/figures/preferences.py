@@ -19,6 +19,7 @@ from analysis.study.model import Variable
 
 _KINDS = {"importance": "Importance", "level": "Preferred level"}
 _QUESTION = ["measure", "kind"]
+_MOST_ANSWERS = 2000
 _BANDWIDTH = 0.08  # of the scale's length
 _VIOLIN_WIDTH = 0.42  # of a measure's column
 _VERTICAL_AXIS = 4.5  # its width, with the numbers and the label
@@ -42,7 +43,10 @@ def _draw_violins(ax: Axes, questions: pd.DataFrame, distributions: pd.DataFrame
     side = np.where(questions["kind"] == "importance", -1, 1)
     questions = questions.assign(x=questions["column"] + is_paired * side * (_VIOLIN_WIDTH / 2 + 0.01))
     counts = questions[[*_QUESTION, "x"]].merge(distributions, on=_QUESTION)
-    answers = counts.loc[counts.index.repeat(counts["count"])].reset_index(drop=True)
+    # A violin's shape depends only on the shares of the answers, and seaborn takes them one by one.
+    largest_total = counts.groupby(_QUESTION)["count"].sum().max()
+    repeats = np.ceil(counts["count"] * min(_MOST_ANSWERS / largest_total, 1)).astype(int)
+    answers = counts.loc[counts.index.repeat(repeats)].reset_index(drop=True)
 
     low = questions["low"].iloc[0]
     high = questions["high"].iloc[0]
