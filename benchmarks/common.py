@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +17,11 @@ REPORT = [sys.executable, "-m", "analysis.report"]
 RECSTUDY = Path(sys.executable).with_name("recstudy")
 
 _POLL_SECONDS = 0.05
-_NOTABLE_GROWTH = 1.005
 
 
 class Cost(NamedTuple):
     seconds: float
-    mebibytes: float  # the peak of the resident memory, summed over the process and its children
+    mebibytes: float
 
 
 def _own_share(process: psutil.Process) -> int:
@@ -29,31 +29,33 @@ def _own_share(process: psutil.Process) -> int:
     return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
 
 
-def _run(command: Sequence[object]) -> Cost:
-    words = [str(word) for word in command]
+def _words(command: Sequence[object]) -> list[str]:
+    return [str(word) for word in command]
+
+
+def command_seconds(command: Sequence[object], repeats: int = 1) -> float:
+    """The median time of some runs of a command."""
+    run = partial(subprocess.run, _words(command), capture_output=True, check=True)
+    return seconds(run, repeats)
+
+
+def command_mebibytes(command: Sequence[object]) -> float:
+    """The peak of a command's resident memory, summed over its processes."""
     peak = 0
-    resident_at_peak = 0
-    start = time.perf_counter()
-    process = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(_words(command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
-            # Counting shared pages takes time from the command, so it is done only when its memory has grown.
-            resident = sum(member.memory_info().rss for member in family)
-            if resident > _NOTABLE_GROWTH * resident_at_peak:
-                resident_at_peak = resident
-                peak = max(peak, sum(_own_share(member) for member in family))
-        with suppress(psutil.TimeoutExpired):
-            process.wait(_POLL_SECONDS)
-    if process.wait():
-        raise RuntimeError(f"This failed: {' '.join(words)}")
-    return Cost(time.perf_counter() - start, peak / 2**20)
+            peak = max(peak, sum(_own_share(member) for member in family))
+        time.sleep(_POLL_SECONDS)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, _words(command))
+    return peak / 2**20
 
 
 def cost(command: Sequence[object], repeats: int = 1) -> Cost:
-    """The median time of some runs of a command, and the most memory that any of them took."""
-    runs = [_run(command) for _ in range(repeats)]
-    return Cost(float(np.median([run.seconds for run in runs])), max(run.mebibytes for run in runs))
+    """Watching the memory takes time from a command, so that is done in a run of its own."""
+    return Cost(command_seconds(command, repeats), command_mebibytes(command))
 
 
 def seconds(function: Callable[[], object], repeats: int = 3) -> float:

@@ -18,7 +18,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import tomli_w
-from common import RECSTUDY, REPORT, cost, seconds, show
+from common import RECSTUDY, REPORT, command_seconds, seconds, show
 from studies import MEASURES, SHAPES, Simulated
 
 import analysis
@@ -136,7 +136,7 @@ def time_commands(study_file: Path, formats: list[str]) -> dict[str, float]:
     }
     for form in formats:
         commands[f"report --to {form}"] = [*REPORT, study_file, "--out", folder / "report", "--to", form]
-    return {f"recstudy {name}": cost(command).seconds for name, command in commands.items()}
+    return {f"recstudy {name}": command_seconds(command) for name, command in commands.items()}
 
 
 def time_features(shape: str, people: int) -> dict[str, float]:
@@ -164,7 +164,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     starts = {"--help": [RECSTUDY, "--help"], "import analysis": [sys.executable, "-c", "import analysis"]}
-    show("Starting", [{name: cost(command, repeats=5).seconds for name, command in starts.items()}])
+    show("Starting", [{name: command_seconds(command, repeats=5) for name, command in starts.items()}])
     load_libraries()
     for shape in arguments.shapes:
         table = pd.DataFrame({f"{people:,}": time_features(shape, people) for people in arguments.people})

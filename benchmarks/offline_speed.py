@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from common import Cost, cost, show
+from common import Cost, command_mebibytes, show
 from public_data import find
 
 import analysis
@@ -30,7 +30,7 @@ rng = np.random.default_rng(0)
 def cpu_cost(command: list) -> Cost:
     """Run a command, and give its CPU seconds in place of the wall's. Windows does not count a child's."""
     before = os.times()
-    mebibytes = cost(command).mebibytes
+    mebibytes = command_mebibytes(command)
     after = os.times()
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
     return Cost(seconds, mebibytes)

@@ -3,7 +3,7 @@
 import shutil
 from tempfile import TemporaryDirectory
 
-from common import RECSTUDY, cost, show
+from common import RECSTUDY, command_seconds, show
 
 LOOP = """
 suppressMessages(library(lmerTest))
@@ -12,9 +12,9 @@ p <- replicate(1000, { d$y <- 0.2 * (d$model == 1) + rnorm(445, sd = 0.59)[d$per
 coef(summary(lmer(y ~ model + (1 | person), d)))[2, 5] })
 """
 with TemporaryDirectory() as folder:
-    ours = cost([RECSTUDY, "power", "--effect", 0.2, "--people", 445, "--out", folder], repeats=3)
-row = {"recstudy (s)": ours.seconds}
+    ours = command_seconds([RECSTUDY, "power", "--effect", 0.2, "--people", 445, "--out", folder], repeats=3)
+row = {"recstudy (s)": ours}
 if shutil.which("Rscript"):
-    theirs = cost(["Rscript", "-e", LOOP.strip().replace("\n", "; ")]).seconds
-    row |= {"lmerTest (s)": theirs, "Ratio": theirs / ours.seconds}
+    theirs = command_seconds(["Rscript", "-e", LOOP.strip().replace("\n", "; ")])
+    row |= {"lmerTest (s)": theirs, "Ratio": theirs / ours}
 show("Power for a contrast at 445 people", [row])

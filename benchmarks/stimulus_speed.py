@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from common import cost, seconds, show
+from common import command_mebibytes, seconds, show
 
 import analysis
 from analysis.planning.simulate import on_scale
@@ -52,7 +52,7 @@ for people, stimuli in SIZES.items():
     done = subprocess.run(["Rscript", "-e", IN_R], input=table.to_csv(), capture_output=True, text=True, check=True)
     with TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "answers.csv"))
-        memory = cost([sys.executable, "-c", WHOLE_PROCESS, Path(folder, "answers.csv")]).mebibytes
+        memory = command_mebibytes([sys.executable, "-c", WHOLE_PROCESS, Path(folder, "answers.csv")])
     theirs = float(done.stdout)
     times = {"recstudy (s)": ours, "lmerTest (s)": theirs, "Ratio": theirs / ours}
     rows.append({"People": people, "Stimuli": stimuli, **times, "recstudy (MiB)": memory})

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import REPORT, cost, show
+from common import REPORT, command_seconds, cost, show
 from studies import one_factor
 
 
@@ -15,14 +15,13 @@ def compare(people: int, baseline: Path, folder: Path) -> dict[str, float]:
     study_file = one_factor(people).save(answers)
     ours = cost([*REPORT, study_file, "--out", folder / "ours"], repeats=3)
     # The baseline takes minutes on a large study.
-    usual = cost([sys.executable, baseline, answers, folder / "usual"], repeats=3 if people < 1000 else 1)
+    usual = command_seconds([sys.executable, baseline, answers, folder / "usual"], repeats=3 if people < 1000 else 1)
     return {
         "People": people,
         "recstudy (s)": ours.seconds,
-        "Baseline (s)": usual.seconds,
-        "Ratio": usual.seconds / ours.seconds,
+        "Baseline (s)": usual,
+        "Ratio": usual / ours.seconds,
         "recstudy (MiB)": ours.mebibytes,
-        "Baseline (MiB)": usual.mebibytes,
         "Page (MB)": (folder / "ours" / "report.html").stat().st_size / 1e6,
     }
 
