@@ -28,7 +28,7 @@ MOST_INNER_CELLS = 2500  # beyond this the dense matrix takes too long
 _FLOOR = 1e-7  # of the answers' variance; it keeps G and B invertible when a variance reaches zero
 _TOLERANCE = 1e-6  # of the deviance
 _MOST_STEPS = 60
-_MOST_CELLS_AT_ONCE = 2_000_000  # of one temporary array
+_MOST_CELLS_AT_ONCE = 400_000  # of one temporary array, so that it fits in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from analysis.errors import InputError, quote
 from analysis.stats.estimators.groups import FEWEST_PEOPLE, centre_within, group_means, group_sums
-from analysis.stats.model.matrix import extension, observed_indicators
+from analysis.stats.model.matrix import extend, extension, observed_indicators
 from analysis.study.model import Rows, Study, Variable
 
 MOST_POSITIONS = 10  # up to here each position has its own effect; beyond, position is a trend
@@ -122,4 +122,6 @@ def design_columns(study: Study, rows: Rows) -> np.ndarray:
     Either can move two measures together, so a relation between measures is tested with both held equal.
     """
     conditions = observed_indicators(rows.condition)
-    return np.hstack([conditions, extension(conditions, position_columns(study, rows)).columns])
+    if study.position is None:
+        return conditions
+    return extend(conditions, [position_columns(study, rows)])

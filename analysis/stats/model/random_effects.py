@@ -37,7 +37,7 @@ def _components(name: str, unit: np.ndarray, condition: np.ndarray, factors: Seq
     for size in range(len(within) + 1):
         for term in combinations(within, size):
             labels = _labels(term, conditions)
-            effects = len(np.unique(unit * conditions + labels[condition]))
+            effects = people_per_level(labels[condition], unit).sum()
             if size == 0 or effects < len(unit):
                 yield Component(":".join([name, *(factor.name for factor in term)]), labels)
 
