@@ -70,9 +70,12 @@ def singled_out(study: Study, features: Iterable[Variable]) -> int:
     codes = np.column_stack([pd.factorize(column)[0] for column in columns])
     known = codes >= 0
     people = 0
-    for pattern in np.unique(known[known.any(axis=1)], axis=0):
-        alike = equal_rows(codes[:, pattern].astype(float))
-        has_pattern = (known == pattern).all(axis=1)
+    patterns = equal_rows(known)
+    for index, pattern in enumerate(known[patterns.first]):
+        if not pattern.any():
+            continue
+        alike = equal_rows(codes[:, pattern])
+        has_pattern = patterns.group == index
         people += int(np.count_nonzero(alike.size[alike.group[has_pattern]] < FEWEST_PEOPLE))
     return people
 
