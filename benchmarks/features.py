@@ -110,6 +110,8 @@ def time_python(simulated: Simulated, study_file: Path) -> dict[str, float]:
     if simulated.measures == MEASURES:
         calls["latent paths"] = partial(analysis.paths, study, LATENT)
         calls["ordered paths"] = partial(analysis.paths, study, LATENT, ordered=True)
+        with_feature = f"{LATENT} + {simulated.features[0]}"
+        calls["ordered paths with a feature"] = partial(analysis.paths, study, with_feature, ordered=True)
     if "model" in simulated.table:
         fuller_file = fuller_study(simulated, study_file.parent)
         times["load_study with lists and codes"] = seconds(partial(analysis.load_study, fuller_file), repeats=1)

@@ -10,21 +10,23 @@ of the scores' outer products. So with s a row's score for r, and m its scores f
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from analysis.errors import quote
 from analysis.stats.estimators.groups import equal_rows
-from analysis.stats.estimators.newton import differentiate, inverse, scaled_eigen
-from analysis.stats.estimators.probit import INFINITY, fit_probit, normal_mass, truncated_normal_mean
+from analysis.stats.estimators.newton import inverse, scaled_eigen
+from analysis.stats.estimators.probit import INFINITY, fit_probit, truncated_normal_mean
 from analysis.stats.sem.model import Model
+from analysis.stats.sem.pair_likelihood import pair_likelihood
 from analysis.stats.sem.solution import FitFailed
 
-_STEP = 1e-5  # of the numerical derivatives
 _LARGEST_CORRELATION = 0.999
+_LARGEST_START = 0.9
+_FISHER_STEP = 0.1  # on Fisher's z scale, so that steps shorten towards a correlation of 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Margin:
         """Numbers the answers, so that those with the same z share a number."""
         return equal_rows(self.z).group
 
-    @property
+    @cached_property
     def expected_residuals(self) -> np.ndarray:
         """For each of the sample's rows. It is 0 without an answer."""
         residuals = np.zeros(len(self.answered))
@@ -126,38 +128,33 @@ def _linear_margin(name: str, y: np.ndarray, x: np.ndarray) -> Margin:
     return Margin(name, answered, z[:, None], z_jacobian[:, None], scores, coefficients[1:], variance)
 
 
-def _bivariate_cdf(h: np.ndarray, k: np.ndarray, r: float) -> np.ndarray:
-    """P(X <= h, Y <= k) for standard normal X and Y with correlation r, by Owen's (1956) T function."""
-    # The formula divides by h and k, and is continuous at zero.
-    h = np.where(np.abs(h) < 1e-12, 1e-12, h)
-    k = np.where(np.abs(k) < 1e-12, 1e-12, k)
-    residual_sd = np.sqrt(1 - r**2)
-    owen = special.owens_t(h, (k / h - r) / residual_sd) + special.owens_t(k, (h / k - r) / residual_sd)
-    opposite_signs = h * k < 0
-    return (special.ndtr(h) + special.ndtr(k) - opposite_signs) / 2 - owen
-
-
-def _pair_log_likelihood(a: np.ndarray, b: np.ndarray, r: float) -> np.ndarray:
-    """For each row, given two margins' z. If only one of them is ordered, it is the first."""
-    residual_sd = np.sqrt(1 - r**2)
-    if b.shape[1] == 2:  # polychoric: the mass of a rectangle
-        a_low, a_high = a.T
-        b_low, b_high = b.T
-        below_b_high = _bivariate_cdf(a_high, b_high, r) - _bivariate_cdf(a_low, b_high, r)
-        below_b_low = _bivariate_cdf(a_high, b_low, r) - _bivariate_cdf(a_low, b_low, r)
-        return np.log(np.maximum(below_b_high - below_b_low, 1e-15))
-
-    log_density_of_b = -(b[:, 0] ** 2) / 2
-    a_given_b = (a - r * b) / residual_sd
-    if a.shape[1] == 2:  # polyserial
-        return log_density_of_b + np.log(normal_mass(a_given_b[:, 0], a_given_b[:, 1]))
-    return log_density_of_b - a_given_b[:, 0] ** 2 / 2 - np.log(residual_sd)
-
-
 @dataclass(frozen=True, eq=False)
 class _Estimate:
     value: float
     influence: np.ndarray  # of each of the sample's rows
+
+
+def _uncentred_correlation(a: np.ndarray, b: np.ndarray) -> float:
+    scale = np.sqrt((a @ a) * (b @ b))
+    return float(a @ b / scale) if scale > 0 else 0.0
+
+
+def _most_likely_correlation(z_a: np.ndarray, z_b: np.ndarray, frequency: np.ndarray, start: float) -> float:
+    """Walk uphill until the score changes sign, then find its root. Perfect agreement ends at the limit."""
+
+    @cache
+    def score(r: float) -> float:
+        return float(frequency @ pair_likelihood(z_a, z_b, r).by_r)
+
+    here = float(np.clip(start, -_LARGEST_START, _LARGEST_START))
+    uphill = 1 if score(here) > 0 else -1
+    while uphill * here < _LARGEST_CORRELATION:
+        there = np.tanh(np.arctanh(here) + uphill * _FISHER_STEP)
+        there = float(np.clip(there, -_LARGEST_CORRELATION, _LARGEST_CORRELATION))
+        if uphill * score(there) <= 0:
+            return optimize.brentq(score, here, there, xtol=1e-8)
+        here = there
+    return here
 
 
 def _correlation(first: Margin, second: Margin) -> _Estimate:
@@ -170,21 +167,14 @@ def _correlation(first: Margin, second: Margin) -> _Estimate:
     z_a = a.z[in_a][same.first]
     z_b = b.z[in_b][same.first]
 
-    best = optimize.minimize_scalar(
-        lambda r: -_pair_log_likelihood(z_a, z_b, r) @ same.size,
-        bounds=(-_LARGEST_CORRELATION, _LARGEST_CORRELATION),
-        options={"xatol": 1e-8},
-    )
-    r = float(best.x)
+    # Coarse answers shrink a correlation, so this start lies a little nearer to zero than the maximum.
+    start = _uncentred_correlation(a.expected_residuals[both], b.expected_residuals[both])
+    r = _most_likely_correlation(z_a, z_b, same.size, start)
 
-    def shifted(shift: np.ndarray) -> np.ndarray:
-        """With r, each column of a's z and each column of b's moved by one entry of the shift."""
-        return _pair_log_likelihood(z_a + shift[1 : 1 + z_a.shape[1]], z_b + shift[1 + z_a.shape[1] :], r + shift[0])
-
-    size = 1 + z_a.shape[1] + z_b.shape[1]
-    derivatives = differentiate(shifted, np.zeros(size), np.full(size, _STEP))[same.group]
-    score = derivatives[:, 0]
-    by_z_a, by_z_b = np.split(derivatives[:, 1:], [z_a.shape[1]], axis=1)
+    likelihood = pair_likelihood(z_a, z_b, r)
+    score = likelihood.by_r[same.group]
+    by_z_a = likelihood.by_a[same.group]
+    by_z_b = likelihood.by_b[same.group]
     if abs(r) > _LARGEST_CORRELATION - 0.001 or score @ score < 1e-8:
         raise FitFailed(
             f"The answers to {quote(first.name)} and {quote(second.name)} agree perfectly. Remove one of them."
