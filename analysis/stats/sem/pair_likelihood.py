@@ -34,7 +34,9 @@ def pair_likelihood(a: np.ndarray, b: np.ndarray, r: float) -> PairLikelihood:
 def _both_ordered(a: np.ndarray, b: np.ndarray, r: float) -> PairLikelihood:
     """The polychoric likelihood is the mass of a rectangle (Olsson, 1979).
 
-    The derivative of the bivariate normal distribution function by r is its density.
+    With F the bivariate normal distribution function, the mass is
+    F(a_upper, b_upper) - F(a_lower, b_upper) - F(a_upper, b_lower) + F(a_lower, b_lower).
+    The derivative of F by r is its density.
     """
     s = np.sqrt(1 - r**2)
     mass = np.zeros(len(a))
@@ -89,7 +91,7 @@ def _bivariate_cdf(h: np.ndarray, k: np.ndarray, r: float) -> np.ndarray:
     # The formula divides by h and k, and is continuous at zero.
     h = np.where(np.abs(h) < 1e-12, 1e-12, h)
     k = np.where(np.abs(k) < 1e-12, 1e-12, k)
-    residual_sd = np.sqrt(1 - r**2)
-    owen = special.owens_t(h, (k / h - r) / residual_sd) + special.owens_t(k, (h / k - r) / residual_sd)
+    s = np.sqrt(1 - r**2)
+    owen = special.owens_t(h, (k / h - r) / s) + special.owens_t(k, (h / k - r) / s)
     opposite_signs = h * k < 0
     return (special.ndtr(h) + special.ndtr(k) - opposite_signs) / 2 - owen

@@ -9,8 +9,9 @@ of the scores' outer products. So with s a row's score for r, and m its scores f
     and its influence on r is  (s - sum over both margins of that influence times sum s dl/dmargin) / sum s^2.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -25,7 +26,7 @@ from analysis.stats.sem.pair_likelihood import pair_likelihood
 from analysis.stats.sem.solution import FitFailed
 
 _LARGEST_CORRELATION = 0.999
-_LARGEST_START = 0.9
+_LARGEST_START = 0.9  # short of where the likelihood may be flat
 _FISHER_STEP = 0.1  # on Fisher's z scale, so that steps shorten towards a correlation of 1
 
 
@@ -139,13 +140,11 @@ def _uncentred_correlation(a: np.ndarray, b: np.ndarray) -> float:
     return float(a @ b / scale) if scale > 0 else 0.0
 
 
-def _most_likely_correlation(z_a: np.ndarray, z_b: np.ndarray, frequency: np.ndarray, start: float) -> float:
-    """Walk uphill until the score changes sign, then find its root. Perfect agreement ends at the limit."""
+def _most_likely_correlation(score: Callable[[float], float], start: float) -> float:
+    """Walk uphill until the score changes sign, then find its root. Perfect agreement ends at the limit.
 
-    @cache
-    def score(r: float) -> float:
-        return float(frequency @ pair_likelihood(z_a, z_b, r).by_r)
-
+    The likelihood may be flat near a correlation of 1, so a search that leaps there can miss the maximum.
+    """
     here = float(np.clip(start, -_LARGEST_START, _LARGEST_START))
     uphill = 1 if score(here) > 0 else -1
     while uphill * here < _LARGEST_CORRELATION:
@@ -169,9 +168,11 @@ def _correlation(first: Margin, second: Margin) -> _Estimate:
 
     # Coarse answers shrink a correlation, so this start lies a little nearer to zero than the maximum.
     start = _uncentred_correlation(a.expected_residuals[both], b.expected_residuals[both])
-    r = _most_likely_correlation(z_a, z_b, same.size, start)
+    # The search comes back to the last two correlations that it tried, and its root is usually one of them.
+    likelihood_at = lru_cache(maxsize=2)(partial(pair_likelihood, z_a, z_b))
+    r = _most_likely_correlation(lambda r: same.size @ likelihood_at(r).by_r, start)
 
-    likelihood = pair_likelihood(z_a, z_b, r)
+    likelihood = likelihood_at(r)
     score = likelihood.by_r[same.group]
     by_z_a = likelihood.by_a[same.group]
     by_z_b = likelihood.by_b[same.group]
