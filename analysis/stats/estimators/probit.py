@@ -8,7 +8,7 @@ from scipy import special
 from analysis.stats.estimators.newton import Local, maximise
 from analysis.stats.estimators.thresholds import Bounds, answer_bounds, cumulative_shares
 
-INFINITY = 10.0  # the normal distribution has no mass beyond it, to double precision
+INFINITY = 40.0  # the normal distribution's mass beyond it is too small for a float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,10 @@ def normal_density(z: np.ndarray) -> np.ndarray:
 
 def normal_mass(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """Phi(upper) - Phi(lower), kept above zero so that it has a logarithm."""
-    return np.maximum(special.ndtr(upper) - special.ndtr(lower), 1e-300)
+    # Phi rounds to 1 in the upper tail, so an interval there is mirrored into the lower tail.
+    side = np.where(lower > 0, -1, 1)
+    mass = side * (special.ndtr(side * upper) - special.ndtr(side * lower))
+    return np.maximum(mass, 1e-300)
 
 
 def truncated_normal_mean(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from scipy import special
 
 from analysis.stats.estimators.probit import normal_density, normal_mass
 
-_SMALLEST_MASS = 1e-15  # a smaller one is lost in the rounding of the probabilities that it is the difference of
+# A rectangle's mass below this is lost in rounding. The floor also limits an outlier's weight, much as lavaan's does.
+_SMALLEST_MASS = 1e-15
 _BOUND_SIGNS = np.array([-1.0, 1.0])  # raising a lower bound takes mass away, and raising an upper one adds it
 
 
